@@ -33,10 +33,13 @@ std::set<std::string> gpus_called(std::span<const std::string> wanted, std::span
   return found;
 }
 
-auto export_order(const SelectedRun& selected) {
+auto subject_order(const SelectedRun& selected) {
   const Run& run = selected.run;
-  return std::tie(run.kernel, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.problem, run.started_ms,
-                  run.id);
+  return std::tie(run.kernel, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.problem);
+}
+
+auto export_order(const SelectedRun& selected) {
+  return std::tuple_cat(subject_order(selected), std::tie(selected.run.started_ms, selected.run.id));
 }
 
 }  // namespace
@@ -60,6 +63,13 @@ Selection::Selection(std::span<const Store> stores, const RunFilter& filter)
   });
   std::sort(runs_.begin(), runs_.end(),
             [](const SelectedRun& a, const SelectedRun& b) { return export_order(a) < export_order(b); });
+  if (!keep_) return;
+  for (const auto& [run, store] : runs_) {
+    const auto [entry, is_new] = winners_.try_emplace({store, run.kernel});
+    if (!is_new) continue;
+    for (Standing& standing : store->standings(run.kernel))
+      entry->second.insert(std::move(standing.finalists.front().config));
+  }
 }
 
 std::vector<StoredSpec> Selection::specs() const {
@@ -79,14 +89,14 @@ std::vector<StoredSpec> Selection::specs() const {
 std::vector<Config> Selection::configs_to_keep(const SelectedRun& selected) const {
   std::vector<Config> configs;
   // The finalists of other runs too: if one failed in this run, only that row keeps it from winning again.
-  for (const SelectedRun& other : runs_) {
-    if (!share_subject(other.run, selected.run)) continue;
+  for (const SelectedRun& other :
+       std::ranges::equal_range(runs_, subject_order(selected), {}, subject_order)) {
     for (Finalist& finalist : other.store->finalists(other.run.id))
       configs.push_back(std::move(finalist.config));
   }
   // Winners at other sizes, in case they fail at this one, and on other GPUs, to compare with.
-  for (Standing& standing : selected.store->standings(selected.run.kernel))
-    configs.push_back(std::move(standing.finalists.front().config));
+  const std::set<Config>& winners = winners_.at({selected.store, selected.run.kernel});
+  configs.insert(configs.end(), winners.begin(), winners.end());
   if (const auto stored = selected.store->spec_rules(selected.run.kernel, selected.run.fingerprint)) {
     const Spec spec = from_stored(*stored);
     configs.push_back(default_config(spec));

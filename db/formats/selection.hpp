@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -47,6 +49,8 @@ class Selection {
   std::span<const Store> stores_;
   std::vector<SelectedRun> runs_;
   std::optional<std::size_t> keep_;
+  /// With `keep_`: the distinct standing winners of each store and kernel.
+  std::map<std::pair<const Store*, std::string>, std::set<Config>> winners_;
 };
 
 }  // namespace warptune
