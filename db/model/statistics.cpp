@@ -43,6 +43,10 @@ Timing summarize(std::span<const double> samples_us) {
           value_at_rank(sorted, count / 2 + reach), static_cast<int>(sorted.size())};
 }
 
+Timing scaled(const Timing& timing, double factor) {
+  return {timing.median_us * factor, timing.low_us * factor, timing.high_us * factor, timing.samples};
+}
+
 Verdict compare(const Timing& a, const Timing& b, double margin) {
   if (!a.valid() || !b.valid()) return Verdict::Unclear;
   if (a.high_us < b.low_us && a.median_us * (1 + margin) < b.median_us) return Verdict::Faster;

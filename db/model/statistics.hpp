@@ -21,6 +21,8 @@ struct Timing {
 /// so it resolves less than a timer tick. Samples that are not positive and finite are left out.
 Timing summarize(std::span<const double> samples_us);
 
+Timing scaled(const Timing& timing, double factor);
+
 enum class Verdict { Faster, Slower, Unclear };
 
 /// How `a` compares with `b`. Unclear unless their intervals are apart and their medians differ by more
@@ -29,5 +31,8 @@ Verdict compare(const Timing& a, const Timing& b, double margin);
 
 /// Differences under this fraction do not repeat from one process to the next, so they count as ties.
 inline constexpr double tie_margin = 0.004;
+
+/// Two cards of one model differ by about this fraction.
+inline constexpr double between_cards_margin = 0.02;
 
 }  // namespace warptune

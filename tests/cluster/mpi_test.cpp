@@ -98,6 +98,42 @@ TEST_F(UnderMpi, EachModelGetsItsOwnSearch) {
   EXPECT_EQ(standing_count(), 2);
 }
 
+TEST_F(UnderMpi, RanksWhoseGpusFailAreLeftOut) {
+  environment["WARPTUNE_CPU_DEVICES"] = "A!100,A,A!100,Old:20";
+  const Exit exit = launch(4, faulty({}, "list(range(130, 30, -1))")).wait();
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("rank 0 is left out: the CPU device fell off the bus"),
+                              HasSubstr("rank 2 is left out: the CPU device fell off the bus"),
+                              HasSubstr("rank 3 is left out: NVRTC")));
+  EXPECT_EQ(Json::parse(exit.out)["results"].at(0)["winner"]["config"]["DELAY"], 31);
+  expect_each_once(100);
+}
+
+TEST_F(UnderMpi, ACardThatIsSlowerThanItsTwinDoesNotHideTheOptimum) {
+  wrap_helper(
+      "WARPTUNE_WORKER", "bin/warptune-cpu-worker",
+      "[ $OMPI_COMM_WORLD_RANK = 0 ] || export WARPTUNE_CPU_SLEEP_FACTOR=1.1 WARPTUNE_CPU_DRIVER=2.0");
+  // The second candidate is dealt to the second rank.
+  const Exit exit = launch(2, faulty({}, "[4000, 1000] + list(range(1050, 1070))")).wait();
+  EXPECT_EQ(Json::parse(exit.out)["results"].at(0)["winner"]["config"]["DELAY"], 1000);
+  EXPECT_NEAR(result_for("DELAY=1000").timing.median_us, 1002, 5);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("rank 1 takes 1.10 times as long as rank 0"),
+                              HasSubstr("rank 1 has driver 2.0")));
+}
+
+TEST_F(UnderMpi, TerminatingAnyRankInterruptsTheJob) {
+  Running job = launch(2, faulty({}, "list(range(1, 100000))"));
+  ASSERT_TRUE(eventually([&] { return results().size() >= 10; }));
+  for (const pid_t rank : children_of(job.pid(), "warptune")) {
+    const std::string variables = contents_of("/proc/" + std::to_string(rank) + "/environ");
+    if (variables.find("OMPI_COMM_WORLD_RANK=1") != std::string::npos) kill(rank, SIGTERM);
+  }
+  const Exit exit = job.wait();
+  EXPECT_EQ(exit.status, 130);
+  EXPECT_THAT(exit.err, HasSubstr("another rank was interrupted"));
+  EXPECT_EQ(Json::parse(exit.out)["interrupted"], true);
+}
+
 TEST_F(UnderMpi, AJobThatWasTerminatedResumes) { expect_resumption_after(SIGTERM); }
 
 TEST_F(UnderMpi, AJobThatWasKilledResumes) { expect_resumption_after(SIGKILL); }

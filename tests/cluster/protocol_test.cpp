@@ -23,6 +23,7 @@ class ThreadNetwork final : public Network {
   void send(Message message) override { wires_.at(message.rank).post({rank_, std::move(message.bytes)}); }
   std::optional<Message> receive() override { return wires_.at(rank_).take(0); }
   bool sending() override { return false; }
+  void abandon() override { wires_.at(rank_).post({rank_, "abandoned"}); }
 
  private:
   Wires& wires_;
@@ -189,6 +190,27 @@ TEST_F(TwoRanks, AnInterruptOnEitherRankEndsALongCall) {
   // Rank 1 is still verifying when the test ends, and has to notice that rank 0 left.
   near_interrupted = true;
   EXPECT_THROW(rig->verify({}, {}), Interrupted);
+}
+
+TEST(Silence, OfARankIsNotWaitedForByACallOrAtTheEnd) {
+  Wires wires;
+  {
+    Cluster cluster([&] { return std::make_unique<ThreadNetwork>(wires, 0); }, 0.05);
+    const auto stations = remote_stations(cluster, [] { return false; });
+    EXPECT_THAT([&] { stations.at(0)->info(); }, ThrowsMessage<Error>("rank 1: it no longer answers"));
+  }
+  EXPECT_EQ(wires[0].take(0).value().bytes, "abandoned");
+}
+
+TEST(Silence, IsNotSeenInARankThatOnlyHasNothingToReport) {
+  constexpr double patience_s = 1;
+  Wires wires;
+  const std::jthread far([&] {
+    Cluster cluster([&] { return std::make_unique<ThreadNetwork>(wires, 1); }, patience_s);
+    cluster.receive(0, 60);
+  });
+  Cluster cluster([&] { return std::make_unique<ThreadNetwork>(wires, 0); }, patience_s);
+  EXPECT_EQ(cluster.receive(1, 2 * patience_s), std::nullopt);
 }
 
 TEST(Seat, GetsItsPartOfSharedProcessors) {

@@ -44,7 +44,8 @@ std::size_t position_in(const std::vector<std::string>& names, const std::string
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(const CpuSettings& settings) : settings_(settings), random_(settings.seed) {}
+  CpuDevice(const CpuSettings& settings, std::optional<std::int64_t> launches)
+      : settings_(settings), launches_left_(launches), random_(settings.seed) {}
 
   std::int64_t free_bytes() override { return settings_.memory_bytes - used_bytes_; }
 
@@ -110,6 +111,7 @@ class CpuDevice final : public Device {
 
   void run(CpuLaunch launch) {
     check_sound();
+    if (launches_left_ && --*launches_left_ < 0) throw Error("the CPU device fell off the bus");
     launch.order = settings_.order;
     try {
       const LaunchWork work = scheduler_.run(launch);
@@ -149,6 +151,7 @@ class CpuDevice final : public Device {
   }
 
   CpuSettings settings_;
+  std::optional<std::int64_t> launches_left_;
   std::mt19937_64 random_;
   Scheduler scheduler_;
   std::map<DevicePointer, Allocation> allocations_;
@@ -217,11 +220,12 @@ class CpuPlatform final : public Platform {
     if (settings_->devices.empty()) throw Error("there is no CPU device; name one in WARPTUNE_CPU_DEVICES");
     const std::string uuid = settings_->uuid.empty() ? fmt::format("cpu-{}", getppid()) : settings_->uuid;
     std::vector<DeviceInfo> found;
-    for (const auto& [name, arch] : settings_->devices) {
-      const auto ordinal = static_cast<int>(found.size());
-      found.push_back({.gpu = {name, arch, 2, warptune_cpu::max_shared_bytes, 0},
-                       .ordinal = ordinal,
-                       .uuid = fmt::format("{}-{}", uuid, ordinal),
+    for (int slot = 0; slot < std::ssize(settings_->devices); ++slot) {
+      if (slot == settings_->unlisted) continue;
+      const CpuSettings::Model& model = settings_->devices[slot];
+      found.push_back({.gpu = {model.name, model.arch, 2, warptune_cpu::max_shared_bytes, 0},
+                       .ordinal = static_cast<int>(found.size()),
+                       .uuid = fmt::format("{}-{}", uuid, slot),
                        .driver = settings_->driver,
                        .memory_bytes = settings_->memory_bytes,
                        .emulated = true});
@@ -232,7 +236,8 @@ class CpuPlatform final : public Platform {
   std::unique_ptr<Device> open(int ordinal) override {
     if (ordinal < 0 || ordinal >= std::ssize(devices()))
       throw Error(fmt::format("there is no device {}", ordinal));
-    return std::make_unique<CpuDevice>(*settings_);
+    const int slot = settings_->unlisted >= 0 && ordinal >= settings_->unlisted ? ordinal + 1 : ordinal;
+    return std::make_unique<CpuDevice>(*settings_, settings_->devices[slot].launches);
   }
 
  private:

@@ -20,14 +20,16 @@ std::optional<double> number_in(const char* variable) {
   return number;
 }
 
-/// "A,A,B:90" is three devices; "none" is none.
+/// "A,A,B:90" is three devices; "none" is none. "A!50" fails after 50 launches.
 std::vector<CpuSettings::Model> models_in(const std::string& list) {
   std::vector<CpuSettings::Model> models;
   std::istringstream entries(list == "none" ? "" : list);
   for (std::string entry; std::getline(entries, entry, ',');) {
     const std::size_t colon = entry.find(':');
-    models.push_back({.name = entry.substr(0, colon)});
+    const std::size_t bang = entry.find('!');
+    models.push_back({.name = entry.substr(0, std::min(colon, bang))});
     if (colon != std::string::npos) models.back().arch = std::stoi(entry.substr(colon + 1));
+    if (bang != std::string::npos) models.back().launches = std::stoi(entry.substr(bang + 1));
   }
   return models;
 }
@@ -55,6 +57,7 @@ CpuSettings CpuSettings::from_environment() {
   settings.watts = number_in("WARPTUNE_CPU_WATTS").value_or(settings.watts);
   settings.conditions.throttled = number_in("WARPTUNE_CPU_THROTTLED").value_or(0) != 0;
   settings.conditions.contended = number_in("WARPTUNE_CPU_CONTENDED").value_or(0) != 0;
+  settings.unlisted = static_cast<int>(number_in("WARPTUNE_CPU_UNLISTED").value_or(-1));
   return settings;
 }
 

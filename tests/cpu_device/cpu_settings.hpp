@@ -20,6 +20,7 @@ struct CpuSettings {
   struct Model {
     std::string name = "Emulated CPU device";
     int arch = 75;
+    std::optional<std::int64_t> launches;  ///< After which it fails.
   };
   std::vector<Model> devices{Model{}};
   std::string uuid;  ///< The ordinal is appended. Empty: one that only this program's parent shares.
@@ -33,6 +34,7 @@ struct CpuSettings {
   std::optional<double> stuck_timer_us;  ///< What a broken timer always answers.
   double watts = 0;  ///< While threads work; a tenth of it while they sleep. Zero: no energy counter.
   DeviceConditions conditions;
+  int unlisted = -1;  ///< A device that has dropped out, so that those after it are numbered anew.
 
   /// Throws InputError for a value that it cannot read.
   static CpuSettings from_environment();

@@ -106,32 +106,5 @@ TEST_F(Timings, TheEnergyObjectiveSaysWhenThereIsNoCounter) {
   EXPECT_TRUE(refused(run({"tune", faulty(), "--objective", "energy"}), 1, {"no energy counter"}));
 }
 
-TEST_F(Timings, IdenticalDevicesShareASearchAndOtherModelsGetTheirOwn) {
-  environment["WARPTUNE_CPU_DEVICES"] = "CPU device A,CPU device B:80,CPU device A";
-  EXPECT_THAT(json_of({"devices"})["devices"], SizeIs(3));
-  const std::string file = faulty({"trap"}, "list(range(50, 30, -1))");
-  const Json all = json_of({"tune", file, "--device", "all", "--strategy", "exhaustive"})["results"];
-  ASSERT_THAT(all, SizeIs(2));
-  EXPECT_EQ(all[0]["gpu"], "CPU device A");
-  EXPECT_EQ(all[1]["gpu"], "CPU device B");
-  for (const Json& outcome : all) {
-    EXPECT_EQ(outcome["failed"], 20);
-    EXPECT_EQ(outcome["winner"]["config"]["DELAY"], 31);
-  }
-  EXPECT_THAT(results(), SizeIs(80));
-  const Json twin = tune(file, {"--device", "2"});
-  EXPECT_EQ(twin["gpu"], "CPU device A");
-  EXPECT_EQ(twin["reused"], 40);
-}
-
-TEST_F(Timings, AnUnusableDeviceIsNamedAndTheOthersAreTuned) {
-  environment["WARPTUNE_CPU_DEVICES"] = "A,Old:20";
-  const Exit exit = run({"tune", faulty(), "--device", "all", "--json"});
-  EXPECT_EQ(exit.status, 1);
-  EXPECT_THAT(exit.err, AllOf(HasSubstr("device 1 is left out"), HasSubstr("sm_20")));
-  EXPECT_THAT(Json::parse(exit.out)["results"], SizeIs(1));
-  EXPECT_EQ(standing_count(), 1);
-}
-
 }  // namespace
 }  // namespace warptune::testing

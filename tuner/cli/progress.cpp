@@ -30,12 +30,12 @@ std::string figures(const Progress& progress) {
   return std::isfinite(progress.left_s) ? text + ", " + time_left(progress.left_s) + " left" : text;
 }
 
-std::string bar_line(const Progress& progress) {
+std::string bar_line(const Progress& progress, const std::string& title) {
   constexpr std::size_t cells = 16;
   const double done = progress.elapsed_s / (progress.elapsed_s + std::max(progress.left_s, 0.0));
   std::string bar(static_cast<std::size_t>(done * cells), '#');
   bar.resize(cells, '.');
-  std::string line = printable(fmt::format("[{}] {}  {}", bar, figures(progress), title_of(progress.run)));
+  std::string line = printable(fmt::format("[{}] {}  {}", bar, figures(progress), title));
   // A line that wraps cannot be drawn over.
   winsize window{};
   std::size_t width =
@@ -66,15 +66,16 @@ void ProgressDisplay::note(const std::string& text) {
   print_message(text);
 }
 
-void ProgressDisplay::show(const Progress& progress) {
-  const auto line = [&] { return title_of(progress.run) + ": " + figures(progress); };
+void ProgressDisplay::show(const Progress& progress, bool name_gpu) {
+  const auto title = [&] { return (name_gpu ? progress.run.gpu.name + ", " : "") + title_of(progress.run); };
+  const auto line = [&] { return title() + ": " + figures(progress); };
   if (progress.ended) return note(line());
   const std::lock_guard lock(mutex_);
   if (steady_s() < next_s_ || (!terminal_ && progress.elapsed_s < 1)) return;
   // A log of a long run gets its lines ever more rarely.
   next_s_ = steady_s() + (terminal_ ? 0.1 : std::clamp(progress.elapsed_s / 10, 1.0, 60.0));
   if (!terminal_) return print_message(line());
-  fmt::print(stderr, "\r{}\033[K", bar_line(progress));
+  fmt::print(stderr, "\r{}\033[K", bar_line(progress, title()));
   bar_shown_ = true;
 }
 

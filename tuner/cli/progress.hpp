@@ -14,7 +14,7 @@ class ProgressDisplay {
   ProgressDisplay();
   ~ProgressDisplay();
 
-  void show(const Progress& progress);
+  void show(const Progress& progress, bool name_gpu);
   void note(const std::string& text);
 
  private:

@@ -15,8 +15,8 @@ namespace warptune {
 /// threads. MPI's own waits spin, so a thread looks at the network and sleeps in between.
 class Cluster {
  public:
-  /// `open` is called on that thread.
-  explicit Cluster(const std::function<std::unique_ptr<Network>()>& open);
+  /// `open` is called on that thread. To rank 0, a rank that gives no sign of life for `patience_s` has left.
+  explicit Cluster(const std::function<std::unique_ptr<Network>()>& open, double patience_s = 30);
 
   /// Tells the peers that this rank leaves, and waits until they have said the same.
   ~Cluster();
@@ -25,7 +25,7 @@ class Cluster {
 
   const Seat& seat() const { return seat_; }
 
-  /// Returns at once. `bytes` is not empty.
+  /// Returns at once. `bytes` are more than one.
   void send(int rank, std::string bytes);
 
   /// The next message from `rank`, waiting up to `wait_s` for it. It is empty if that rank has left.
@@ -34,17 +34,26 @@ class Cluster {
   /// Whether `rank` has left, even if messages from it remain.
   bool has_left(int rank) const { return peers_[static_cast<std::size_t>(rank)].left; }
 
+  /// Whether it left by falling silent, as a frozen machine does.
+  bool fell_silent(int rank) const { return peers_[static_cast<std::size_t>(rank)].silent; }
+
  private:
   struct Peer {
     Mailbox<std::string> inbox;
     std::atomic<bool> left = false;
+    std::atomic<bool> silent = false;
+    double unheard_s = 0;
   };
 
   void carry(Network& network);
+  void deliver(Network::Message message);
+  void count_silence(double passed_s);
+  bool any_peer(bool (*test)(const Peer&)) const;
   int first_peer() const { return seat_.rank == 0 ? 1 : 0; }
   int peer_count() const { return seat_.rank == 0 ? seat_.ranks - 1 : 1; }
 
   Seat seat_;
+  double patience_s_;
   std::deque<Peer> peers_;  ///< By rank.
   Mailbox<Network::Message> outbox_;
   std::thread carrier_;

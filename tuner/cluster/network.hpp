@@ -30,6 +30,10 @@ class Network {
 
   /// Whether some message has yet to leave.
   virtual bool sending() = 0;
+
+  /// Destroying it will not wait for the other ranks. The process must then exit with a failure, so that the
+  /// launcher ends them.
+  virtual void abandon() = 0;
 };
 
 }  // namespace warptune

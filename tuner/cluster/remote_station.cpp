@@ -44,9 +44,9 @@ class RankLine {
     while (!fault_) {
       const std::optional<std::string> bytes = cluster_.receive(rank_, until_s - steady_s());
       if (!bytes) break;
-      RankReport report = bytes->empty()
-                              ? RankReport{round_, RankFault{RankFault::Kind::Machine, "it has left the job"}}
-                              : decode<RankReport>(*bytes);
+      const char* gone = cluster_.fell_silent(rank_) ? "it no longer answers" : "it has left the job";
+      RankReport report = bytes->empty() ? RankReport{round_, RankFault{RankFault::Kind::Machine, gone}}
+                                         : decode<RankReport>(*bytes);
       if (report.round != round_) continue;
       if (!std::holds_alternative<RankFault>(report.body)) return std::move(report.body);
       fault_ = std::get<RankFault>(std::move(report.body));

@@ -44,19 +44,25 @@ class StationCampaign {
         own_(open_for_writing(paths)),
         shipped_(open_for_reading({std::nullopt, paths.shipped})) {}
 
-  std::vector<TuneOutcome> run() && {
+  CampaignOutcome run(bool alone) && {
+    CampaignOutcome outcome;
     try {
       plan();
       first_pass();
       while (shares_budget() && further_pass()) {
       }
-    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the caller knows.
+    } catch (const Interrupted&) {
+      outcome.interrupted = true;
+    } catch (const std::exception& error) {
+      outcome.failure = std::current_exception();
+      // The others may go on for hours before the command ends.
+      if (!alone)
+        hooks_.on_note(fmt::format("{} has stopped: {}", station_.info().device.gpu.name, error.what()));
     }
-    std::vector<TuneOutcome> outcomes;
     for (Item& item : items_) {
-      if (item.outcome) outcomes.push_back(std::move(*item.outcome));
+      if (item.outcome) outcome.tuned.push_back(std::move(*item.outcome));
     }
-    return outcomes;
+    return outcome;
   }
 
  private:
@@ -187,20 +193,22 @@ class StationCampaign {
 
 }  // namespace
 
-std::vector<TuneOutcome> run_campaign(const Campaign& campaign,
-                                      std::span<const std::unique_ptr<Station>> stations,
-                                      const DatabasePaths& databases, const TuneHooks& hooks) {
-  // One GPU's failure is reported when the others have finished, so that their work is not wasted.
-  std::vector<std::future<std::vector<TuneOutcome>>> running;
+CampaignOutcome run_campaign(const Campaign& campaign, std::span<const std::unique_ptr<Station>> stations,
+                             const DatabasePaths& databases, const TuneHooks& hooks) {
+  std::vector<std::future<CampaignOutcome>> running;
   for (const auto& station : stations) {
-    running.push_back(std::async(
-        std::launch::async, [&] { return StationCampaign(campaign, *station, databases, hooks).run(); }));
+    running.push_back(std::async(std::launch::async, [&] {
+      return StationCampaign(campaign, *station, databases, hooks).run(stations.size() == 1);
+    }));
   }
-  std::vector<TuneOutcome> outcomes;
+  CampaignOutcome all;
   for (auto& future : running) {
-    for (TuneOutcome& outcome : future.get()) outcomes.push_back(std::move(outcome));
+    CampaignOutcome one = future.get();
+    std::ranges::move(one.tuned, std::back_inserter(all.tuned));
+    if (!all.failure) all.failure = one.failure;
+    all.interrupted |= one.interrupted;
   }
-  return outcomes;
+  return all;
 }
 
 }  // namespace warptune

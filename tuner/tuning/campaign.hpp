@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 #include "tuner/tuning/tune_task.hpp"
 
 namespace warptune {
@@ -13,10 +15,15 @@ struct Campaign {
   bool skip_tuned = false;
 };
 
-/// Runs the whole campaign on each station, all at once. Returns one outcome for each station and assignment
-/// that was reached. `hooks` are called from one thread for each station.
-std::vector<TuneOutcome> run_campaign(const Campaign& campaign,
-                                      std::span<const std::unique_ptr<Station>> stations,
-                                      const DatabasePaths& databases, const TuneHooks& hooks);
+struct CampaignOutcome {
+  std::vector<TuneOutcome> tuned;  ///< One for each station and assignment that was reached.
+  std::exception_ptr failure;      ///< What ended the first station that failed.
+  bool interrupted = false;
+};
+
+/// Runs the whole campaign on each station, all at once. One station's failure leaves the others running.
+/// `hooks` are called from one thread for each station.
+CampaignOutcome run_campaign(const Campaign& campaign, std::span<const std::unique_ptr<Station>> stations,
+                             const DatabasePaths& databases, const TuneHooks& hooks);
 
 }  // namespace warptune

@@ -12,6 +12,8 @@ namespace warptune {
 
 namespace {
 
+constexpr std::size_t fewest_entrants = 4;
+
 constexpr std::string_view check_size_advice =
     ". Finalists are also checked at awkward sizes, because lookup serves them for nearby ones. Say in the "
     "spec's constraints which sizes the kernel supports, or set \"check_sizes\": []";
@@ -21,6 +23,17 @@ class Finals {
   Finals(Rig& rig, FinalsPlan plan) : rig_(rig), plan_(std::move(plan)) {}
 
   RaceResult run() {
+    while (true) {
+      try {
+        return run_on_one_gpu();
+      } catch (const FinalsMoved&) {
+        checked_.clear();
+      }
+    }
+  }
+
+ private:
+  RaceResult run_on_one_gpu() {
     while (true) {
       const std::vector<Entrant> entrants = verified_entrants();
       const std::size_t rejected_before = rejected_.size();
@@ -40,9 +53,7 @@ class Finals {
     }
   }
 
- private:
   std::vector<Entrant> pick_entrants() const {
-    constexpr std::size_t fewest = 4;
     constexpr double most = 48;
     constexpr double samples_each = 40;
     constexpr double sample_overhead_us = 50;
@@ -56,7 +67,7 @@ class Finals {
     for (const auto& [config, timing] : plan_.leaders.entries()) {
       const bool has_room =
           static_cast<double>(entrants.size()) < affordable && timing.low_us <= best_us * reach;
-      if (entrants.size() < fewest || has_room) entrants.push_back({config, timing.median_us});
+      if (entrants.size() < fewest_entrants || has_room) entrants.push_back({config, timing.median_us});
     }
     for (const auto& outsider : {plan_.default_config, plan_.incumbent}) {
       const auto is_it = [&](const Entrant& entrant) { return entrant.config == outsider; };
@@ -131,6 +142,18 @@ class Finals {
 }  // namespace
 
 RaceResult run_finals(Rig& rig, FinalsPlan plan) { return Finals(rig, std::move(plan)).run(); }
+
+double shortest_finals_s(const Task& task, const Leaderboard& leaders, double default_us) {
+  double leaders_us = 0;
+  for (std::size_t i = 0; i < std::min(fewest_entrants, leaders.entries().size()); ++i)
+    leaders_us += leaders.entries()[i].timing.median_us;
+  // All are verified and run the heats, and the leaders and one more run the decider too. The search's last
+  // candidate has to end first, and the winner is verified again.
+  const double stage_runs = fewest_long_rounds * (task.cache == CacheMode::Warm ? 2 : 1);
+  const double race_us = (1 + stage_runs) * (leaders_us + default_us + leaders.best_us()) +
+                         stage_runs * (leaders_us + leaders.best_us());
+  return race_us / 1e6 + (task.objective == Objective::Energy ? energy_finals_s : 0);
+}
 
 InputError default_failed(const Result& result) {
   return InputError(fmt::format("the default configuration ({}) failed ({}): {}", to_text(result.config),

@@ -21,6 +21,9 @@ struct FinalsPlan {
 /// that pass. Throws InputError if the default does not pass.
 RaceResult run_finals(Rig& rig, FinalsPlan plan);
 
+/// About how long finals take however little time they are given, which matters for long jobs and for energy.
+double shortest_finals_s(const Task& task, const Leaderboard& leaders, double default_us);
+
 /// The message that stops a run whose default configuration failed.
 InputError default_failed(const Result& result);
 

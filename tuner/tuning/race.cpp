@@ -65,7 +65,7 @@ class Race {
     const auto is_short = [](const Entrant& entrant) {
       return entrant.expected_us > 0 && entrant.expected_us < long_us;
     };
-    return std::any_of(entrants_.begin(), entrants_.end(), is_short) ? 8 : 3;
+    return std::any_of(entrants_.begin(), entrants_.end(), is_short) ? 8 : fewest_long_rounds;
   }
 
   /// Leaves the group without those that failed, fastest first.

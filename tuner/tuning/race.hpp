@@ -7,6 +7,9 @@
 
 namespace warptune {
 
+/// In the heats, and again in the decider, of a race among jobs of a millisecond or more.
+inline constexpr int fewest_long_rounds = 3;
+
 struct Entrant {
   Config config;
   double expected_us = 0;  ///< From the search; zero if unknown.

@@ -49,9 +49,7 @@ bool settle_outdated(History& history, const Space& space) {
                                  timing ? std::optional(timing->median_us) : std::nullopt);
       continue;
     }
-    if (timing)
-      timing = {timing->median_us * *factor, timing->low_us * *factor, timing->high_us * *factor,
-                timing->samples};
+    if (timing) timing = scaled(*timing, *factor);
     history.known.emplace(point, timing);
   }
   if (!factor) history.priors.push_back(std::move(prior));

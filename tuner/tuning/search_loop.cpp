@@ -10,12 +10,12 @@ namespace {
 constexpr double poll_s = 0.05;
 
 /// How many more candidates the limits allow, at the rate so far.
-double remaining_evals(const SearchLimits& limits, std::size_t submitted, std::size_t done, double spent_s) {
-  const auto by_count = static_cast<double>(limits.max_evals - submitted);
-  if (std::isinf(limits.budget_s)) return by_count;
+double remaining_evals(std::size_t evals_left, double left_s, std::size_t done, double spent_s) {
+  const auto by_count = static_cast<double>(evals_left);
+  if (std::isinf(left_s)) return by_count;
   // Until there is a rate, claim none: a strategy that goes exhaustive too early cannot take it back.
   if (done == 0 || spent_s <= 0) return 0;
-  return std::min(by_count, static_cast<double>(done) / spent_s * (limits.budget_s - spent_s));
+  return std::min(by_count, static_cast<double>(done) / spent_s * left_s);
 }
 
 }  // namespace
@@ -37,8 +37,9 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
 
   while (true) {
     const double spent_s = evaluator.now_s() - start_s;
+    const double left_s = limits.budget_s - hooks.held_back_s() - spent_s;
     const bool interrupted = hooks.interrupted();
-    if (interrupted || spent_s >= limits.budget_s) {
+    if (interrupted || left_s <= 0) {
       evaluator.cancel();
       return interrupted ? SearchEnd::Interrupted : SearchEnd::Budget;
     }
@@ -48,12 +49,12 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
     if (limits.batch != 0) room = in_flight == 0 ? limits.batch : 0;
     room = std::min(room, limits.max_evals - submitted);
     if (room != 0) {
-      strategy.expect(remaining_evals(limits, submitted, done, spent_s));
+      strategy.expect(remaining_evals(limits.max_evals - submitted, left_s, done, spent_s));
       for (const Point& point : strategy.ask(room)) submit(point);
     }
     if (submitted == done) return submitted == limits.max_evals ? SearchEnd::MaxEvals : SearchEnd::Exhausted;
 
-    std::vector<Result> results = evaluator.collect(std::min(poll_s, limits.budget_s - spent_s));
+    std::vector<Result> results = evaluator.collect(std::min(poll_s, left_s));
     done += results.size();
     for (Result& result : results) result.at_s = evaluator.now_s() - start_s;
     if (!results.empty()) hooks.on_results(results);

@@ -22,6 +22,8 @@ struct SearchHooks {
   std::function<void(std::span<Result>)> on_results;
   /// Polled several times a second.
   std::function<bool()> interrupted = [] { return false; };
+  /// How much of the budget to leave unspent, as far as the results so far tell.
+  std::function<double()> held_back_s = [] { return 0.0; };
 };
 
 enum class SearchEnd { Exhausted, Budget, MaxEvals, Interrupted };

@@ -21,6 +21,13 @@ class Interrupted : public Error {
   Interrupted() : Error("interrupted") {}
 };
 
+/// Thrown by a Rig whose GPU failed in the finals, when an identical one can take over. Nothing has been
+/// verified on that one, and its times are not to be mixed with the first one's.
+class FinalsMoved : public Error {
+ public:
+  FinalsMoved() : Error("the finals have moved to another GPU") {}
+};
+
 /// One kernel at one size, and how to measure it.
 struct Task {
   std::shared_ptr<const Spec> spec;
@@ -81,8 +88,5 @@ class Station {
   /// Makes the inputs and runs the reference.
   virtual std::unique_ptr<Rig> open(const Task& task) = 0;
 };
-
-/// One Station for each model of GPU. Identical GPUs share the candidates, and the first holds the finals.
-std::vector<std::unique_ptr<Station>> group_by_model(std::vector<std::unique_ptr<Station>> stations);
 
 }  // namespace warptune

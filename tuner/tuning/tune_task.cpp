@@ -90,11 +90,14 @@ class TaskRun {
     return config && std::ranges::all_of(spec_.parameters, offers) ? legal(config) : std::nullopt;
   }
 
+  double usual_finals_s() const {
+    constexpr double checks_s = 0.05;
+    return checks_s + race_time(allowed_s_, allowed_s_).longest_s;
+  }
+
   /// What is left for the search, once the finals have their share.
   SearchLimits limits() const {
-    constexpr double checks_s = 0.05;
-    const double finals_s = checks_s + race_time(allowed_s_, allowed_s_).longest_s;
-    return {std::max(allowed_s_ - elapsed_s() - finals_s, allowed_s_ / 4),
+    return {std::max(allowed_s_ - elapsed_s() - usual_finals_s(), allowed_s_ / 4),
             assignment_.max_evals - static_cast<std::size_t>(outcome_.evaluated)};
   }
 
@@ -127,6 +130,7 @@ class TaskRun {
       if (result.status != Status::TimedOut || !assignment_.task.timeout_s) record(result);
       if (result.status != Status::Ok) throw default_failed(result);
       default_pending_ = false;
+      default_us_ = result.timing.median_us;
       for (const Result& failure : std::exchange(early_failures_, {})) record(failure);
     } else if (default_pending_ && result.status != Status::Ok) {
       early_failures_.push_back(result);
@@ -150,7 +154,13 @@ class TaskRun {
       tick();
       return hooks_.interrupted();
     };
-    return run_search(space_, strategy, *rig_, limits, {on_results, poll}, first);
+    // A budget too short for the finals is overrun anyway, and then the search keeps half of its time.
+    const auto held_back_s = [&] {
+      const double beyond_usual_s =
+          shortest_finals_s(assignment_.task, leaders_, default_us_) - usual_finals_s();
+      return std::clamp(beyond_usual_s, 0.0, limits.budget_s / 2);
+    };
+    return run_search(space_, strategy, *rig_, limits, {on_results, poll, held_back_s}, first);
   }
 
   void retime_outdated() {
@@ -195,6 +205,7 @@ class TaskRun {
     // What stopped the last run may have been the machine.
     if (const auto point = default_ ? space_.locate(*default_) : std::nullopt) {
       if (history_.known.contains(*point) && !history_.known[*point]) history_.known.erase(*point);
+      if (history_.known.contains(*point)) default_us_ = history_.known[*point]->median_us;
     }
     const auto strategy =
         make_strategy(assignment_.strategy, space_, run_.seed, std::exchange(history_.priors, {}));
@@ -243,6 +254,7 @@ class TaskRun {
   const std::optional<Config> default_;
   History history_;
   Leaderboard leaders_;
+  double default_us_ = 0;
   double last_gain_us_ = 0;
   std::int64_t last_gain_at_ = 0;
   bool search_is_moot_ = false;

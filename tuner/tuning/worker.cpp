@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tuner/worker/support.hpp"
 
 namespace warptune {
@@ -42,20 +44,30 @@ void Worker::revive() {
   ready_ = true;
 }
 
-void Worker::start() {
-  const std::vector<DeviceInfo>& devices = process_->devices();
-  if (ordinal_ >= std::ssize(devices)) {
+const DeviceInfo& Worker::own_device(const std::vector<DeviceInfo>& devices) const {
+  const std::string& uuid = info_.device.uuid;
+  if (ordinal_ < std::ssize(devices) && (uuid.empty() || devices[ordinal_].uuid == uuid))
+    return devices[ordinal_];
+  if (uuid.empty()) {
     throw InputError(
         fmt::format("there is no device {}: 'warptune devices' lists {}", ordinal_, devices.size()));
   }
-  info_.device = devices[ordinal_];
+  // When a card drops out, those after it are numbered anew.
+  const auto same = std::ranges::find(devices, uuid, &DeviceInfo::uuid);
+  if (same == devices.end())
+    throw Error(fmt::format("the driver no longer lists {} ({})", info_.device.gpu.name, uuid));
+  return *same;
+}
+
+void Worker::start() {
+  info_.device = own_device(process_->devices());
   info_.compiler = pool_.info().version;
   pool_.require_arch(info_.device.gpu.arch);
 
   // The compile and the context take about equally long, so they overlap.
   const Program program = support_program(info_.device.gpu.arch);
   const CompilePool::Future support = pool_.compile(program);
-  process_->call(request::Open{ordinal_}, housekeeping_limit_s);
+  process_->call(request::Open{info_.device.ordinal}, housekeeping_limit_s);
   const Compiled& compiled = await(support);
   if (!compiled.image) throw Error("warptune's own kernels did not compile: " + compiled.log);
   request::Equip equip{*compiled.image};

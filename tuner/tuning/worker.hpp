@@ -46,6 +46,7 @@ class Worker {
   }
 
   void revive();
+  const DeviceInfo& own_device(const std::vector<DeviceInfo>& devices) const;
   void start();
 
   int ordinal_;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "db/model/words.hpp"
@@ -19,6 +20,7 @@
 #include "tuner/spec/load.hpp"
 #include "tuner/tuning/blueprint.hpp"
 #include "tuner/tuning/campaign.hpp"
+#include "tuner/tuning/crew.hpp"
 #include "tuner/tuning/devices.hpp"
 #include "tuner/tuning/live_station.hpp"
 
@@ -104,7 +106,9 @@ Campaign campaign_for(const Arguments& arguments, double start_s) {
 
 int device_ordinal(const Arguments& arguments, const Seat& seat) {
   if (arguments.text("--device", "all") == "all") return device_for(seat);
-  return static_cast<int>(std::min<std::int64_t>(arguments.integer("--device", 0).value(), 1 << 20));
+  const std::int64_t ordinal = arguments.integer("--device", 0).value();
+  if (!std::in_range<int>(ordinal)) throw InputError(fmt::format("there is no device {}", ordinal));
+  return static_cast<int>(ordinal);
 }
 
 /// This process's GPUs, and then those of the other ranks.
@@ -122,19 +126,21 @@ std::vector<std::unique_ptr<Station>> all_stations(const Arguments& arguments, C
   return stations;
 }
 
-/// An old display card must not keep the other GPUs from being tuned. Returns how many were left out.
-std::size_t leave_out_unusable(std::vector<std::unique_ptr<Station>>& stations) {
-  if (stations.size() == 1) return 0;
-  for (std::size_t i = 0; i < stations.size(); ++i) {
-    try {
-      stations[i]->info();
-    } catch (const Error& error) {
-      if (interrupted()) throw;
-      print_message(fmt::format("device {} is left out: {}", i, error.what()));
-      stations[i].reset();
-    }
-  }
-  return std::erase(stations, nullptr);
+CampaignOutcome run_on_all(const Campaign& campaign, std::vector<std::unique_ptr<Station>> stations,
+                           const std::string& station_word, const DatabasePaths& paths) {
+  ProgressDisplay display;
+  const Notice note = [&](const std::string& text) { display.note(text); };
+  std::atomic<bool> lost_one = false;
+  const Notice loss = [&](const std::string& text) {
+    lost_one = true;
+    display.note(text);
+  };
+  const auto groups = group_by_model(std::move(stations), {station_word, note, loss});
+  const auto show = [&](const Progress& progress) { display.show(progress, groups.size() > 1); };
+  CampaignOutcome outcome = run_campaign(campaign, groups, paths, {show, note, interrupted});
+  if (lost_one && !outcome.failure)
+    outcome.failure = std::make_exception_ptr(Error("not every GPU could be used"));
+  return outcome;
 }
 
 ExitStatus run_tune(const Arguments& arguments) {
@@ -158,36 +164,35 @@ ExitStatus run_tune(const Arguments& arguments) {
   const Campaign campaign = campaign_for(arguments, start_s);
   const DatabasePaths paths = database_paths(arguments.database());
 
-  std::vector<TuneOutcome> outcomes;
-  std::size_t left_out = 0;
+  CampaignOutcome outcome;
   try {
-    if (cluster == nullptr) left_out = leave_out_unusable(stations);
-    ProgressDisplay display;
-    const TuneHooks hooks{[&](const Progress& progress) { display.show(progress); },
-                          [&](const std::string& note) { display.note(note); }, interrupted};
-    outcomes = run_campaign(campaign, group_by_model(std::move(stations)), paths, hooks);
+    outcome = run_on_all(campaign, std::move(stations), cluster != nullptr ? "rank" : "device", paths);
   } catch (const Interrupted&) {
     return ExitStatus::Interrupted;
   }
+  const std::vector<TuneOutcome>& outcomes = outcome.tuned;
+  const bool stopped = outcome.interrupted || interrupted();
+  if (outcome.failure && outcomes.empty() && !stopped) std::rethrow_exception(outcome.failure);
 
   std::vector<Standing> standings;
   for (const Store& store : open_for_reading(paths)) {
     for (Standing& standing : store.standings()) standings.push_back(std::move(standing));
   }
   if (arguments.json()) {
-    print_tune_json(outcomes, standings, steady_s() - start_s, interrupted());
+    print_tune_json(outcomes, standings, steady_s() - start_s, stopped);
   } else {
     print_tune_table(outcomes, standings);
   }
-  if (interrupted()) {
-    print_message(
-        "warptune: interrupted; what was measured is saved, and the same command goes on from there");
+  if (stopped) {
+    print_message(fmt::format(
+        "warptune: {}interrupted; what was measured is saved, and the same command{} goes on from there",
+        interrupted() ? "" : "another rank was ", arguments.has("--fresh") ? " without --fresh" : ""));
     return ExitStatus::Interrupted;
   }
+  if (outcome.failure) std::rethrow_exception(outcome.failure);
   const auto lost = std::find_if(outcomes.begin(), outcomes.end(),
                                  [](const TuneOutcome& one) { return winner_of(one) == nullptr; });
   if (lost != outcomes.end()) throw Error(title_of(lost->run) + ": no candidate passed");
-  if (left_out != 0) throw Error("not every GPU could be tuned");
   return ExitStatus::Done;
 }
 

@@ -41,7 +41,9 @@ class MpiNetwork final : public Network {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     seat_ = find_seat();
   }
-  ~MpiNetwork() override { MPI_Finalize(); }
+  ~MpiNetwork() override {
+    if (!abandoned_) MPI_Finalize();
+  }
   MpiNetwork(const MpiNetwork&) = delete;
   MpiNetwork& operator=(const MpiNetwork&) = delete;
 
@@ -77,6 +79,8 @@ class MpiNetwork final : public Network {
     return !leaving_.empty();
   }
 
+  void abandon() override { abandoned_ = true; }
+
  private:
   struct Leaving {
     std::string bytes;
@@ -85,6 +89,7 @@ class MpiNetwork final : public Network {
 
   Seat seat_;
   std::list<Leaving> leaving_;
+  bool abandoned_ = false;
 };
 
 }  // namespace
