@@ -67,7 +67,8 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
   HeaderTable table;
   std::vector<std::vector<Finalist>> rankings;
   for (const auto& [run, store] : runs) {
-    std::vector<Finalist> ranking = store->ranking(run.id);
+    const std::vector<Ranked> ranked = store->ranking(run.id);
+    std::vector<Finalist> ranking(ranked.begin(), ranked.end());
     if (ranking.empty()) continue;
     HeaderSubject& subject = table.subjects.emplace_back(HeaderSubject{.run = run});
     if (const auto stored = store->spec_rules(run.kernel, run.fingerprint))
@@ -101,6 +102,11 @@ void add_failures(HeaderTable& table, const Selection& selection) {
     if (run.fingerprint != like.fingerprint || signature_of(run) != signature_of(like)) continue;
     for (Result& warning : store->warnings(run.id)) {
       if (!std::binary_search(table.configs.begin(), table.configs.end(), warning.config)) continue;
+      const auto has_passed_since = [&, &failed = run](const HeaderSubject& subject) {
+        return share_subject(subject.run, failed) &&
+               std::ranges::count(subject.choices, warning.config, &Finalist::config) != 0;
+      };
+      if (std::ranges::any_of(table.subjects, has_passed_since)) continue;
       table.failures.emplace_back(run, std::move(warning.config));
     }
   }

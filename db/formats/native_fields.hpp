@@ -39,6 +39,7 @@ void visit_run_fields(auto& run, auto&& visit) {
   visit("budget_s", run.budget_s);
   visit("caveats", run.caveats);
   visit("dropped", run.dropped);
+  visit("checks", run.checks);
 }
 
 void visit_timing_fields(auto& timing, auto&& visit) {

@@ -17,7 +17,7 @@ struct IndexedRun {
 
   // Made when first needed, the last two from the database.
   std::optional<Finalist> winner;
-  std::optional<std::vector<Finalist>> ranking;
+  std::optional<std::vector<Ranked>> ranking;
   std::optional<std::vector<Config>> failures;
 
   bool has_winner() const { return !row.config_json.empty(); }

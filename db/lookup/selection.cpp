@@ -148,9 +148,16 @@ class Selector {
     IndexedRun& run = *neighbour.run;
     if (auto selected = serve(neighbour, winner_of(run))) return selected;
     if (!run.ranking) run.ranking = stores_[run.layer].ranking(run.row.run.id);
-    for (const Finalist& candidate : *run.ranking) {
+    for (const Ranked& candidate : *run.ranking) {
       if (loss_of(run, candidate.timing) >= max_loss) continue;
-      if (auto selected = serve(neighbour, candidate)) return selected;
+      std::optional<Selected> selected = serve(neighbour, candidate);
+      if (!selected) continue;
+      if (candidate.other_toolchain) {
+        // The answer says what was measured, and under which driver.
+        selected->source->run = *candidate.other_toolchain;
+        selected->source->timing = scaled(candidate.timing, 1 / candidate.scale);
+      }
+      return selected;
     }
     return std::nullopt;
   }

@@ -107,6 +107,8 @@ struct Run {
   Caveats caveats;
 
   std::int64_t dropped = 0;  ///< Results that it had, and that pruning or a thin export left out.
+  /// A hash of what decides, besides the fingerprint, whether a candidate passes. Empty where unknown.
+  std::string checks;
 
   friend bool operator==(const Run&, const Run&) = default;
 };
@@ -114,6 +116,10 @@ struct Run {
 /// Whether both are of one kernel, GPU and problem.
 inline bool share_subject(const Run& a, const Run& b) {
   return a.kernel == b.kernel && a.gpu == b.gpu && a.problem == b.problem;
+}
+
+inline bool same_toolchain(const Run& a, const Run& b) {
+  return a.driver == b.driver && a.compiler == b.compiler;
 }
 
 /// A run with everything that belongs to it. Results are in the order tried, one for each configuration.

@@ -95,7 +95,12 @@ Run read_run(Query& row) {
           .elapsed_s = row.real(),
           .budget_s = row.real(),
           .caveats = read_caveats(row),
-          .dropped = row.integer()};
+          .dropped = row.integer(),
+          .checks = std::string(row.text())};
+}
+
+Finalist read_finalist(Query& row) {
+  return {read_config(row), read_timing(row), row.real(), row.flag(), row.flag()};
 }
 
 Result read_result(Query& row) {
@@ -117,13 +122,10 @@ std::optional<RunKey> find_run(Connection& connection, const std::string& run_id
 }
 
 std::vector<Finalist> read_finalists(Connection& connection, RunKey run, bool eligible_only) {
-  Query rows(connection,
-             "SELECT config, median_us, low_us, high_us, samples, energy_j, tie, is_default FROM finalists "
-             "WHERE run = ? AND eligible >= ? ORDER BY rank");
+  Query rows(connection, fmt::format("SELECT {} FROM finalists WHERE run = ? AND eligible >= ? ORDER BY rank",
+                                     finalist_columns));
   std::vector<Finalist> finalists;
-  for (rows.with(run, eligible_only); rows.next();) {
-    finalists.push_back({read_config(rows), read_timing(rows), rows.real(), rows.flag(), rows.flag()});
-  }
+  for (rows.with(run, eligible_only); rows.next();) finalists.push_back(read_finalist(rows));
   return finalists;
 }
 
@@ -135,13 +137,13 @@ RunKey write_run(Connection& connection, const Run& run, std::optional<RunKey> k
         fmt::format("the size '{}' cannot be stored: its names or labels are ambiguous", problem));
   }
   Query(connection, fmt::format("REPLACE INTO runs (id, {}) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                                "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                                 run_columns))
       .with(key.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
             run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver,
             run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed, run.started_ms,
             run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s, run.budget_s,
-            caveats_text(run.caveats), run.dropped)
+            caveats_text(run.caveats), run.dropped, run.checks)
       .run();
   return connection.last_insert_id();
 }

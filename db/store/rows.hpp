@@ -24,12 +24,15 @@ inline constexpr std::string_view same_subject =
 inline constexpr std::string_view run_columns =
     "uid, gpu, arch, sm_count, gpu_shared_bytes, gpu_l2_bytes, kernel, fingerprint, problem, origin, driver, "
     "compiler, cache, objective, strategy, seed, started_ms, bytes, traffic, ceiling, copy_gbps, finished, "
-    "elapsed_s, budget_s, caveats, dropped";
+    "elapsed_s, budget_s, caveats, dropped, checks";
 inline constexpr std::string_view result_columns =
     "config, status, median_us, low_us, high_us, samples, message, registers, spill_bytes, shared_bytes, "
     "occupancy, memory_bytes, compile_ms, measure_ms, at_s";
+inline constexpr std::string_view finalist_columns =
+    "config, median_us, low_us, high_us, samples, energy_j, tie, is_default";
 
 Run read_run(Query& row);
+Finalist read_finalist(Query& row);
 Result read_result(Query& row);
 Config read_config(Query& row);
 Timing read_timing(Query& row);

@@ -54,7 +54,9 @@ CREATE VIEW best_configs AS
   WHERE r.origin <> 'replayed';
 )";
 
-constexpr std::array<std::string_view, 1> all_steps{format_1};
+constexpr std::string_view format_2 = "ALTER TABLE runs ADD COLUMN checks TEXT NOT NULL DEFAULT '';";
+
+constexpr std::array<std::string_view, 2> all_steps{format_1, format_2};
 
 std::int64_t stored_format(Connection& connection, Migrations steps) {
   const std::int64_t format = query_integer(connection, "PRAGMA user_version");
@@ -71,6 +73,22 @@ std::int64_t stored_format(Connection& connection, Migrations steps) {
   return format;
 }
 
+/// Whether the steps make a table with this definition. SQLite appends an added column to the definition.
+bool is_made_by(Migrations steps, std::string_view table, std::string sql) {
+  const auto any_step_has = [&](const std::string& statement) {
+    return std::ranges::any_of(
+        steps, [&](auto step) { return step.find(statement + ";") != std::string_view::npos; });
+  };
+  while (!any_step_has(sql)) {
+    const std::size_t comma = sql.rfind(", ");
+    if (comma == std::string::npos || !sql.ends_with(')')) return false;
+    const std::string column = sql.substr(comma + 2, sql.size() - comma - 3);
+    if (!any_step_has(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, column))) return false;
+    sql.replace(comma, std::string::npos, ")");
+  }
+  return true;
+}
+
 // A table of our name but another shape could hide any amount of work in a generated column.
 void check_tables(Connection& connection, Migrations steps) {
   Query tables(connection,
@@ -79,8 +97,7 @@ void check_tables(Connection& connection, Migrations steps) {
   int found = 0;
   for (; tables.next(); ++found) {
     const std::string_view name = tables.text();
-    const std::string sql = std::string(tables.text()) + ";";
-    if (std::ranges::none_of(steps, [&](auto step) { return step.find(sql) != std::string_view::npos; })) {
+    if (!is_made_by(steps, name, std::string(tables.text()))) {
       connection.damaged(fmt::format("its table '{}' is not the one that warptune made", name));
     }
   }

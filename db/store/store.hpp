@@ -23,6 +23,13 @@ struct Standing {
   std::vector<Finalist> finalists;  ///< The winner first.
 };
 
+/// An entry of Store::ranking.
+struct Ranked : Finalist {
+  /// The run that timed it, if that had another driver or compiler. Its time was then multiplied by `scale`.
+  std::shared_ptr<const Run> other_toolchain;
+  double scale = 1;
+};
+
 /// How many distinct configurations were tried for one GPU, kernel and problem, over all runs.
 struct Tally {
   Run latest;
@@ -72,7 +79,8 @@ class Store {
   Merged merge(std::span<const Store> sources);
 
   /// Drops the runs of code that a later winner has replaced, and all that began before `before_ms`, except
-  /// the finals of standing winners, and `warnings`. Then shrinks the file. With `dry_run`, it only counts.
+  /// the finals of standing winners, `warnings` and `withdrawn`. Then shrinks the file. With `dry_run`, it
+  /// only counts.
   Pruned prune(std::optional<std::int64_t> before_ms, bool dry_run);
 
   /// Oldest first; of all kernels if `kernel` is empty.
@@ -101,12 +109,15 @@ class Store {
 
   /// What may be served where a run's winner will not do: its eligible finalists, and then, fastest first,
   /// the latest time of whatever else ran with its GPU, code, problem and cache mode and has not failed
-  /// since.
-  std::vector<Finalist> ranking(const std::string& run_id) const;
+  /// since. Times under another driver or compiler are scaled by the configurations that ran under both.
+  std::vector<Ranked> ranking(const std::string& run_id) const;
   /// Configurations whose latest result, with a run's GPU, code and problem, is a failure.
   std::vector<Config> failures(const std::string& run_id) const;
-  /// A run's failures of configurations that are standing finalists at another size.
+  /// A run's failures that keep a finalist from being served: of standing ones at another size, and of
+  /// withdrawn ones at this.
   std::vector<Result> warnings(const std::string& run_id) const;
+  /// A run's finalists that have failed since, as long as a winner of the same code stands in their place.
+  std::vector<Finalist> withdrawn(const std::string& run_id) const;
   /// The runs that have a failed result and hold no standing winner.
   std::vector<Run> failing_runs() const;
 
@@ -117,7 +128,7 @@ class Store {
 
 /// Writes a new database, whole or not at all, with only the standing winners of `stores` (the first store
 /// that has one goes first), their finals, warnings and specs. Leaves out replayed runs. Returns how many.
-/// Throws InputError rather than replace a database that holds results.
+/// Throws InputError rather than replace a database whose results or winners would be lost.
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file);
 
 /// The GB/s that a run's result is stated against: the GPU's best `ceiling` winner for that traffic at the

@@ -1,24 +1,32 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <limits>
-#include <set>
-#include <tuple>
 
-#include "db/model/hash.hpp"
 #include "db/store/rows.hpp"
 #include "db/store/store_state.hpp"
 
 namespace warptune {
 namespace {
 
-/// True for a row of `results` that says that a standing finalist fails at another size. Without it, lookup
-/// would serve that finalist there as the nearest one.
-constexpr std::string_view is_warning =
-    "(status <> 'ok' AND EXISTS (SELECT 1 FROM runs r CROSS JOIN runs s ON r.id = results.run AND "
-    "(s.kernel, s.gpu, s.arch, s.sm_count, s.fingerprint) = (r.kernel, r.gpu, r.arch, r.sm_count, "
-    "r.fingerprint) AND s.problem <> r.problem CROSS JOIN winners w ON w.run = s.id "
-    "CROSS JOIN finalists f ON f.run = s.id AND f.config = results.config))";
+/// True for a row `f` of `finalists` that has failed since, where a winner of the same code stands. It is
+/// kept with its failure, or merging an older copy of its run would let it win again.
+constexpr std::string_view is_withdrawn =
+    "(NOT f.eligible AND f.median_us > 0 AND EXISTS (SELECT 1 FROM runs a CROSS JOIN runs b ON a.id = f.run "
+    "AND "
+    "(b.kernel, b.gpu, b.arch, b.sm_count, b.problem, b.fingerprint) = (a.kernel, a.gpu, a.arch, a.sm_count, "
+    "a.problem, a.fingerprint) CROSS JOIN winners w ON w.run = b.id))";
+
+/// True for a row of `results` that is such a failure, or says that a standing finalist fails at another
+/// size, where lookup would otherwise serve it as the nearest one.
+std::string is_warning() {
+  return fmt::format(
+      "(status <> 'ok' AND EXISTS (SELECT 1 FROM runs r CROSS JOIN runs s ON r.id = results.run AND "
+      "(s.kernel, s.gpu, s.arch, s.sm_count, s.fingerprint) = (r.kernel, r.gpu, r.arch, r.sm_count, "
+      "r.fingerprint) "
+      "AND (s.problem = r.problem OR s.id IN (SELECT run FROM winners)) CROSS JOIN finalists f ON "
+      "f.run = s.id AND f.config = results.config WHERE s.problem <> r.problem OR {}))",
+      is_withdrawn);
+}
 
 /// The run may go altogether, so the one whose winner stands for it keeps the count.
 void note_dropped(Connection& connection, RunKey run, std::int64_t results) {
@@ -54,24 +62,29 @@ Pruned Store::prune(std::optional<std::int64_t> before_ms, bool dry_run) {
     for (const RunKey run :
          prunable_runs(connection, before_ms.value_or(std::numeric_limits<std::int64_t>::min()))) {
       Query count(connection, fmt::format("SELECT count(*), coalesce(sum({}), 0) FROM results WHERE run = ?",
-                                          is_warning));
+                                          is_warning()));
       count.with(run).next();
       const std::int64_t results = count.integer();
       const std::int64_t warnings = count.integer();
       const bool stands = Query(connection, "SELECT 1 FROM winners WHERE run = ?").with(run).next();
+      const bool stays =
+          stands || warnings != 0 ||
+          Query(connection, fmt::format("SELECT 1 FROM finalists f WHERE run = ? AND {}", is_withdrawn))
+              .with(run)
+              .next();
       pruned.results += results - warnings;
-      if (!stands && warnings == 0) ++pruned.runs;
+      if (!stays) ++pruned.runs;
       if (dry_run) continue;
 
-      Query(connection, fmt::format("DELETE FROM results WHERE run = ? AND NOT {}", is_warning))
+      Query(connection, fmt::format("DELETE FROM results WHERE run = ? AND NOT {}", is_warning()))
           .with(run)
           .run();
       note_dropped(connection, run, results - warnings);
-      // Finalists that have failed since go too, as the rows that say so are gone.
-      Query(connection, "DELETE FROM finalists WHERE run = ? AND NOT (? AND eligible)")
+      Query(connection,
+            fmt::format("DELETE FROM finalists AS f WHERE run = ? AND NOT ? AND NOT {}", is_withdrawn))
           .with(run, stands)
           .run();
-      if (!stands && warnings == 0) Query(connection, "DELETE FROM runs WHERE id = ?").with(run).run();
+      if (!stays) Query(connection, "DELETE FROM runs WHERE id = ?").with(run).run();
     }
     if (dry_run) return pruned;
     connection.execute(
@@ -86,68 +99,21 @@ std::vector<Result> Store::warnings(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
   Query rows(connection, fmt::format("SELECT {} FROM results WHERE run = ? AND {} ORDER BY position",
-                                     result_columns, is_warning));
+                                     result_columns, is_warning()));
   std::vector<Result> found;
   for (rows.with(find_run(connection, run_id).value_or(0)); rows.next();) found.push_back(read_result(rows));
   return found;
 }
 
-std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file) {
-  std::error_code error;
-  if (std::filesystem::exists(file, error)) {
-    // Only an earlier file of this kind is replaced, so that a slip cannot cost anyone their results.
-    const Store earlier(file, Store::Access::Read);
-    for (const Run& run : earlier.runs()) {
-      const std::vector<Result> warnings = earlier.warnings(run.id);
-      earlier.for_each_result(run.id, [&](const Result& result) {
-        if (std::ranges::count(warnings, result) != 0) return;
-        throw InputError(
-            fmt::format("{} holds results, which would be lost; name another file", file.string()));
-      });
-    }
-  }
-  std::vector<RunRecord> records;
-  std::vector<StoredSpec> specs;
-  std::set<std::tuple<std::string, int, int, std::string, Problem, CacheMode, Objective>> subjects;
-  std::set<std::pair<std::string, std::string>> codes;
-  for (const Store& store : stores) {
-    const std::vector<Tally> tallies = store.tallies();
-    for (auto& [run, finalists] : store.standings()) {
-      if (run.origin == Origin::Replayed) continue;
-      const Gpu& gpu = run.gpu;
-      if (!subjects
-               .emplace(gpu.name, gpu.arch, gpu.sm_count, run.kernel, run.problem, run.cache, run.objective)
-               .second) {
-        continue;
-      }
-      if (codes.emplace(run.kernel, run.fingerprint).second) {
-        if (auto spec = store.spec(run.kernel, run.fingerprint)) specs.push_back(std::move(*spec));
-      }
-      for (const Tally& tally : tallies) {
-        if (share_subject(tally.latest, run)) run.dropped += tally.candidates;
-      }
-      std::vector<Result> warnings = store.warnings(run.id);
-      records.push_back({std::move(run), std::move(warnings), std::move(finalists)});
-    }
-    for (Run& run : store.failing_runs()) {
-      std::vector<Result> warnings = store.warnings(run.id);
-      if (!warnings.empty()) records.push_back({std::move(run), std::move(warnings)});
-    }
-  }
-
-  const std::filesystem::path draft = fmt::format("{}.{}.tmp", file.string(), random_id().substr(0, 8));
-  try {
-    Store(draft, Store::Access::Write).add_records(records, specs);
-    std::filesystem::rename(draft, file, error);
-    if (error) {
-      throw StoreError(StoreError::Cause::Io,
-                       fmt::format("cannot write {}: {}", file.string(), error.message()));
-    }
-  } catch (...) {
-    std::filesystem::remove(draft, error);
-    throw;
-  }
-  return subjects.size();
+std::vector<Finalist> Store::withdrawn(const std::string& run_id) const {
+  Connection& connection = state_->connection;
+  const CheckedTransaction reading(connection, Connection::Mode::Read);
+  Query rows(connection, fmt::format("SELECT {} FROM finalists f WHERE run = ? AND {} ORDER BY rank",
+                                     finalist_columns, is_withdrawn));
+  std::vector<Finalist> found;
+  for (rows.with(find_run(connection, run_id).value_or(0)); rows.next();)
+    found.push_back(read_finalist(rows));
+  return found;
 }
 
 }  // namespace warptune

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "db/store/config_json.hpp"
@@ -12,7 +14,8 @@ namespace {
 
 struct Sibling {
   RunKey key = 0;
-  bool comparable = false;  ///< In its cache mode, and no less verified.
+  bool comparable = false;                     ///< In its cache mode, and no less verified.
+  std::shared_ptr<const Run> other_toolchain;  ///< Itself, if its driver or compiler differs.
 };
 
 /// The runs with the GPU, code, problem and origin of `run`, latest first.
@@ -20,12 +23,50 @@ std::vector<Sibling> siblings_of(Connection& connection, RunKey run) {
   Query rows(
       connection,
       fmt::format("SELECT s.id, s.cache = r.cache AND (instr(r.caveats, 'unverified') OR "
-                  "NOT instr(s.caveats, 'unverified')) FROM {} WHERE s.fingerprint = r.fingerprint AND "
+                  "NOT instr(s.caveats, 'unverified')), (s.driver, s.compiler) <> (r.driver, r.compiler) "
+                  "FROM {} WHERE s.fingerprint = r.fingerprint AND "
                   "s.origin = r.origin ORDER BY s.started_ms DESC, s.uid DESC",
                   same_subject));
   std::vector<Sibling> siblings;
-  for (rows.with(run); rows.next();) siblings.push_back({rows.integer(), rows.flag()});
+  for (rows.with(run); rows.next();) {
+    Sibling& sibling = siblings.emplace_back(Sibling{rows.integer(), rows.flag()});
+    if (!rows.flag()) continue;
+    Query row(connection, fmt::format("SELECT {} FROM runs WHERE id = ?", run_columns));
+    if (row.with(sibling.key).next()) sibling.other_toolchain = std::make_shared<const Run>(read_run(row));
+  }
   return siblings;
+}
+
+/// A time under another toolchain, of a configuration that is ranked already.
+struct Overlap {
+  std::shared_ptr<const Run> run;
+  std::size_t place = 0;
+  double time_us = 0;
+};
+
+/// Takes the toolchains latest first, and holds each against the entries that are in the right scale by then.
+void scale_other_toolchains(std::vector<Ranked>& ranking, const std::vector<Overlap>& overlaps) {
+  const auto toolchain = [](const Run& run) { return std::pair(run.driver, run.compiler); };
+  std::set<std::pair<std::string, std::string>> done;
+  for (const Overlap& first : overlaps) {
+    if (done.contains(toolchain(*first.run))) continue;
+    std::vector<double> ratios;
+    for (const Overlap& overlap : overlaps) {
+      const Ranked& entry = ranking[overlap.place];
+      if (same_toolchain(*overlap.run, *first.run) &&
+          (!entry.other_toolchain || done.contains(toolchain(*entry.other_toolchain)))) {
+        ratios.push_back(entry.timing.median_us / overlap.time_us);
+      }
+    }
+    done.insert(toolchain(*first.run));
+    const Timing ratio = summarize(ratios);
+    for (Ranked& entry : ranking) {
+      if (!ratio.valid() || !entry.other_toolchain || !same_toolchain(*entry.other_toolchain, *first.run))
+        continue;
+      entry.scale = ratio.median_us;
+      entry.timing = scaled(entry.timing, entry.scale);
+    }
+  }
 }
 
 Config checked_config(const Connection& connection, std::string_view json) {
@@ -36,17 +77,20 @@ Config checked_config(const Connection& connection, std::string_view json) {
 
 }  // namespace
 
-std::vector<Finalist> Store::ranking(const std::string& run_id) const {
+std::vector<Ranked> Store::ranking(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
   const std::optional<RunKey> run = find_run(connection, run_id);
   if (!run) return {};
 
-  std::vector<Finalist> ranking = read_finalists(connection, *run, true);
-  std::erase_if(ranking, [](const Finalist& finalist) { return !finalist.timing.valid(); });
+  std::vector<Ranked> ranking;
+  std::unordered_map<std::string, std::optional<std::size_t>> settled;  // With its place, if it has one.
+  for (Finalist& finalist : read_finalists(connection, *run, true)) {
+    if (!finalist.timing.valid()) continue;
+    settled.emplace(to_json(finalist.config), ranking.size());
+    ranking.push_back({std::move(finalist)});
+  }
   const auto finalists = std::ssize(ranking);
-  std::unordered_set<std::string> settled;
-  for (const Finalist& finalist : ranking) settled.insert(to_json(finalist.config));
 
   // Within a run, failures settle a configuration first, and then the finals' better times.
   Query rows(
@@ -56,14 +100,21 @@ std::vector<Finalist> Store::ranking(const std::string& run_id) const {
       "WHERE ?2 AND run = ?1 "
       "UNION ALL SELECT config, 1, median_us, low_us, high_us, samples FROM results "
       "WHERE ?2 AND run = ?1");
+  std::vector<Overlap> overlaps;
   for (const Sibling& sibling : siblings_of(connection, *run)) {
     for (rows.with(sibling.key, sibling.comparable); rows.next();) {
-      const auto [json, is_new] = settled.emplace(rows.text());
-      if (!is_new || !rows.flag()) continue;
-      const Timing timing = read_timing(rows);
-      if (timing.valid()) ranking.push_back({checked_config(connection, *json), timing});
+      const auto [entry, is_new] = settled.try_emplace(std::string(rows.text()));
+      const Timing timing = rows.flag() ? read_timing(rows) : Timing{};
+      if (!timing.valid()) continue;
+      if (is_new) {
+        entry->second = ranking.size();
+        ranking.push_back({{checked_config(connection, entry->first), timing}, sibling.other_toolchain});
+      } else if (entry->second && sibling.other_toolchain) {
+        overlaps.push_back({sibling.other_toolchain, *entry->second, timing.median_us});
+      }
     }
   }
+  scale_other_toolchains(ranking, overlaps);
   std::stable_sort(ranking.begin() + finalists, ranking.end(), [](const Finalist& a, const Finalist& b) {
     return a.timing.median_us < b.timing.median_us;
   });

@@ -10,13 +10,10 @@
 namespace warptune {
 namespace {
 
-// Two cards of one model differ by about this much, and runs that never met may be from two machines.
-constexpr double between_runs_margin = 0.02;
-
 struct Finals {
   RunKey key = 0;
   Run run;
-  std::set<std::string> configs;
+  std::map<std::string, Timing> timings;    ///< Of all finalists, by configuration.
   std::optional<std::int64_t> winner_rank;  ///< Of the first eligible finalist.
   std::string winner;
   Timing timing;
@@ -37,6 +34,17 @@ int trust_in(Origin origin) {
   return 0;
 }
 
+/// How many times as long the later finals took over the finalists that both have, such as the default.
+double pace_of(const Finals& later, const Finals& earlier) {
+  std::vector<double> ratios;
+  for (const auto& [config, timing] : later.timings) {
+    const auto before = earlier.timings.find(config);
+    if (before != earlier.timings.end()) ratios.push_back(timing.median_us / before->second.median_us);
+  }
+  const Timing pace = summarize(ratios);
+  return pace.valid() ? pace.median_us : 1;
+}
+
 bool displaces(const Finals& later, const Finals& earlier) {
   const Run& a = later.run;
   const Run& b = earlier.run;
@@ -46,9 +54,12 @@ bool displaces(const Finals& later, const Finals& earlier) {
 
   if (a.origin == Origin::Imported) return later.timing.median_us < earlier.timing.median_us;
   // Finals that timed the earlier winner again have judged it side by side.
-  if (later.configs.contains(earlier.winner)) return true;
-  if (a.objective == Objective::Energy) return later.energy_j <= earlier.energy_j * (1 + between_runs_margin);
-  return compare(earlier.timing, later.timing, between_runs_margin) != Verdict::Faster;
+  if (later.timings.contains(earlier.winner)) return true;
+  if (a.objective == Objective::Energy)
+    return later.energy_j <= earlier.energy_j * (1 + between_cards_margin);
+  // Runs that never met may be from two machines, and a faster machine does not make a better winner.
+  const Timing to_beat = scaled(earlier.timing, std::min(pace_of(later, earlier), 1.0));
+  return compare(to_beat, later.timing, between_cards_margin) != Verdict::Faster;
 }
 
 /// Reads a run's finals, and disqualifies those of its finalists that are among `failed`.
@@ -59,8 +70,9 @@ void judge_finalists(Connection& connection, Finals& finals, const std::set<std:
              "WHERE run = ? ORDER BY rank");
   for (rows.with(finals.key); rows.next();) {
     const std::int64_t rank = rows.integer();
-    const std::string& config = *finals.configs.emplace(rows.text()).first;
+    const std::string config(rows.text());
     const Timing timing = read_timing(rows);
+    finals.timings.emplace(config, timing);
     const double energy_j = rows.real();
     if (!rows.flag()) continue;
     if (failed.contains(config)) {

@@ -141,7 +141,8 @@ TEST_F(DatabaseCommands, ListKeepsItsJsonFieldsAndFilters) {
   expect_fields(json({"list"}), Json::parse(R"({"results": [
     {"gpu": "Acme Big 80GB", "kernel": "scale", "size": "rows=1024,cols=1024,type=f32", "candidates": 3, "failed": 1,
      "runs": 1, "origin": "measured", "shipped": false, "config": {"TILE": 128, "VEC": 4}, "time_us": 8,
-     "gbps": 1000, "stale": false, "caveats": ["throttled"]},
+     "gbps": 1000, "stale": false, "caveats": ["throttled"], "cache": "cold", "objective": "time",
+     "energy_j": null},
     {"gpu": "Acme Small", "candidates": 1, "config": null, "time_us": null}]})"));
   EXPECT_EQ(json({"list", "--gpu", "big"})["results"].size(), 1);
   EXPECT_EQ(json({"list", "transpose"})["results"], Json::array());

@@ -40,11 +40,12 @@ TEST_F(Commands, JsonKeepsItsFields) {
   const Json tuned = json_of({"tune", file});
   EXPECT_THAT(keys_of(tuned), IsSupersetOf({"results", "interrupted", "elapsed_s"}));
   const Json& outcome = tuned["results"].at(0);
-  EXPECT_THAT(keys_of(outcome),
-              IsSupersetOf({"gpu",      "kernel",    "size",         "run",       "origin", "end",
-                            "winner",   "gbps",      "ceiling_gbps", "copy_gbps", "gain",   "ties",
-                            "caveats",  "valid",     "evaluated",    "reused",    "failed", "failed_earlier",
-                            "failures", "finalists", "elapsed_s"}));
+  EXPECT_THAT(
+      keys_of(outcome),
+      IsSupersetOf({"gpu",      "kernel",    "size",         "run",       "origin",   "end",
+                    "winner",   "gbps",      "ceiling_gbps", "copy_gbps", "gain",     "ties",
+                    "caveats",  "valid",     "evaluated",    "reused",    "failed",   "failed_earlier",
+                    "failures", "finalists", "elapsed_s",    "cache",     "objective"}));
   EXPECT_THAT(keys_of(outcome["winner"]), IsSupersetOf({"config", "time_us", "low_us", "high_us", "samples",
                                                         "energy_j", "tie", "default"}));
   EXPECT_THAT(keys_of(outcome["failures"].at(0)), IsSupersetOf(failure));

@@ -26,6 +26,56 @@ TEST_F(SecondThoughts, TooShortATimeoutCostsNoStoredWinner) {
   EXPECT_EQ(served(file), 100);
 }
 
+TEST_F(SecondThoughts, TooShortATimeoutWithdrawsNoWinnerThatItMeetsInTheSearch) {
+  const std::string file = spec("faulty", {{"parameters", {{"DELAY", {{"values", {200, 100, 150}}}}}},
+                                           {"dimensions", {{"n", 400000}}}});
+  tune(file);
+  EXPECT_EQ(
+      tune(file, {"--fresh", "--where", "DELAY=100", "--timeout", "0.001ms"})["winner"]["config"]["DELAY"],
+      100);
+  EXPECT_EQ(served(file), 100);
+  run({"tune", file, "--cache", "warm", "--where", "DELAY=100", "--timeout", "0.001ms"});
+  EXPECT_EQ(served(file), 100);
+}
+
+TEST_F(SecondThoughts, ChangedChecksHoldAtEverySizeWheneverItIsTuned) {
+  Json patch{{"parameters", {{"FAULT", {"none", "odd_sizes"}}}}};
+  for (const char* size : {"1000", "2000"})
+    EXPECT_EQ(tune(spec("faulty", patch), {"--size", size})["failed"], 1);
+  patch["check_sizes"] = Json::array();
+  for (const char* size : {"1000", "2000"})
+    EXPECT_EQ(tune(spec("faulty", patch), {"--size", size})["winner"]["config"]["FAULT"], "odd_sizes")
+        << size;
+}
+
+TEST_F(SecondThoughts, TheOldLeaderGoesFirstAfterAParameterIsAddedOrRemoved) {
+  const Json delays{{"values", "list(range(200, 100, -1))"}};
+  const Json plain{{"parameters", {{"DELAY", delays}}}};
+  const Json wider{{"parameters", {{"DELAY", delays}, {"UNROLL", {1, 2}}}}};
+  for (const auto& [before, after] : {std::pair(plain, wider), {wider, plain}}) {
+    std::filesystem::remove(database);
+    tune(spec("faulty", before));
+    EXPECT_EQ(json_of({"tune", spec("faulty", after), "--max-evals", "2"})["results"][0]["evaluated"], 2);
+    EXPECT_EQ(*results().back().config.find("DELAY"), Value(std::int64_t{101}));
+  }
+}
+
+TEST_F(SecondThoughts, TwoDriverChangesInARowKeepTheOldResultsInTheirPlace) {
+  const std::string file = spec("faulty", Json::parse(R"~({
+    "parameters": {"DELAY": {"values": "[400] + list(range(100, 130))"}, "BLOCK": {"values": [128, 256]}},
+    "constraints": ["(BLOCK == 256) == (DELAY in [107, 112] or DELAY == 120)"]})~"));
+  tune(file);
+  environment["WARPTUNE_CPU_SLEEP_FACTOR"] = "1.1";
+  for (const char* driver : {"2.0", "3.0"}) {
+    environment["WARPTUNE_CPU_DRIVER"] = driver;
+    EXPECT_EQ(tune(file)["evaluated"], 8) << driver;
+    EXPECT_EQ(json_of({"best", file, "--where", "BLOCK=256"})["config"]["DELAY"], 107) << driver;
+  }
+  const Json old = json_of({"best", file, "--where", "DELAY=120"});
+  EXPECT_EQ(old["source"]["driver"], "1.0");
+  EXPECT_NEAR(old["time_us"], 122, 1);
+}
+
 TEST_F(SecondThoughts, FailuresBesideAFailingDefaultAreNotRemembered) {
   const std::string file = spec("faulty", {{"parameters", {{"FAULT", {"hang", "trap"}}}}});
   EXPECT_TRUE(refused(run({"tune", file, "--timeout", "500ms"}), 2, {"default", "timed_out"}));

@@ -102,6 +102,16 @@ TEST_F(Timings, TheEnergyObjectivePrefersTheLeanerCandidateAndStoresBoth) {
   EXPECT_EQ(json_of({"best", file, "--objective", "energy"})["config"]["DELAY"], 1080);
 }
 
+TEST_F(Timings, TheEnergyOfEachOfAFewFinalistsIsMeasured) {
+  environment["WARPTUNE_CPU_WATTS"] = "100";
+  const Json outcome = tune(faulty({}, {1000, 1020, 1040, 1060, 1080, 1100}), {"--objective", "energy"});
+  EXPECT_EQ(outcome["objective"], "energy");
+  ASSERT_THAT(outcome["finalists"], SizeIs(6));
+  const Json listed = json_of({"list"})["results"].at(0);
+  EXPECT_EQ(listed["objective"], "energy");
+  EXPECT_EQ(listed["energy_j"], outcome["winner"]["energy_j"]);
+}
+
 TEST_F(Timings, TheEnergyObjectiveSaysWhenThereIsNoCounter) {
   EXPECT_TRUE(refused(run({"tune", faulty(), "--objective", "energy"}), 1, {"no energy counter"}));
 }

@@ -48,6 +48,7 @@ void read_everything(const fs::path& file) {
   for (const Run& run : store.runs()) {
     results_of(store, run.id);
     store.ranking(run.id);
+    store.withdrawn(run.id);
     store.failures(run.id);
     store.spec(run.kernel, run.fingerprint);
   }

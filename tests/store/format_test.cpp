@@ -7,7 +7,7 @@
 namespace warptune::testing {
 namespace {
 
-/// Each test has its own copy of the file that the first release wrote, which is never made again.
+/// Each test has its own copy of a file in the first format, which is never made again.
 class FirstFormat : public ::testing::Test {
  protected:
   static std::vector<std::string_view> steps_with(std::initializer_list<std::string_view> later) {
@@ -32,6 +32,29 @@ TEST_F(FirstFormat, OpensWhole) {
     const Standing scale = store.standings("scale").at(0);
     EXPECT_EQ(scale.finalists.at(0).config, tile(128, 4));
     EXPECT_THAT(store.spec("scale", scale.run.fingerprint).value().files, ::testing::HasSubstr("__global__"));
+  }
+}
+
+TEST(SecondFormat, OpensWhole) {
+  const ScratchDir dir;
+  const auto file = dir.write("old.db", contents_of(source_dir() / "tests/store/format_2.db"));
+  RunRecord record = detailed_record();
+  record.run.checks = "c1";
+  for (const Store::Access access : {Store::Access::Read, Store::Access::Write}) {
+    const Store store(file, access);
+    EXPECT_THAT(store.runs(record.run.kernel), ::testing::ElementsAre(record.run));
+    EXPECT_EQ(results_of(store, record.run.id), record.results);
+    EXPECT_EQ(store.standings(record.run.kernel).at(0).finalists, record.finalists);
+    EXPECT_EQ(store.standings("scale").at(0).finalists.at(0).config, tile(128, 4));
+  }
+}
+
+TEST_F(FirstFormat, AColumnThatNoStepAddsIsRefused) {
+  for (const char* column : {"extra TEXT", "checks TEXT AS (zeroblob(1e9))"}) {
+    const auto file = dir_.write("altered.db", original_);
+    sql(file, std::string("ALTER TABLE runs ADD COLUMN ") + column);
+    EXPECT_THAT([&] { Store(file, Store::Access::Read); },
+                ::testing::ThrowsMessage<StoreError>(::testing::HasSubstr("not the one that warptune made")));
   }
 }
 

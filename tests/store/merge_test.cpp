@@ -91,9 +91,9 @@ TEST_F(Prune, ByAgeKeepsTheWinnerAndRevivesNoFailure) {
   const std::string winners = sql(file_, "SELECT * FROM best_configs");
   const Pruned counted = Store(file_, Store::Access::Read).prune(5, true);
   const Pruned pruned = Store(file_, Store::Access::Write).prune(5, false);
-  EXPECT_EQ(std::pair(pruned.runs, pruned.results), std::pair(2L, 6L));
-  EXPECT_EQ(std::pair(counted.runs, counted.results), std::pair(2L, 6L));
-  EXPECT_EQ(runs_left(), "won\nrecent\n");
+  EXPECT_EQ(std::pair(pruned.runs, pruned.results), std::pair(1L, 5L));
+  EXPECT_EQ(std::pair(counted.runs, counted.results), std::pair(1L, 5L));
+  EXPECT_EQ(runs_left(), "won\ncaught\nrecent\n");
   EXPECT_EQ(sql(file_, "SELECT * FROM best_configs"), winners);
 
   Store copy(dir_ / "copy", Store::Access::Write);
@@ -105,7 +105,8 @@ TEST_F(Prune, AFileOfWinnersAnswersTheSameAndReplacesNoResults) {
   for (int time = 0; time < 2; ++time)
     EXPECT_EQ(write_winners_only(readers(dir_, {"a.db"}), dir_ / "ship"), 1);
   EXPECT_EQ(sql(dir_ / "ship", "SELECT * FROM best_configs"), sql(file_, "SELECT * FROM best_configs"));
-  EXPECT_EQ(sql(dir_ / "ship", "SELECT count(*) FROM results; SELECT fingerprint FROM specs"), "0\nv1\n");
+  EXPECT_EQ(sql(dir_ / "ship", "SELECT status FROM results; SELECT fingerprint FROM specs"),
+            "wrong_output\nv1\n");
   EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), file_), InputError);
   EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), dir_.write("notes", "dear diary")), StoreError);
   EXPECT_EQ(runs_left(), "old code\nwon\ncaught\nrecent\n");
@@ -120,8 +121,35 @@ TEST_F(Prune, KeepsWhereAWinnerFailsAndCountsWhatItDropped) {
   Store(file_, Store::Access::Write).prune(5, false);
   for (const std::filesystem::path& file : {file_, dir_ / "ship"}) {
     EXPECT_THAT(Store(file, Store::Access::Read).failures("elsewhere"), ::testing::ElementsAre(tile(2)));
-    EXPECT_EQ(sql(file, "SELECT dropped FROM runs WHERE uid = 'won'"), "4\n");
+    EXPECT_EQ(sql(file, "SELECT dropped FROM runs WHERE uid = 'won'"), file == file_ ? "3\n" : "4\n");
   }
+}
+
+TEST_F(Prune, AWithdrawnWinnerStaysSoWhenAnOlderCopyIsMergedIn) {
+  // The run that it won no longer stands.
+  const RunRecord first = sample_record("first", 1, {timed(tile(1), 10)});
+  add(dir_ / "node", {first});
+  add(dir_ / "all", {first, sample_record("second", 2, {timed(tile(2), 20), failed(tile(1))})});
+  for (int time = 0; time < 2; ++time) {
+    write_winners_only(readers(dir_, {"all"}), dir_ / "ship");
+    Store(dir_ / "all", Store::Access::Write).prune(5, false);
+  }
+  for (const char* name : {"all", "ship"}) {
+    Store store(dir_ / name, Store::Access::Write);
+    store.merge(readers(dir_, {"node"}));
+    EXPECT_EQ(store.standings().at(0).finalists.at(0).config, tile(2)) << name;
+  }
+}
+
+TEST_F(Prune, AFileOfWinnersDoesNotReplaceOneWithOtherWinners) {
+  RunRecord other = sample_record("other", 1, {timed(tile(1), 10)});
+  other.run.gpu = small_gpu();
+  add(dir_ / "pruned", {other});
+  Store(dir_ / "pruned", Store::Access::Write).prune(5, false);
+  const std::string before = contents_of(dir_ / "pruned");
+  EXPECT_THAT([&] { write_winners_only(readers(dir_, {"a.db"}), dir_ / "pruned"); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("on Acme Small")));
+  EXPECT_TRUE(contents_of(dir_ / "pruned") == before);
 }
 
 TEST_F(Prune, AFileOfWinnersDoesNotReplaceADatabaseOfFailures) {

@@ -47,6 +47,34 @@ TEST_F(Winners, AShortRunCannotDisplaceABetterWinnerThatItNeverMet) {
   EXPECT_EQ(winner(), tile(3));
 }
 
+TEST_F(Winners, AFasterMachineDoesNotMakeABetterWinner) {
+  tune(sample_record("deep", 1, {timed(tile(1), 100), timed(tile(9), 200)}, 2));
+  tune(sample_record("pinned, on a faster card", 2, {timed(tile(2), 100), timed(tile(9), 188)}, 2));
+  EXPECT_EQ(winner(), tile(1));
+  tune(sample_record("as good, on that card", 3, {timed(tile(3), 94), timed(tile(9), 188)}, 2));
+  EXPECT_EQ(winner(), tile(3));
+}
+
+TEST_F(Winners, TheRankingScalesTimesUnderEarlierDrivers) {
+  tune(sample_record("first", 1,
+                     {timed(tile(1), 10), timed(tile(2), 11), timed(tile(3), 12), timed(tile(4), 13)}));
+  RunRecord second = sample_record("second", 2, {timed(tile(1), 20), timed(tile(2), 22), timed(tile(3), 24)});
+  second.run.driver = "590";
+  tune(second);
+  RunRecord third = sample_record("third", 3, {timed(tile(1), 30), timed(tile(2), 33)});
+  third.run.driver = "600";
+  tune(third);
+  const std::vector<Ranked> ranking = store_.ranking("third");
+  ASSERT_EQ(ranking.size(), 4);
+  for (int i = 0; i < 4; ++i) {
+    EXPECT_EQ(ranking[i].config, tile(i + 1));
+    EXPECT_NEAR(ranking[i].timing.median_us, 30 + 3 * i, 1e-6);
+  }
+  EXPECT_EQ(ranking[1].other_toolchain, nullptr);
+  EXPECT_EQ(ranking[2].other_toolchain->id, "second");
+  EXPECT_EQ(ranking[3].other_toolchain->id, "first");
+}
+
 TEST_F(Winners, TimesOfOtherCodeDoNotCompeteButThoseOfAnotherDriverDo) {
   tune(sample_record("a", 1, {timed(tile(1), 10)}));
   RunRecord later = sample_record("b", 2, {timed(tile(2), 20)});

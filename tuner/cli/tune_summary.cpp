@@ -128,7 +128,9 @@ Json outcome_json(const TuneOutcome& outcome, std::span<const Standing> standing
           {"failed_earlier", outcome.failed_earlier},
           {"failures", json_of(outcome.failures)},
           {"finalists", finalists},
-          {"elapsed_s", run.elapsed_s}};
+          {"elapsed_s", run.elapsed_s},
+          {"cache", name_of(run.cache)},
+          {"objective", name_of(run.objective)}};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
 
 namespace warptune {
 
@@ -16,11 +17,13 @@ struct EnergyEntry {
 /// Each measurement takes over a second, so a few are taken evenly from fastest to slowest.
 std::vector<EnergyEntry> energy_shortlist(const std::vector<Finalist>& by_time,
                                           const std::optional<Config>& incumbent) {
-  constexpr std::size_t wanted = 5;
-  const std::size_t step = (by_time.size() + wanted - 1) / wanted;
+  constexpr std::size_t wanted = 6;
+  std::set<std::size_t> spread;
+  for (std::size_t i = 0; i < wanted && !by_time.empty(); ++i)
+    spread.insert(i * (by_time.size() - 1) / (wanted - 1));
   std::vector<EnergyEntry> list;
   for (std::size_t i = 0; i < by_time.size(); ++i) {
-    if (i % step == 0 || by_time[i].is_default || by_time[i].config == incumbent)
+    if (spread.contains(i) || by_time[i].is_default || by_time[i].config == incumbent)
       list.push_back({by_time[i]});
   }
   return list;

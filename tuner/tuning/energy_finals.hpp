@@ -5,7 +5,7 @@
 namespace warptune {
 
 /// About how long rank_by_energy takes.
-inline constexpr double energy_finals_s = 20;
+inline constexpr double energy_finals_s = 22;
 
 /// Measures the energy of a shortlist of `by_time`, a race's finalists, and ranks it by that. The incumbent
 /// stays unless it is beaten beyond noise.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "db/store/store.hpp"
 #include "tuner/search/strategy.hpp"
@@ -12,10 +13,11 @@ struct History {
   /// The latest result of each point, with the same GPU, code, problem and cache mode. Nothing: it failed.
   using Known = std::map<Point, std::optional<Timing>>;
   Known known;     ///< With today's driver and compiler.
-  Known outdated;  ///< With others.
+  Known outdated;  ///< With others, in the scale of the latest of those.
 
   std::vector<Prior> priors;
   std::optional<Config> incumbent;  ///< The last winner with this code, as stored.
+  std::set<Config> proven;          ///< The standing finalists of this GPU, code and problem, in any mode.
 };
 
 /// Which stored results a run builds on. The stored winner is defended in any case.
@@ -23,20 +25,16 @@ struct Reuse {
   bool any = true;
   bool timeouts = true;          ///< Off when the deadline is another.
   bool compile_failures = true;  ///< Likewise.
-  bool verdicts = true;  ///< Wrong outputs and crashes. Off when candidates are checked in another way.
 };
 
-/// Whether candidates would be checked differently than by the spec that is stored with this fingerprint.
-bool checks_have_changed(const Store& store, const Run& run, const Spec& spec);
+/// For Run::checks. Wrong outputs and crashes under other checks are tried again.
+std::string checks_of(const Spec& spec);
 
 /// Only the first store's results count as known.
-History read_history(std::span<const Store* const> stores, const Run& run, const Space& space,
-                     const Reuse& reuse);
+History read_history(std::span<const Store* const> stores, const Run& run, const Spec& spec,
+                     const Space& space, const Reuse& reuse);
 
 /// The store's winner for a run's GPU, kernel, code, problem, cache mode and objective.
 std::optional<Standing> standing_for(const Store& store, const Run& run);
-
-/// Whether both were made with the same driver and compiler.
-bool same_toolchain(const Run& a, const Run& b);
 
 }  // namespace warptune

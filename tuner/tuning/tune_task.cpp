@@ -41,9 +41,7 @@ class TaskRun {
     outcome_.valid = space_.valid();
     std::vector<const Store*> stores{&store_};
     for (const Store& other : databases.others) stores.push_back(&other);
-    Reuse reuse = assignment.reuse;
-    reuse.verdicts = !checks_have_changed(store_, run_, spec_);
-    history_ = read_history(stores, run_, space_, reuse);
+    history_ = read_history(stores, run_, spec_, space_, assignment.reuse);
   }
 
   TuneOutcome run() && {
@@ -122,20 +120,26 @@ class TaskRun {
     outcome_.failures.add(result);
   }
 
+  /// Too short a deadline says nothing against the default or a stored finalist, and must not withdraw them.
+  void record_from_search(const Result& result) {
+    const bool excused = result.status == Status::TimedOut && assignment_.task.timeout_s &&
+                         (result.config == default_ || history_.proven.contains(result.config));
+    if (!excused) record(result);
+  }
+
   void take(const Result& result) {
     constexpr double real_gain = 1.01;
     ++outcome_.evaluated;
     if (result.config == default_) {
-      // Too short a deadline says nothing against it.
-      if (result.status != Status::TimedOut || !assignment_.task.timeout_s) record(result);
+      record_from_search(result);
       if (result.status != Status::Ok) throw default_failed(result);
       default_pending_ = false;
       default_us_ = result.timing.median_us;
-      for (const Result& failure : std::exchange(early_failures_, {})) record(failure);
+      for (const Result& failure : std::exchange(early_failures_, {})) record_from_search(failure);
     } else if (default_pending_ && result.status != Status::Ok) {
       early_failures_.push_back(result);
     } else {
-      record(result);
+      record_from_search(result);
     }
     if (!leaders_.add(result.config, result.timing)) return;
     rig_->note_best(leaders_.best_us());
@@ -173,7 +177,7 @@ class TaskRun {
     const SearchEnd end =
         evaluate(*make_strategy("exhaustive", space_, 0), points, only_those, [&](const Result& result) {
           ++outcome_.evaluated;
-          record(result);
+          record_from_search(result);
           history_.known[space_.locate(result.config).value()] =
               result.timing.valid() ? std::optional(result.timing) : std::nullopt;
         });
@@ -222,7 +226,9 @@ class TaskRun {
     if (last_gain_us_ > 0) rig_->note_best(last_gain_us_);
     if (search_is_moot_) return;
     outcome_.end = evaluate(*strategy, first, limits(), [&](const Result& result) { take(result); });
-    for (const Result& failure : early_failures_) record(failure);
+    for (const Result& failure : early_failures_) record_from_search(failure);
+    // The size of a space that is not listed is only an estimate.
+    outcome_.valid = std::max(outcome_.valid, static_cast<double>(outcome_.evaluated + outcome_.reused));
     outcome_.still_improving = 2 * last_gain_at_ > outcome_.evaluated;
   }
 
@@ -275,6 +281,7 @@ Run describe_run(const Assignment& assignment, const StationInfo& station) {
   run.gpu = station.device.gpu;
   run.kernel = spec.name;
   run.fingerprint = fingerprint(spec);
+  run.checks = checks_of(spec);
   run.problem = task.problem;
   run.origin = station.device.emulated ? Origin::Emulated : Origin::Measured;
   run.driver = station.device.driver;

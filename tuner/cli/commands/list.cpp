@@ -29,6 +29,9 @@ Json holding_json(const Holding& holding, bool shipped) {
       winner != nullptr && run.bytes > 0 ? Json(gbps(run.bytes, winner->timing.median_us)) : Json();
   json["stale"] = holding.stale;
   json["caveats"] = names_of(run.caveats);
+  json["cache"] = name_of(run.cache);
+  json["objective"] = name_of(run.objective);
+  json["energy_j"] = winner != nullptr && winner->energy_j > 0 ? Json(winner->energy_j) : Json();
   return json;
 }
 
@@ -36,6 +39,9 @@ std::vector<std::string> holding_row(const Holding& holding, bool shipped) {
   const Run& run = holding.run();
   const Finalist* winner = holding.winner();
   std::vector<std::string> notes = names_of(run.caveats);
+  if (run.cache != CacheMode::Cold && run.origin != Origin::Imported)
+    notes.insert(notes.begin(), "warm cache");
+  if (run.objective != Objective::Time) notes.insert(notes.begin(), "by energy");
   if (holding.stale) notes.insert(notes.begin(), "stale");
   if (winner == nullptr) notes.insert(notes.begin(), run.finished ? "no winner" : "unfinished");
   if (run.origin != Origin::Measured) notes.emplace(notes.begin(), name_of(run.origin));

@@ -25,12 +25,17 @@ std::optional<std::int64_t> cutoff_ms(const Arguments& arguments) {
   return now.count() - static_cast<std::int64_t>(std::min(count * unit_hours * 3.6e6, 1e18));
 }
 
+/// Without the shipped one.
+std::vector<Store> open_own(const DatabasePaths& paths) {
+  return open_for_reading({paths.user, std::nullopt, paths.named});
+}
+
 void write_winners(const Arguments& arguments, const DatabasePaths& paths) {
   if (arguments.has("--older-than") || arguments.has("--dry-run")) {
     throw InputError("--winners-only leaves the database as it is, and takes no --older-than or --dry-run");
   }
   const std::string file = arguments.text("--winners-only");
-  const std::size_t winners = write_winners_only(open_for_reading(paths), file);
+  const std::size_t winners = write_winners_only(open_own(paths), file);
   if (arguments.json()) {
     print_json({{"file", file}, {"winners", winners}});
   } else {
@@ -48,7 +53,7 @@ ExitStatus run_prune(const Arguments& arguments) {
   const bool dry_run = arguments.has("--dry-run");
   Pruned pruned;
   // Opened for reading first, so that a database is not created just to be pruned.
-  for (Store& store : open_for_reading({paths.user, std::nullopt, paths.named})) {
+  for (Store& store : open_own(paths)) {
     pruned = dry_run ? store.prune(before_ms, true) : open_for_writing(paths).prune(before_ms, false);
   }
   if (arguments.json()) {
