@@ -72,7 +72,8 @@ TEST(TextFile, RefusesWhatItCannotRead) {
   };
   EXPECT_THAT(reading(dir / "absent"), refused_with("absent", "No such file"));
   EXPECT_THAT(reading(dir.path()), refused_with(dir.path(), "Is a directory"));
-  EXPECT_THAT(reading(dir.write("binary", "SQLite format 3\0"s)), refused_with("binary", "not text"));
+  EXPECT_THAT(reading(dir.write("binary", "some bytes\0"s)), refused_with("binary", "not text"));
+  EXPECT_THAT(reading(dir.write("results", "SQLite format 3\0"s)), refused_with("results", "--db"));
   EXPECT_THAT(reading(dir.write("half", utf16_bytes(u"a\xD83D", true))), refused_with("half", "not text"));
 
   write_text_file(dir / "whole.gz", std::string(5000, 'x'));

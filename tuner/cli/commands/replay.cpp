@@ -97,6 +97,7 @@ ExitStatus run_replay(const Arguments& arguments) {
                      "replayed; use --max-evals");
   }
   const std::vector<Prior> priors = replay_priors(arguments, recorded);
+  if (!priors.empty() && settings.strategy != "auto") print_message("priors guide only the strategy 'auto'");
 
   std::vector<std::vector<Result>> traces;
   for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
