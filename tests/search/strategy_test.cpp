@@ -124,6 +124,16 @@ TEST(Strategy, SearchesASpaceTooLargeToList) {
   EXPECT_LT(least_us("auto"), by_chance_us / 8);
 }
 
+TEST(Strategy, GoesOnWhereOnePointInTenThousandIsLegalAndNoneHasANeighbour) {
+  std::string hash = "0";
+  for (int axis = 0; axis < 14; ++axis) hash = "(" + hash + ") * 17 + P" + std::to_string(axis);
+  const Space space =
+      toy_space(toy_spec(toy_parameters(14, "list(range(8))"), {"(" + hash + ") % 10007 == 5"}));
+  ASSERT_FALSE(space.listed());
+  const std::vector<Point> points = drive(*make_strategy("random", space, 1), bowl, 40, 4);
+  EXPECT_EQ(PointSet(points.begin(), points.end()).size(), 40);
+}
+
 TEST(Auto, FindsTheBestOfTenThousandPoints) {
   const Space space = large_space();
   for (std::uint64_t seed = 0; seed < 3; ++seed) {

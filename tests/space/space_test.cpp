@@ -186,6 +186,21 @@ TEST(LargeSpace, IsSampledWhenOneCombinationInABillionIsLegal) {
   EXPECT_EQ(space.repair({7, 1, 2, 0, 998, 1}, 0, random), (Point{7, 1, 2, 7, 998, 1}));
 }
 
+TEST(LargeSpace, IsExploredWhereRandomPathsRarelyEndWell) {
+  // The first six parameters have 28 legal combinations among 262,144.
+  const Spec spec = toy_spec(toy_parameters(16, "list(range(8))"), {"P0 + P1 + P2 + P3 + P4 + P5 <= 2"});
+  const Space space = toy_space(spec);
+  ASSERT_FALSE(space.listed());
+  std::mt19937_64 random(1);
+  PointSet seen;
+  for (int draw = 0; draw < 1000; ++draw) {
+    const Point point = space.sample(random);
+    ASSERT_TRUE(legal(spec, space.config(point)));
+    seen.emplace(point.begin(), point.begin() + 6);
+  }
+  EXPECT_EQ(seen.size(), 28);
+}
+
 TEST(LargeSpace, NamesTheConstraintThatEmptiedIt) {
   EXPECT_THAT([] { toy_space(toy_spec(toy_parameters(6, "list(range(100))"), {"P4 + P5 > 200"})); },
               ThrowsMessage<InputError>(HasSubstr("'P4 + P5 > 200' excludes all")));

@@ -47,6 +47,7 @@ class ModelSearch final : public Strategy {
   }
 
   std::vector<Point> ask(std::size_t count) override {
+    untried_.begin_batch();
     std::vector<Point> points;
     while (points.size() < count) {
       std::optional<Point> point = next(count - points.size());

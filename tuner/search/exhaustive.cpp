@@ -35,10 +35,11 @@ class ExhaustiveSearch final : public Strategy {
 
 std::unique_ptr<Strategy> make_exhaustive(const Space& space) {
   if (!space.listed()) {
-    throw InputError(fmt::format(
-        "the space, of about {:.2g} configurations, is too large for an exhaustive search; use the strategy "
-        "'auto' with a budget, or narrow the space with --where",
-        space.valid()));
+    throw InputError(
+        fmt::format("the space, with about {:.2g} legal configurations among {:.2g}, is too large for an "
+                    "exhaustive search; use the strategy "
+                    "'auto' with a budget, or narrow the space with --where",
+                    space.valid(), space.cartesian()));
   }
   return std::make_unique<ExhaustiveSearch>(space);
 }

@@ -17,6 +17,7 @@ class GeneticSearch final : public Strategy {
       : random_(seed), untried_(space), moves_(space, random_()) {}
 
   std::vector<Point> ask(std::size_t count) override {
+    untried_.begin_batch();
     const std::vector<Point> population = items_at(observed_.points(), observed_.leaders(population_size));
     std::vector<Point> points;
     while (points.size() < count) {

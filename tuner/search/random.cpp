@@ -10,6 +10,7 @@ class RandomSearch final : public Strategy {
   RandomSearch(const Space& space, std::uint64_t seed) : untried_(space), random_(seed) {}
 
   std::vector<Point> ask(std::size_t count) override {
+    untried_.begin_batch();
     std::vector<Point> points;
     while (points.size() < count) {
       std::optional<Point> point = untried_.take_random(random_);

@@ -1,5 +1,7 @@
 #include "tuner/search/untried.hpp"
 
+#include <utility>
+
 namespace warptune {
 
 std::optional<Point> Untried::take_random(std::mt19937_64& random) {
@@ -8,6 +10,10 @@ std::optional<Point> Untried::take_random(std::mt19937_64& random) {
     for (int attempt = 0; attempt < attempts; ++attempt) {
       if (Point point = space_.sample(random); take(point)) return point;
     }
+    if (!std::exchange(may_dig_, false)) return std::nullopt;
+    constexpr std::uint64_t digging_work = 20'000'000;
+    if (std::optional<Point> point = space_.dig(digging_work, random); point && take(*point)) return point;
+    dug_in_vain_ = true;
     return std::nullopt;
   }
   const auto entry = [&](std::size_t place) {

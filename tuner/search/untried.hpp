@@ -22,9 +22,15 @@ class Untried {
   /// Takes one at random. Nothing if none is left or, in a space that is not listed, none can be found.
   std::optional<Point> take_random(std::mt19937_64& random);
 
+  /// Where legal points are very rare, finding one takes a second or two. That is done once for each call of
+  /// this, so that a strategy hands over what it has and the tuner can look at its clock.
+  void begin_batch() { may_dig_ = !dug_in_vain_; }
+
  private:
   Space space_;
   PointSet taken_;
+  bool may_dig_ = false;
+  bool dug_in_vain_ = false;
   // A shuffle of the list that is carried out a draw at a time, and keeps only the entries that moved.
   std::size_t drawn_ = 0;
   std::unordered_map<std::size_t, std::size_t> moved_;

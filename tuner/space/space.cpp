@@ -17,6 +17,7 @@ constexpr std::size_t max_listed_points = max_listed_bytes / sizeof(std::uint64_
 struct Survey {
   double valid = 0;
   std::vector<Point> points;
+  bool sparse = false;  ///< Random paths hardly ever end in a legal point.
 };
 
 /// Estimates a space's size from random paths. Its seed is fixed, so a space is the same every time.
@@ -36,6 +37,7 @@ Survey survey(const Plan& plan) {
     }
   }
   found.valid /= paths;
+  found.sparse = found.points.size() < enough_points / 4;
   return found;
 }
 
@@ -179,16 +181,33 @@ bool Space::contains(const Point& point) const {
   return true;
 }
 
-Point Space::sample(std::mt19937_64& random) const {
-  if (listed()) return at(random_below(size(), random));
-  constexpr std::uint64_t max_work = 200'000;
-  Walker walker(*data_->plan);
+std::optional<Point> Space::dig(std::uint64_t max_work, std::mt19937_64& random) const {
+  Walker walker(data_->plan.value());
   walker.start();
   while (walker.work() < max_work) {
     if (std::optional<Descent> descent = descend(*data_->plan, walker, random))
       return std::move(descent->point);
   }
-  return data_->survey.points[random_below(data_->survey.points.size(), random)];
+  return std::nullopt;
+}
+
+Point Space::sample(std::mt19937_64& random) const {
+  if (listed()) return at(random_below(size(), random));
+  const Plan& plan = *data_->plan;
+  const Survey& survey = data_->survey;
+  // Strategies draw thousands of samples between two looks at the clock.
+  if (std::optional<Point> point = dig(survey.sparse ? 1000 : 200'000, random)) return std::move(*point);
+  Walker walker(plan);
+  walker.start();
+  // Legal points tend to lie together, so a walk from a known one finds others.
+  Point point = survey.points[random_below(survey.points.size(), random)];
+  for (std::size_t steps = random_below(2 * point.size(), random); steps > 0; --steps) {
+    const std::size_t axis = random_below(point.size(), random);
+    Point wish = point;
+    wish[axis] = static_cast<std::uint32_t>(random_below(plan.axes[axis].values.size(), random));
+    point = descend_near(plan, walker, wish, axis, random).value_or(point);
+  }
+  return point;
 }
 
 std::optional<Point> Space::repair(const Point& wish, std::size_t axis, std::mt19937_64& random) const {

@@ -43,8 +43,12 @@ class Space {
 
   bool contains(const Point& point) const;
 
-  /// Uniform in a listed space. In others, each parameter in turn is uniform over what is still legal.
+  /// Uniform in a listed space. In others, each parameter in turn is uniform over what is still legal;
+  /// where that hardly ever succeeds, it is a random walk from a point that is known.
   Point sample(std::mt19937_64& random) const;
+
+  /// Only for a space that is not listed: the first legal point on random paths, within that much work.
+  std::optional<Point> dig(std::uint64_t max_work, std::mt19937_64& random) const;
 
   /// Only for a space that is not listed: a point that keeps as much of `wish` as the rules allow, and
   /// certainly its position on `axis`. Nothing if a quick try finds none.
