@@ -11,7 +11,6 @@
 #include "tuner/process/clock.hpp"
 #include "tuner/replay/replay_evaluator.hpp"
 #include "tuner/replay/sources.hpp"
-#include "tuner/tuning/crew.hpp"
 #include "tuner/tuning/search_loop.hpp"
 
 namespace warptune {
@@ -44,10 +43,7 @@ class SleepingRig final : public Rig {
   double now_s() const override { return steady_s() - start_s_; }
   void note_best(double /*time_us*/) override {}
   Caveats conditions() override { return {}; }
-  /// So ranks are not compared by their time for the default.
-  std::vector<Result> verify(const std::vector<Config>& configs, const Problem&) override {
-    return {{configs.at(0), Status::CannotLaunch}};
-  }
+  std::vector<Result> verify(const std::vector<Config>&, const Problem&) override { no_finals(); }
   Samples sample(const std::vector<Config>&, int) override { no_finals(); }
   double energy_j(const Config&) override { no_finals(); }
 
@@ -105,9 +101,7 @@ double search_s(const Space& space, Strategy& strategy, Rig& rig, std::size_t ev
 void lead(Cluster& cluster, const RecordedSpace& recorded, std::size_t evaluations, double speed) {
   std::vector<std::unique_ptr<Station>> stations = remote_stations(cluster, [] { return false; });
   stations.insert(stations.begin(), std::make_unique<SleepingStation>(recorded, speed));
-  const CrewNotices give_up{.station_word = "rank",
-                            .on_loss = [](const std::string& text) { throw Error(text); }};
-  const std::unique_ptr<Station> all = std::move(group_by_model(std::move(stations), give_up).at(0));
+  const std::unique_ptr<Station> all = std::move(group_by_model(std::move(stations)).at(0));
   // Opening a rig sends a spec, which a sleeping one ignores.
   const Task task{.spec = std::make_shared<const Spec>(builtin_spec(builtin_names().at(0)).value())};
 

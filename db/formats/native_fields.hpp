@@ -10,7 +10,7 @@ namespace warptune {
 // `visit(name, member)` in the file's order. Names and order are promised: add only at the end.
 
 inline constexpr std::string_view native_format_name = "warptune";
-inline constexpr int native_format_version = 1;
+inline constexpr int native_format_version = 2;
 
 void visit_run_fields(auto& run, auto&& visit) {
   visit("id", run.id);

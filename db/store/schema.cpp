@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "db/store/winners.hpp"
+
 namespace warptune {
 namespace {
 
@@ -137,6 +139,8 @@ void prepare_schema(Connection& connection, Connection::Mode mode, Migrations st
   for (const std::string_view step : steps.subspan(static_cast<std::size_t>(format))) {
     connection.execute(std::string(step));
   }
+  // A release may have changed which winner stands.
+  if (format > 0) update_all_winners(connection);
   connection.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, steps.size()));
   writing.commit();

@@ -128,7 +128,7 @@ class Store {
 
 /// Writes a new database, whole or not at all, with only the standing winners of `stores` (the first store
 /// that has one goes first), their finals, warnings and specs. Leaves out replayed runs. Returns how many.
-/// Throws InputError rather than replace a database whose results or winners would be lost.
+/// Throws InputError rather than replace a database that holds results, or a winner with no successor.
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file);
 
 /// The GB/s that a run's result is stated against: the GPU's best `ceiling` winner for that traffic at the

@@ -136,6 +136,14 @@ void update_winners(Connection& connection, RunKey run) {
   }
 }
 
+void update_all_winners(Connection& connection) {
+  std::vector<RunKey> subjects;
+  for (Query rows(connection, "SELECT min(id) FROM runs GROUP BY kernel, gpu, arch, sm_count, problem");
+       rows.next();)
+    subjects.push_back(rows.integer());
+  for (const RunKey run : subjects) update_winners(connection, run);
+}
+
 bool is_eligible_finalist(Connection& connection, RunKey run, std::string_view config_json) {
   return Query(connection, fmt::format("SELECT 1 FROM {} CROSS JOIN finalists f ON f.run = s.id "
                                        "WHERE f.config = ?2 AND f.eligible",

@@ -66,6 +66,7 @@ void check_replaceable(const std::filesystem::path& file, const Extract& extract
 }  // namespace
 
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file) {
+  if (!file.has_filename()) throw InputError(fmt::format("'{}' is not the name of a file", file.string()));
   Extract extract;
   for (const Store& store : stores) extract_from(store, extract);
   std::error_code error;
@@ -74,11 +75,13 @@ std::size_t write_winners_only(std::span<const Store> stores, const std::filesys
   const std::string draft = fmt::format("{}.{}.tmp", file.string(), random_id().substr(0, 8));
   try {
     Store(draft, Store::Access::Write).add_records(extract.records, extract.specs);
-    std::filesystem::rename(draft, file);
+    std::filesystem::rename(draft, file, error);
+    if (error)
+      throw StoreError(StoreError::Cause::Io, fmt::format("cannot write {}: {}", draft, error.message()));
   } catch (const std::exception& failure) {
     std::filesystem::remove(draft, error);
     std::string reason = failure.what();
-    for (std::size_t at = 0; (at = reason.find(draft)) != std::string::npos;)
+    if (const std::size_t at = reason.find(draft); at != std::string::npos)
       reason.replace(at, draft.size(), file);
     throw StoreError(StoreError::Cause::Io, reason);
   }

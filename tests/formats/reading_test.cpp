@@ -209,7 +209,7 @@ TEST(Recordings, BadOnesAreRefusedWithPlaceAndCause) {
       {t4(t4_result(1, "correct", "1", "cycles")), "unknown unit of time 'cycles'"},
       {t4(R"({"invalidity": "correct"})"), "no 'configuration'"},
       {R"({"results": [)" + t4_result(1, "correct", "1", "ms"), "ends too early"},
-      {R"({"format": "warptune", "format_version": 2, "runs": [7]})", "upgrade warptune"},
+      {R"({"format": "warptune", "format_version": 3, "runs": [7]})", "upgrade warptune"},
       {ours(R"("kernal": "k")"), "did you mean 'kernel'?"},
       {ours(R"("arch": 3.7)"), "expected a whole number"},
       {ours(R"("arch": 4294967297)"), "expected a whole number in range"},

@@ -74,7 +74,7 @@ TEST(JsonExport, LosesNothing) {
 TEST(JsonExport, HasThePromisedFields) {
   EXPECT_EQ(
       Stored({made_up_run("G", "k", "8", {{{{"A", 1}}, 2.5}})}).exported(export_json),
-      R"({"format":"warptune","format_version":1,
+      R"({"format":"warptune","format_version":2,
 "columns":["config","status","time_us","low_us","high_us","samples","registers","spill_bytes","shared_bytes",)"
       R"("occupancy","memory_bytes","compile_ms","measure_ms","at_s","message"],
 "specs":[],

@@ -49,6 +49,12 @@ TEST(SecondFormat, OpensWhole) {
   }
 }
 
+TEST_F(FirstFormat, ItsWinnersAreWorkedOutAgain) {
+  sql(file_, "DELETE FROM winners");
+  for (const Store::Access access : {Store::Access::Read, Store::Access::Write})
+    EXPECT_EQ(Store(file_, access).standings().size(), 2);
+}
+
 TEST_F(FirstFormat, AColumnThatNoStepAddsIsRefused) {
   for (const char* column : {"extra TEXT", "checks TEXT AS (zeroblob(1e9))"}) {
     const auto file = dir_.write("altered.db", original_);

@@ -108,6 +108,7 @@ TEST_F(Prune, AFileOfWinnersAnswersTheSameAndReplacesNoResults) {
   EXPECT_EQ(sql(dir_ / "ship", "SELECT status FROM results; SELECT fingerprint FROM specs"),
             "wrong_output\nv1\n");
   EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), file_), InputError);
+  EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), dir_ / "folder/"), InputError);
   EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), dir_.write("notes", "dear diary")), StoreError);
   EXPECT_EQ(runs_left(), "old code\nwon\ncaught\nrecent\n");
 }

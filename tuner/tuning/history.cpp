@@ -25,7 +25,6 @@ bool holds(Status status, const Reuse& reuse, bool same_checks) {
 /// False if its configurations have other parameters than today's, and so can only serve as a prior.
 bool add_known(const Store& store, const Run& earlier, const Run& run, const Space& space, const Reuse& reuse,
                History::Known& known) {
-  const bool same_checks = earlier.checks.empty() || earlier.checks == run.checks;
   bool same_parameters = true;
   store.for_each_result(earlier.id, [&](const Result& result) {
     const std::optional<Point> point = space.locate(result.config);
@@ -34,7 +33,7 @@ bool add_known(const Store& store, const Run& earlier, const Run& run, const Spa
       same_parameters = result.config.size() == space.axes().size() && std::ranges::all_of(space.axes(), has);
       return;
     }
-    if (holds(result.status, reuse, same_checks)) {
+    if (holds(result.status, reuse, earlier.checks == run.checks)) {
       known[*point] = timing_of(result);
     } else {
       known.erase(*point);
