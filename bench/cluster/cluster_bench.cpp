@@ -11,6 +11,7 @@
 #include "tuner/process/clock.hpp"
 #include "tuner/replay/replay_evaluator.hpp"
 #include "tuner/replay/sources.hpp"
+#include "tuner/tuning/crew.hpp"
 #include "tuner/tuning/search_loop.hpp"
 
 namespace warptune {
@@ -101,7 +102,9 @@ double search_s(const Space& space, Strategy& strategy, Rig& rig, std::size_t ev
 void lead(Cluster& cluster, const RecordedSpace& recorded, std::size_t evaluations, double speed) {
   std::vector<std::unique_ptr<Station>> stations = remote_stations(cluster, [] { return false; });
   stations.insert(stations.begin(), std::make_unique<SleepingStation>(recorded, speed));
-  const std::unique_ptr<Station> all = std::move(group_by_model(std::move(stations)).at(0));
+  const CrewNotices give_up{.station_word = "rank",
+                            .on_loss = [](const std::string& text) { throw Error(text); }};
+  const std::unique_ptr<Station> all = std::move(group_by_model(std::move(stations), give_up).at(0));
   // Opening a rig sends a spec, which a sleeping one ignores.
   const Task task{.spec = std::make_shared<const Spec>(builtin_spec(builtin_names().at(0)).value())};
 

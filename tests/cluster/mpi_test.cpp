@@ -117,8 +117,17 @@ TEST_F(UnderMpi, ACardThatIsSlowerThanItsTwinDoesNotHideTheOptimum) {
   const Exit exit = launch(2, faulty({}, "[4000, 1000] + list(range(1050, 1070))")).wait();
   EXPECT_EQ(Json::parse(exit.out)["results"].at(0)["winner"]["config"]["DELAY"], 1000);
   EXPECT_NEAR(result_for("DELAY=1000").timing.median_us, 1002, 5);
-  EXPECT_THAT(exit.err, AllOf(HasSubstr("rank 1 takes 1.10 times as long as rank 0"),
-                              HasSubstr("rank 1 has driver 2.0")));
+  EXPECT_THAT(exit.err, HasSubstr("rank 1 has driver 2.0"));
+}
+
+TEST_F(UnderMpi, ACardThatIsFasterThanItsTwinDoesNotCrowdOutTheOptimum) {
+  wrap_helper("WARPTUNE_WORKER", "bin/warptune-cpu-worker",
+              "[ $OMPI_COMM_WORLD_RANK = 0 ] || export WARPTUNE_CPU_SLEEP_FACTOR=0.8");
+  // The third candidate is dealt to the first rank.
+  const Exit exit = launch(2, faulty({}, "[4000, 1100, 1000] + list(range(1050, 1090))")).wait();
+  EXPECT_EQ(Json::parse(exit.out)["results"].at(0)["winner"]["config"]["DELAY"], 1000);
+  EXPECT_THAT(exit.err, HasSubstr("rank 1 takes 0.80 times as long as rank 0"));
+  expect_each_once(43);
 }
 
 TEST_F(UnderMpi, TerminatingAnyRankInterruptsTheJob) {

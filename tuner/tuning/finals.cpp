@@ -59,7 +59,7 @@ class Finals {
     constexpr double sample_overhead_us = 50;
     const double best_us = plan_.leaders.best_us();
     // A slower kernel can still draw less power.
-    const double reach = plan_.task.objective == Objective::Energy ? 1.3 : 1.03;
+    const double reach = plan_.task.objective == Objective::Energy ? 1.3 : finals_reach;
     const double affordable =
         std::min(most, plan_.time.longest_s * 1e6 / (samples_each * (best_us + sample_overhead_us)));
 

@@ -6,6 +6,9 @@
 
 namespace warptune {
 
+/// Candidates within this factor of the best time enter the finals.
+inline constexpr double finals_reach = 1.03;
+
 struct FinalsPlan {
   Task task;
   Gpu gpu;

@@ -3,53 +3,38 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <future>
+#include <map>
 
-#include "db/model/job.hpp"
+#include "tuner/tuning/finals.hpp"
 
 namespace warptune {
 
 namespace {
 
+constexpr double no_time = std::numeric_limits<double>::infinity();
+
 struct Lane {
   Crew::Member* member = nullptr;
   std::unique_ptr<Rig> rig;
-  Timing yardstick;  ///< The default configuration's time there, if it has one.
-  double scale = 1;  ///< From its times to the first lane's.
   std::vector<Config> in_flight;
+  double record_us = no_time;           ///< Its own best time.
+  double kept_pace_us = no_time;        ///< The last time that the first confirmed.
+  std::map<Config, double> awaited_us;  ///< Its times of candidates that the first lane is timing again.
+  std::vector<double> paces;            ///< Its times over the first lane's, for those that came back.
 };
-
-/// A default that fails is the search's to report.
-Timing time_default(Rig& rig, const Task& task, const Gpu& gpu) {
-  constexpr int short_job_rounds = 16;
-  constexpr double long_job_us = 2000;
-  const Config config = default_config(*task.spec);
-  if (broken_rule(*task.spec, make_scope(*task.spec, gpu, task.problem, config)) ||
-      !rig.verify({config}, task.problem).empty()) {
-    return {};
-  }
-  const Timing glance = summarize(rig.sample({config}, 2).times_us[0]);
-  if (!glance.valid() || glance.median_us > long_job_us) return glance;
-  return summarize(rig.sample({config}, short_job_rounds).times_us[0]);
-}
-
-Lane open_lane(Crew::Member& member, const Task& task) {
-  Lane lane{&member, member.station->open(task)};
-  lane.yardstick = time_default(*lane.rig, task, member.station->info().device.gpu);
-  return lane;
-}
 
 class SharedRig final : public Rig {
  public:
   SharedRig(Crew& crew, const Task& task) : crew_(crew) {
     const std::vector<Crew::Member*> members = crew.working();
-    std::vector<std::future<Lane>> opening;
+    std::vector<std::future<std::unique_ptr<Rig>>> opening;
     opening.reserve(members.size());
     for (Crew::Member* member : members)
-      opening.push_back(std::async(std::launch::async, [&, member] { return open_lane(*member, task); }));
+      opening.push_back(std::async(std::launch::async, [&, member] { return member->station->open(task); }));
     for (std::size_t i = 0; i < members.size(); ++i)
-      crew.attempt(*members[i], [&] { lanes_.push_back(opening[i].get()); });
-    for (Lane& lane : lanes_) set_scale(lane);
+      crew.attempt(*members[i], [&] { lanes_.push_back({members[i], opening[i].get()}); });
   }
 
   std::size_t capacity() const override {
@@ -62,8 +47,7 @@ class SharedRig final : public Rig {
     Lane& idlest = *std::ranges::min_element(lanes_, {}, [](const Lane& lane) {
       return static_cast<double>(lane.in_flight.size()) / static_cast<double>(lane.rig->capacity());
     });
-    idlest.rig->submit(config);
-    idlest.in_flight.push_back(config);
+    deal(idlest, config);
   }
 
   std::vector<Result> collect(double wait_s) override {
@@ -75,8 +59,7 @@ class SharedRig final : public Rig {
       on_each([&](Lane& lane) {
         for (Result& result : lane.rig->collect(&lane == lanes_.data() ? first_wait_s : 0)) {
           std::erase(lane.in_flight, result.config);
-          result.timing = scaled(result.timing, lane.scale);
-          results.push_back(std::move(result));
+          if (accept(lane, result)) results.push_back(std::move(result));
         }
       });
       if (now_s() >= until_s) break;
@@ -92,7 +75,8 @@ class SharedRig final : public Rig {
   }
 
   void note_best(double time_us) override {
-    for (const Lane& lane : lanes_) lane.rig->note_best(time_us / lane.scale);
+    best_us_ = std::min(best_us_, time_us);
+    for (const Lane& lane : lanes_) lane.rig->note_best(time_us);
   }
 
   Caveats conditions() override {
@@ -113,17 +97,59 @@ class SharedRig final : public Rig {
   }
 
  private:
-  /// Or the optimum, dealt to a card with a lower power limit, would miss the finals.
-  void set_scale(Lane& lane) {
-    const Lane& first = lanes_[0];
-    if (!lane.yardstick.valid() || !first.yardstick.valid() ||
-        compare(lane.yardstick, first.yardstick, between_cards_margin) == Verdict::Unclear) {
+  /// Cards of one model can differ, and by another amount for each candidate. A slower one's best could be
+  /// the optimum and miss the finals, and a faster one's good results could crowd the optimum out of them.
+  bool needs_first_lane(Lane& lane, double time_us) const {
+    constexpr double widest_gap = 1.3;
+    // A card that kept pace on one candidate is trusted for those that are not much faster.
+    constexpr double trusted_gain = 1.2;
+    const bool is_record = time_us < lane.record_us;
+    lane.record_us = std::min(lane.record_us, time_us);
+    if (is_record) return time_us < best_us_ * widest_gap && time_us * trusted_gain < lane.kept_pace_us;
+    const bool may_be_faster =
+        lane.paces.empty() || summarize(lane.paces).median_us < 1 - between_cards_margin;
+    return may_be_faster && time_us < best_us_ * finals_reach;
+  }
+
+  void note_pace(Lane& lane, double own_us, double first_us) {
+    constexpr std::size_t convincing = 4;
+    constexpr std::size_t enough = 32;
+    const double pace = own_us / first_us;
+    lane.kept_pace_us = std::abs(pace - 1) <= between_cards_margin ? own_us : no_time;
+    if (lane.paces.size() < enough) lane.paces.push_back(pace);
+    const Timing usual = summarize(lane.paces);
+    if (lane.paces.size() < convincing ||
+        compare(usual, {1, 1, 1, 1}, between_cards_margin) == Verdict::Unclear ||
+        std::exchange(lane.member->found_unequal, true)) {
       return;
     }
-    lane.scale = first.yardstick.median_us / lane.yardstick.median_us;
-    if (std::exchange(lane.member->found_unequal, true)) return;
-    crew_.note(fmt::format("{} takes {:.2f} times as long as {}, so its times are scaled to that one's",
-                           lane.member->name, 1 / lane.scale, first.member->name));
+    crew_.note(
+        fmt::format("{} takes {:.2f} times as long as {}, which times the best of its candidates again",
+                    lane.member->name, usual.median_us, lanes_[0].member->name));
+  }
+
+  /// False if it was handed to the first lane, whose result will stand in its place.
+  bool accept(Lane& lane, const Result& result) {
+    Lane& first = lanes_[0];
+    const bool timed = result.status == Status::Ok && result.timing.valid();
+    const double time_us = result.timing.median_us;
+    for (Lane& other : lanes_) {
+      const auto awaited = other.awaited_us.extract(result.config);
+      if (awaited && timed && &lane == &first) note_pace(other, awaited.mapped(), time_us);
+    }
+    if (!timed) return true;
+    if (&lane != &first && needs_first_lane(lane, time_us)) {
+      lane.awaited_us[result.config] = time_us;
+      deal(first, result.config);
+      return false;
+    }
+    best_us_ = std::min(best_us_, time_us);
+    return true;
+  }
+
+  static void deal(Lane& lane, const Config& config) {
+    lane.rig->submit(config);
+    lane.in_flight.push_back(config);
   }
 
   template <class Work>
@@ -151,6 +177,7 @@ class SharedRig final : public Rig {
 
   Crew& crew_;
   std::vector<Lane> lanes_;
+  double best_us_ = no_time;
 };
 
 }  // namespace
