@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -126,7 +127,7 @@ TEST(Strategy, SearchesASpaceTooLargeToList) {
 
 TEST(Strategy, GoesOnWhereOnePointInTenThousandIsLegalAndNoneHasANeighbour) {
   std::string hash = "0";
-  for (int axis = 0; axis < 14; ++axis) hash = "(" + hash + ") * 17 + P" + std::to_string(axis);
+  for (int axis = 0; axis < 14; ++axis) hash = fmt::format("({}) * 17 + P{}", hash, axis);
   const Space space =
       toy_space(toy_spec(toy_parameters(14, "list(range(8))"), {"(" + hash + ") % 10007 == 5"}));
   ASSERT_FALSE(space.listed());
