@@ -15,7 +15,7 @@ int distrust(const Run& run) { return is_simulated(run) ? 2 : run.origin == Orig
 void note_progress(Study& study, const Result& result, double run_start_s) {
   ++study.end.tried;
   study.end.at_s = std::max(study.end.at_s, run_start_s + result.at_s);
-  if (result.status != Status::Ok || !result.timing.valid()) return;
+  if (!result.timed()) return;
   if (study.improvements.empty() || result.timing.median_us < study.end.time_us) {
     study.end.time_us = result.timing.median_us;
     study.improvements.push_back(study.end);

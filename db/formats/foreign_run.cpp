@@ -49,7 +49,7 @@ Result result_of(ForeignEntry& entry, double unit_us, std::int64_t started_ms) {
 std::vector<Finalist> finalists_of(const std::vector<Result>& results) {
   std::vector<const Result*> timed;
   for (const Result& result : results) {
-    if (result.status == Status::Ok && result.timing.valid()) timed.push_back(&result);
+    if (result.timed()) timed.push_back(&result);
   }
   const auto count = static_cast<std::ptrdiff_t>(std::min(timed.size(), imported_finalists));
   std::partial_sort(timed.begin(), timed.begin() + count, timed.end(), [](const Result* a, const Result* b) {

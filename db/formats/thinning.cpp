@@ -22,7 +22,7 @@ std::vector<const Result*> fastest_first(std::span<const Result> results) {
   std::vector<const Result*> ranked;
   for (const Result& result : results) ranked.push_back(&result);
   std::ranges::stable_sort(ranked, {}, [](const Result* result) {
-    const bool timed = result->status == Status::Ok && result->timing.valid();
+    const bool timed = result->timed();
     return std::pair(!timed, timed ? result->timing.median_us : 0);
   });
   return ranked;

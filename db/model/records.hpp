@@ -50,8 +50,16 @@ struct Result {
   double measure_ms = 0;
   double at_s = 0;  ///< Since the run began.
 
+  /// Whether it passed, and has a time that can be used.
+  bool timed() const { return status == Status::Ok && timing.valid(); }
+
   friend bool operator==(const Result&, const Result&) = default;
 };
+
+/// A result's time, unless it failed or the time is not valid.
+inline std::optional<double> time_of(const Result& result) {
+  return result.timed() ? std::optional(result.timing.median_us) : std::nullopt;
+}
 
 /// A candidate in a run's finals. A list of them starts with the winner; the rest follow, best first.
 struct Finalist {

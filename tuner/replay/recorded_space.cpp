@@ -61,11 +61,6 @@ Prior RecordedSpace::as_prior() const {
   return prior;
 }
 
-std::optional<double> time_of(const Result& result) {
-  if (result.status != Status::Ok || !result.timing.valid()) return std::nullopt;
-  return result.timing.median_us;
-}
-
 std::string setting_of(const Run& run) {
   std::string text = run.kernel.empty() ? "a kernel" : run.kernel;
   if (!run.gpu.name.empty()) text += " on " + run.gpu.name;

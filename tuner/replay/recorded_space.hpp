@@ -35,9 +35,6 @@ class RecordedSpace {
   double optimum_us_ = 0;
 };
 
-/// A result's time, unless it failed or the time is not valid.
-std::optional<double> time_of(const Result& result);
-
 /// "transpose on NVIDIA H100, rows=512,cols=512", without what the run leaves unsaid.
 std::string setting_of(const Run& run);
 

@@ -34,7 +34,7 @@ bool add_known(const Store& store, const Run& earlier, const Run& run, const Spa
       return;
     }
     if (holds(result.status, reuse, earlier.checks == run.checks)) {
-      known[*point] = timing_of(result);
+      known[*point] = result.timed() ? std::optional(result.timing) : std::nullopt;
     } else {
       known.erase(*point);
     }

@@ -32,11 +32,11 @@ Times read_times(const Store& store, std::span<const Run> runs) {
   double best_us = std::numeric_limits<double>::infinity();
   for (const Run& run : runs) {
     store.for_each_result(run.id, [&](const Result& result) {
-      const auto timing = timing_of(result);
-      const bool leads = timing && timing->median_us < best_us * 1.02;
-      if (timing) best_us = std::min(best_us, timing->median_us);
+      const std::optional<double> time_us = time_of(result);
+      const bool leads = time_us && *time_us < best_us * 1.02;
+      if (time_us) best_us = std::min(best_us, *time_us);
       if (rows.size() >= (leads ? 2 : 1) * most_rows && !rows.contains(result.config)) return;
-      rows[result.config] = timing ? std::optional(timing->median_us) : std::nullopt;
+      rows[result.config] = time_us;
     });
     for (const Finalist& finalist : store.finalists(run.id)) {
       if (finalist.timing.valid()) rows[finalist.config] = finalist.timing.median_us;
@@ -66,10 +66,6 @@ Times with_parameters_of(const Spec& spec, const Times& times) {
 bool same_setting(const Run& a, const Run& b) {
   return a.gpu == b.gpu && a.fingerprint == b.fingerprint && a.problem == b.problem && a.cache == b.cache &&
          a.origin == b.origin;
-}
-
-std::optional<Timing> timing_of(const Result& result) {
-  return result.status == Status::Ok && result.timing.valid() ? std::optional(result.timing) : std::nullopt;
 }
 
 void PriorSources::add(const Store& store, const Run& earlier) {

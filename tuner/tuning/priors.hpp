@@ -8,9 +8,6 @@ namespace warptune {
 /// Whether the times of two runs are comparable: the same GPU, code, problem, cache mode and origin.
 bool same_setting(const Run& a, const Run& b);
 
-/// Nothing for a candidate that failed.
-std::optional<Timing> timing_of(const Result& result);
-
 /// Stored runs that may guide a new one. The run and the stores outlive it.
 class PriorSources {
  public:

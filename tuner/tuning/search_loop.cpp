@@ -59,9 +59,7 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
     for (Result& result : results) result.at_s = evaluator.now_s() - start_s;
     if (!results.empty()) hooks.on_results(results);
     for (const Result& result : results) {
-      const bool timed = result.status == Status::Ok && result.timing.valid();
-      strategy.tell(space.locate(result.config).value(),
-                    timed ? std::optional(result.timing.median_us) : std::nullopt);
+      strategy.tell(space.locate(result.config).value(), time_of(result));
     }
   }
 }

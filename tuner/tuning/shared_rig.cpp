@@ -131,7 +131,7 @@ class SharedRig final : public Rig {
   /// False if it was handed to the first lane, whose result will stand in its place.
   bool accept(Lane& lane, const Result& result) {
     Lane& first = lanes_[0];
-    const bool timed = result.status == Status::Ok && result.timing.valid();
+    const bool timed = result.timed();
     const double time_us = result.timing.median_us;
     for (Lane& other : lanes_) {
       const auto awaited = other.awaited_us.extract(result.config);
