@@ -1,5 +1,5 @@
 # What `cmake --install`, the Debian package and the wheel hold. Programs find their helpers and the shipped
-# database relative to themselves (db/model/locations.hpp), so only the library folder's name is a choice.
+# database relative to themselves (db/base/locations.hpp), so only the library folder's name is a choice.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -11,14 +11,14 @@ install(FILES ${PROJECT_BINARY_DIR}/share/warptune/shipped.db DESTINATION share/
 install(FILES LICENSE DESTINATION share/doc/warptune RENAME copyright)
 if(WARPTUNE_TUNER)
   list(APPEND libraries warptune_launch)
-  list(APPEND headers db/include/warptune/launch.h db/include/warptune/launch.hpp)
+  list(APPEND headers tuner/include/warptune/launch.h tuner/include/warptune/launch.hpp)
   install(TARGETS warptune_command DESTINATION bin)
   install(TARGETS warptune-compiler warptune-worker DESTINATION libexec/warptune)
   if(TARGET warptune-mpi)
     install(TARGETS warptune-mpi DESTINATION libexec/warptune COMPONENT mpi)
   endif()
   install(FILES reports/web/chart-licence.txt DESTINATION share/doc/warptune)
-  install(FILES tuner/spec/warptune.schema.json DESTINATION share/warptune)
+  install(FILES db/spec/starter/warptune.schema.json DESTINATION share/warptune)
 endif()
 
 if(SKBUILD)

@@ -13,7 +13,7 @@ foreach(file IN LISTS files)
 endforeach()
 list(LENGTH files count)
 file(WRITE ${OUTPUT} "#include <array>
-#include \"db/model/embedded_file.hpp\"
+#include \"db/base/embedded_file.hpp\"
 namespace warptune {
 std::span<const EmbeddedFile> ${FUNCTION}() {
   static constexpr std::array<EmbeddedFile, ${count}> files{{

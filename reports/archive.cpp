@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
 
 namespace warptune::reports {
 namespace {
@@ -41,7 +41,7 @@ Archive::Archive(const DatabasePaths& paths) : stores_(open_for_reading(paths)),
   std::vector<std::size_t> store_of_run;
   for (std::size_t store = 0; store < stores_.size(); ++store) {
     // Standings first: a run that another process adds in between then merely has no winner yet.
-    for (Standing& standing : stores_[store].standings()) {
+    for (CurrentWinner& standing : stores_[store].current_winners()) {
       if (standing.run.ceiling) ceilings_.push_back(standing);
       standings_[{store, standing.run.id}] = std::move(standing.finalists);
     }

@@ -52,7 +52,7 @@ class Archive {
   std::vector<Run> runs_;
   std::map<StudyKey, std::vector<History>> histories_;
   std::map<std::pair<std::size_t, std::string>, std::vector<Finalist>> standings_;  ///< By store and run id.
-  std::vector<Standing> ceilings_;
+  std::vector<CurrentWinner> ceilings_;
   std::map<std::string, std::vector<Gpu>> gpus_by_name_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const Spec>> specs_;
   std::map<std::string, const Run*> newest_with_source_;          ///< By kernel.

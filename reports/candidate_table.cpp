@@ -6,9 +6,9 @@
 #include <ranges>
 #include <set>
 
-#include "db/model/error.hpp"
-#include "db/model/job.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
+#include "db/spec/job.hpp"
 #include "reports/wording.hpp"
 
 namespace warptune::reports {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "db/model/records.hpp"
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 
 namespace warptune::reports {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "db/model/units.hpp"
+#include "db/base/units.hpp"
 #include "reports/wording.hpp"
 
 namespace warptune::reports {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "db/model/embedded_file.hpp"
+#include "db/base/embedded_file.hpp"
 #include "db/text/text_decoder.hpp"
 
 namespace warptune {

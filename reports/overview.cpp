@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "db/model/units.hpp"
+#include "db/base/units.hpp"
 #include "reports/failures.hpp"
 #include "reports/headline.hpp"
 #include "reports/scaling.hpp"

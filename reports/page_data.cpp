@@ -9,7 +9,7 @@
 namespace warptune::reports {
 namespace {
 
-constexpr std::size_t most_candidates_of_a_change = 8;
+constexpr std::size_t max_candidates_of_a_change = 8;
 
 template <class T>
 std::span<const T> at_most_first(const std::vector<T>& items, std::size_t count) {
@@ -51,7 +51,7 @@ JsonText leftovers_data(const Study& study, const std::vector<std::size_t>& rows
   const auto one = [&](std::size_t row) { return candidate_data(study, row); };
   return JsonText::object(
       {{"count", rows.size()},
-       {"fastest", JsonText::array(at_most_first(rows, most_candidates_of_a_change), one)}});
+       {"fastest", JsonText::array(at_most_first(rows, max_candidates_of_a_change), one)}});
 }
 
 JsonText change_data(const Change& change) {
@@ -74,7 +74,7 @@ JsonText change_data(const Change& change) {
       {"slower", overlap.count(Outcome::Slower)},
       {"failing", overlap.count(Outcome::Failing)},
       {"largest",
-       JsonText::array(at_most_first(overlap.shared, most_candidates_of_a_change), difference_data)},
+       JsonText::array(at_most_first(overlap.shared, max_candidates_of_a_change), difference_data)},
       {"onlyBefore", leftovers_data(before, overlap.only_before)},
       {"onlyAfter", leftovers_data(after, overlap.only_after)},
   });

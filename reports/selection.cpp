@@ -6,9 +6,9 @@
 #include <array>
 #include <set>
 
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
-#include "db/text/letter_case.hpp"
+#include "db/base/error.hpp"
+#include "db/base/letter_case.hpp"
+#include "db/base/words.hpp"
 #include "reports/wording.hpp"
 
 namespace warptune::reports {
@@ -48,7 +48,7 @@ constexpr std::array<Criterion, 4> criteria{{
 
 [[noreturn]] void refuse_entry(const Criterion& criterion, const std::string& entry,
                                std::span<const Run> stored) {
-  constexpr std::size_t most_named = 8;
+  constexpr std::size_t max_named = 8;
   std::set<std::string> distinct;
   for (const Run& run : stored) distinct.insert(criterion.shown(run));
   std::vector<std::string> known(distinct.begin(), distinct.end());
@@ -56,8 +56,8 @@ constexpr std::array<Criterion, 4> criteria{{
   if (known.empty()) {
     hint = ": the database is empty";
   } else if (hint.empty()) {
-    known.resize(std::min(known.size(), most_named));
-    if (distinct.size() > most_named) known.push_back(grouped(distinct.size() - most_named) + " more");
+    known.resize(std::min(known.size(), max_named));
+    if (distinct.size() > max_named) known.push_back(grouped(distinct.size() - max_named) + " more");
     hint = ", only for " + joined(known, "; ");
   }
   throw InputError(fmt::format("no results for {} '{}'{}", criterion.noun, entry, hint));

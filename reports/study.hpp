@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "db/model/records.hpp"
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 #include "reports/candidate_table.hpp"
 
 namespace warptune::reports {

@@ -14,11 +14,11 @@ namespace warptune::reports {
 namespace {
 
 // The page says where one of these cut a list short.
-constexpr std::size_t most_levels = 32;
-constexpr std::size_t most_messages = 8;
-constexpr std::size_t most_runs = 10;
+constexpr std::size_t max_levels = 32;
+constexpr std::size_t max_messages = 8;
+constexpr std::size_t max_runs = 10;
 
-constexpr std::size_t most_improvements = 200;
+constexpr std::size_t max_improvements = 200;
 
 template <class T>
 std::span<const T> at_most_last(const std::vector<T>& items, std::size_t count) {
@@ -26,7 +26,7 @@ std::span<const T> at_most_last(const std::vector<T>& items, std::size_t count) 
 }
 
 std::vector<Level> evenly_spaced_levels(const Effect& effect) {
-  const std::size_t stride = (effect.levels.size() + most_levels - 1) / most_levels;
+  const std::size_t stride = (effect.levels.size() + max_levels - 1) / max_levels;
   std::vector<Level> levels;
   for (std::size_t i = 0; i < effect.levels.size(); ++i) {
     if (i % stride == 0 || i == effect.fastest || i == effect.slowest) levels.push_back(effect.levels[i]);
@@ -85,7 +85,7 @@ JsonText progress_data(const Study& study) {
   };
   return JsonText::object(
       {{"finding", progress_finding(study)},
-       {"steps", JsonText::array(at_most_last(study.improvements, most_improvements), step_data)},
+       {"steps", JsonText::array(at_most_last(study.improvements, max_improvements), step_data)},
        {"end", step_data(study.end)}});
 }
 
@@ -109,7 +109,7 @@ JsonText failures_data(const Study& study) {
                              {"config", study.candidates.describe(group.example)}});
   };
   const auto cause_data = [&](const Cause& cause) {
-    const auto messages = std::span(cause.messages).first(std::min(most_messages, cause.messages.size()));
+    const auto messages = std::span(cause.messages).first(std::min(max_messages, cause.messages.size()));
     return JsonText::object({{"what", what_happened(cause.status)},
                              {"count", cause.count},
                              {"inCommon", listed(cause.in_common)},
@@ -183,7 +183,7 @@ JsonText study_data(const Study& study) {
       {"energy", energy_data(study)},
       {"failures", failures_data(study)},
       {"runCount", study.runs.size()},
-      {"runs", JsonText::array(at_most_last(study.runs, most_runs), run_data)},
+      {"runs", JsonText::array(at_most_last(study.runs, max_runs), run_data)},
   });
 }
 

@@ -46,7 +46,7 @@ JsonText parameter_data(const CandidateTable::Column& parameter, const std::vect
   for (std::size_t i = 0; i < sorted.size(); ++i) key_of_code[sorted[i]] = static_cast<std::int64_t>(i);
   return JsonText::object(
       {{"name", parameter.name},
-       {"mappable", parameter.values.size() <= most_heat_map_values},
+       {"mappable", parameter.values.size() <= max_heat_map_values},
        {"column", packed_column(
                       rows, [&](std::size_t row) { return key_of_code[parameter.active_code(row)]; },
                       [&](std::int64_t key) { return to_text(parameter.value(sorted[key])); })}});

@@ -13,14 +13,14 @@ std::vector<bool> cell_leaders(const Study& study) {
 
   std::vector<std::vector<std::uint8_t>> axes;
   for (const CandidateTable::Column& parameter : table.columns()) {
-    if (parameter.values.size() < 2 || parameter.values.size() > most_heat_map_values) continue;
+    if (parameter.values.size() < 2 || parameter.values.size() > max_heat_map_values) continue;
     std::vector<std::uint8_t>& codes = axes.emplace_back(table.size());
     for (std::size_t row = 0; row < table.size(); ++row) {
       codes[place[row]] = static_cast<std::uint8_t>(parameter.active_code(row));
     }
   }
 
-  constexpr std::size_t side = most_heat_map_values + 1;
+  constexpr std::size_t side = max_heat_map_values + 1;
   std::vector<bool> leads(table.size());
   for (std::size_t a = 0; a < axes.size(); ++a) {
     for (std::size_t b = 0; b < a; ++b) {

@@ -8,7 +8,7 @@
 namespace warptune::reports {
 
 /// A parameter with more values than this gets no heat map.
-inline constexpr std::size_t most_heat_map_values = 64;
+inline constexpr std::size_t max_heat_map_values = 64;
 
 /// The rows of a study that a page lists.
 struct KeptRows {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune::reports {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "db/spec/builtin.hpp"
+#include "db/spec/format/builtin.hpp"
 #include "tuner/cluster/remote_station.hpp"
 #include "tuner/cluster/station_server.hpp"
 #include "tuner/process/clock.hpp"

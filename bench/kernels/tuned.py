@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "db/python"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tuner/python"))
 
 from warptune import Launcher, Part
 

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <warptune/lookup.hpp>
 
-#include "db/model/hash.hpp"
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/base/hash.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {

@@ -7,9 +7,9 @@
 #include <ctime>
 #include <deque>
 
+#include "db/base/error.hpp"
 #include "db/formats/recording.hpp"
-#include "db/model/error.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tuner/replay/replay.hpp"
 #include "tuner/replay/sources.hpp"
 

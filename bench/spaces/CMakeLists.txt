@@ -3,4 +3,4 @@ if(NOT WARPTUNE_TUNER)
 endif()
 
 add_executable(space_bench space_bench.cpp)
-target_link_libraries(space_bench PRIVATE warptune_spec)
+target_link_libraries(space_bench PRIVATE warptune_spec_load)

@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <ctime>
 
-#include "tuner/space/space.hpp"
-#include "tuner/spec/load.hpp"
+#include "db/space/space.hpp"
+#include "db/spec/load/load.hpp"
 
 int main(int argc, char** argv) try {
   using namespace warptune;

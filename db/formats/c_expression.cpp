@@ -7,8 +7,8 @@
 #include <cmath>
 #include <limits>
 
-#include "db/model/error.hpp"
-#include "db/model/expression_operators.hpp"
+#include "db/base/error.hpp"
+#include "db/expr/operators.hpp"
 
 namespace warptune {
 namespace {

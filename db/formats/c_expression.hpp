@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 
 namespace warptune {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "db/base/words.hpp"
 #include "db/formats/c_expression.hpp"
-#include "db/model/job.hpp"
-#include "db/model/words.hpp"
+#include "db/spec/job.hpp"
 
 namespace warptune {
 namespace {

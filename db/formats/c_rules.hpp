@@ -3,7 +3,7 @@
 #include <string>
 
 #include "db/model/records.hpp"
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 
 namespace warptune {
 

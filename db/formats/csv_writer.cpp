@@ -2,9 +2,9 @@
 #include <array>
 #include <set>
 
+#include "db/base/words.hpp"
 #include "db/formats/export.hpp"
 #include "db/formats/record_text.hpp"
-#include "db/model/words.hpp"
 
 namespace warptune {
 namespace {

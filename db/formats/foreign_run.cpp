@@ -8,8 +8,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "db/base/hash.hpp"
 #include "db/formats/timestamp.hpp"
-#include "db/model/hash.hpp"
 
 namespace warptune {
 namespace {

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "db/formats/config_cover.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::size_t choices_for_a_subject = 4;
 std::vector<SelectedRun> standing_runs(const Selection& selection) {
   std::set<std::string> ids;
   for (const Store& store : selection.stores()) {
-    for (const Standing& standing : store.standings()) ids.insert(standing.run.id);
+    for (const CurrentWinner& standing : store.current_winners()) ids.insert(standing.run.id);
   }
   std::vector<SelectedRun> runs = selection.runs();
   std::erase_if(runs, [&](const SelectedRun& each) {
@@ -48,7 +48,7 @@ std::vector<SelectedRun> one_for_each_subject(const std::vector<SelectedRun>& ru
   };
   std::vector<SelectedRun> chosen;
   for (const SelectedRun& each : runs) {
-    if (chosen.empty() || !share_subject(chosen.back().run, each.run)) chosen.push_back(each);
+    if (chosen.empty() || key_of(chosen.back().run) != key_of(each.run)) chosen.push_back(each);
     if (preference(each) < preference(chosen.back())) chosen.back() = each;
   }
   return chosen;
@@ -103,7 +103,7 @@ void add_failures(HeaderTable& table, const Selection& selection) {
     for (Result& warning : store->warnings(run.id)) {
       if (!std::binary_search(table.configs.begin(), table.configs.end(), warning.config)) continue;
       const auto has_passed_since = [&, &failed = run](const HeaderSubject& subject) {
-        return share_subject(subject.run, failed) &&
+        return key_of(subject.run) == key_of(failed) &&
                std::ranges::count(subject.choices, warning.config, &Finalist::config) != 0;
       };
       if (std::ranges::any_of(table.subjects, has_passed_since)) continue;

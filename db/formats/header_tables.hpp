@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "db/formats/selection.hpp"
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 
 namespace warptune {
 

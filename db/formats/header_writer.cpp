@@ -6,11 +6,11 @@
 #include <map>
 #include <set>
 
+#include "db/base/embedded_file.hpp"
+#include "db/base/words.hpp"
 #include "db/formats/c_rules.hpp"
 #include "db/formats/export.hpp"
 #include "db/formats/header_tables.hpp"
-#include "db/model/embedded_file.hpp"
-#include "db/model/words.hpp"
 
 namespace warptune {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 #include "db/formats/foreign_run.hpp"
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
 namespace {

@@ -8,7 +8,7 @@
 #include <limits>
 #include <tuple>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 #include "db/text/text_decoder.hpp"
 
 namespace warptune {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/model/error.hpp"
-#include "db/model/value.hpp"
+#include "db/base/error.hpp"
+#include "db/expr/value.hpp"
 #include "db/text/text_reader.hpp"
 
 namespace warptune {

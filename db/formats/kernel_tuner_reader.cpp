@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 #include "db/formats/foreign_run.hpp"
 #include "db/formats/format_reader.hpp"
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
 
 namespace warptune {
 namespace {

@@ -6,9 +6,9 @@
 #include <set>
 #include <unordered_set>
 
+#include "db/base/error.hpp"
 #include "db/formats/format_reader.hpp"
 #include "db/formats/native_fields.hpp"
-#include "db/model/error.hpp"
 
 namespace warptune {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <concepts>
 
+#include "db/base/words.hpp"
 #include "db/formats/export.hpp"
 #include "db/formats/native_fields.hpp"
 #include "db/formats/record_text.hpp"
-#include "db/model/words.hpp"
 
 namespace warptune {
 namespace {

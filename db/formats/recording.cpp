@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "db/base/error.hpp"
 #include "db/formats/foreign_run.hpp"
 #include "db/formats/format_reader.hpp"
-#include "db/model/error.hpp"
 
 namespace warptune {
 

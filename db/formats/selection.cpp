@@ -4,9 +4,9 @@
 #include <set>
 #include <tuple>
 
+#include "db/base/letter_case.hpp"
 #include "db/formats/thinning.hpp"
-#include "db/spec/stored_spec.hpp"
-#include "db/text/letter_case.hpp"
+#include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
 namespace {
@@ -67,7 +67,7 @@ Selection::Selection(std::span<const Store> stores, const RunFilter& filter)
   for (const auto& [run, store] : runs_) {
     const auto [entry, is_new] = winners_.try_emplace({store, run.kernel});
     if (!is_new) continue;
-    for (Standing& standing : store->standings(run.kernel))
+    for (CurrentWinner& standing : store->current_winners(run.kernel))
       entry->second.insert(std::move(standing.finalists.front().config));
   }
 }

@@ -4,11 +4,11 @@
 #include <array>
 #include <map>
 
+#include "db/base/error.hpp"
+#include "db/base/letter_case.hpp"
+#include "db/base/words.hpp"
 #include "db/formats/foreign_run.hpp"
 #include "db/formats/format_reader.hpp"
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
-#include "db/text/letter_case.hpp"
 
 namespace warptune {
 namespace {

@@ -67,7 +67,7 @@ Exported export_t4(const Selection& selection, const TextSink& sink) {
   const std::vector<SelectedRun>& runs = selection.runs();
   for (auto first = runs.begin(); first != runs.end(); ++subjects) {
     const auto end =
-        std::find_if(first, runs.end(), [&](auto& next) { return !share_subject(next.run, first->run); });
+        std::find_if(first, runs.end(), [&](auto& next) { return key_of(next.run) != key_of(first->run); });
     const Run& latest = std::prev(end)->run;
     const std::string subject =
         fmt::format(R"({{"gpu":{},"kernel":{},"size":{},"origin":"{}"}})", json_string(latest.gpu.name),

@@ -70,7 +70,7 @@ void require_argument(bool condition, const char* message) {
 }
 
 void check_request(const warptune_request* request) {
-  constexpr std::size_t most_dimensions = 64;
+  constexpr std::size_t max_dimensions = 64;
   constexpr std::size_t largest_struct = 1024;
   require_argument(request != nullptr, "the request is null");
   require_argument(request->struct_size >= sizeof(warptune_request) && request->struct_size <= largest_struct,
@@ -80,7 +80,7 @@ void check_request(const warptune_request* request) {
                                [](unsigned char byte) { return byte == 0; }),
                    "the request sets a field of a later release of warptune");
   require_argument(request->kernel != nullptr, "the request names no kernel");
-  require_argument(request->dimension_count <= most_dimensions, "the request has too many dimensions");
+  require_argument(request->dimension_count <= max_dimensions, "the request has too many dimensions");
   require_argument(request->dimensions != nullptr || request->dimension_count == 0,
                    "the request's dimensions are null");
 }
@@ -109,8 +109,8 @@ Question question_of(const warptune_request& request) {
 
 std::unique_ptr<Catalog> open_catalog(const char* path) {
   // An application would rather hear of a lock than stall behind it.
-  constexpr std::chrono::seconds patience(2);
-  return std::make_unique<Catalog>(open_for_reading(database_paths(text_of(path)), patience));
+  constexpr std::chrono::seconds lock_timeout(2);
+  return std::make_unique<Catalog>(open_for_reading(database_paths(text_of(path)), lock_timeout));
 }
 
 }  // namespace warptune

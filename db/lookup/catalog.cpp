@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "db/base/words.hpp"
 #include "db/lookup/gpu_names.hpp"
 #include "db/lookup/selection.hpp"
-#include "db/model/words.hpp"
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "db/store/config_json.hpp"
 
 namespace warptune {

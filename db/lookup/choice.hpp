@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "db/model/error.hpp"
-#include "db/model/job.hpp"
+#include "db/base/error.hpp"
 #include "db/model/records.hpp"
+#include "db/spec/job.hpp"
 
 namespace warptune {
 

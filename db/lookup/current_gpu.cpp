@@ -6,8 +6,8 @@
 #include <array>
 #include <fstream>
 
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 namespace {

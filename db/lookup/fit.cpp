@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "db/spec/legality.hpp"
+
 namespace warptune {
 namespace {
 
@@ -21,14 +23,9 @@ std::optional<std::string> broken_alignment(const Job& job, std::int64_t alignme
 
 std::optional<std::string> work_out(const Target& target, Fit& fitted) {
   const Spec& spec = target.version->spec;
-  try {
-    const Bindings scope = make_scope(spec, target.gpu, target.problem, fitted.config);
-    if (const auto rule = broken_rule(spec, scope)) return "it breaks the rule " + *rule;
-    fitted.job = make_job(spec, scope);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  if (auto limit = broken_limit(fitted.job, target.gpu)) return limit;
+  auto job = make_legal_job(spec, target.gpu, make_scope(spec, target.gpu, target.problem, fitted.config));
+  if (auto* illegal = std::get_if<Illegal>(&job)) return std::move(illegal->reason);
+  fitted.job = std::get<Job>(std::move(job));
   return broken_alignment(fitted.job, target.alignment);
 }
 

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <vector>
 
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 namespace {

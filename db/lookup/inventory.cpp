@@ -29,10 +29,10 @@ std::vector<Holding> inventory(std::vector<Store> stores, const std::string& ker
       auto subject = subject_of(run);
       by_subject.try_emplace(std::move(subject), Holding{std::move(tally), store.path()});
     }
-    for (Standing& standing : store.standings(kernel)) {
+    for (CurrentWinner& standing : store.current_winners(kernel)) {
       const auto found = by_subject.find(subject_of(standing.run));
       if (found == by_subject.end() || found->second.database != store.path()) continue;
-      std::optional<Standing>& shown = found->second.standing;
+      std::optional<CurrentWinner>& shown = found->second.standing;
       if (!shown || is_plainer(standing.run, shown->run)) shown = std::move(standing);
     }
   }

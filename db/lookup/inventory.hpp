@@ -8,8 +8,8 @@ namespace warptune {
 struct Holding {
   Tally tally;
   std::filesystem::path database;
-  std::optional<Standing> standing;  ///< The one for time and a cold cache, if there are several.
-  bool stale = false;                ///< Whether it was measured on another version of the kernel.
+  std::optional<CurrentWinner> standing;  ///< The one for time and a cold cache, if there are several.
+  bool stale = false;                     ///< Whether it was measured on another version of the kernel.
 
   const Run& run() const { return standing ? standing->run : tally.latest; }
   const Finalist* winner() const { return standing ? &standing->finalists.front() : nullptr; }

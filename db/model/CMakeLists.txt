@@ -1,2 +1,1 @@
-warptune_library(model warptune_fmt ${CMAKE_DL_LIBS})
-target_include_directories(warptune_model SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+warptune_library(model warptune_expr)

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <limits>
 
-#include "db/model/error.hpp"
-#include "db/model/value.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
+#include "db/expr/value.hpp"
 
 namespace warptune {
 

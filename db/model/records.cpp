@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 

@@ -6,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "db/expr/value.hpp"
 #include "db/model/gpu.hpp"
 #include "db/model/problem.hpp"
 #include "db/model/statistics.hpp"
-#include "db/model/value.hpp"
+#include "db/model/tuning_key.hpp"
 
 namespace warptune {
 
@@ -121,10 +122,7 @@ struct Run {
   friend bool operator==(const Run&, const Run&) = default;
 };
 
-/// Whether both are of one kernel, GPU and problem.
-inline bool share_subject(const Run& a, const Run& b) {
-  return a.kernel == b.kernel && a.gpu == b.gpu && a.problem == b.problem;
-}
+inline TuningKey key_of(const Run& run) { return {run.kernel, run.gpu, run.problem}; }
 
 inline bool same_toolchain(const Run& a, const Run& b) {
   return a.driver == b.driver && a.compiler == b.compiler;
@@ -137,7 +135,8 @@ struct RunRecord {
   std::vector<Finalist> finalists;  ///< Empty if the run published no winner.
 };
 
-/// A spec as a database keeps it, so that lookup and launch need no spec file. See db/spec/stored_spec.hpp.
+/// A spec as a database keeps it, so that lookup and launch need no spec file. See
+/// db/spec/format/stored_spec.hpp.
 struct StoredSpec {
   std::string kernel;
   std::string fingerprint;

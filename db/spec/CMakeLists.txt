@@ -1,5 +1,8 @@
-warptune_library(spec_format warptune_model warptune_text)
+warptune_library(spec warptune_model)
 
-set(kernels ${PROJECT_SOURCE_DIR}/kernels)
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${kernels}/*.json ${kernels}/*.cu ${kernels}/*.cuh ${kernels}/*.h)
-warptune_embed(warptune_spec_format builtin_files BASE ${kernels} FILES ${kernel_files})
+add_subdirectory(format)
+# Lookup reads only stored and built-in specs.
+if(WARPTUNE_TUNER)
+  add_subdirectory(load)
+  add_subdirectory(starter)
+endif()

@@ -4,9 +4,9 @@
 
 namespace warptune {
 
-double ceiling_gbps(const Run& run, std::span<const Standing> standings) {
+double ceiling_gbps(const Run& run, std::span<const CurrentWinner> current_winners) {
   std::pair<double, double> bytes_and_gbps{0, 0};
-  for (const auto& [other, finalists] : standings) {
+  for (const auto& [other, finalists] : current_winners) {
     const bool applies = other.ceiling && other.gpu == run.gpu && other.traffic == run.traffic &&
                          other.origin == run.origin && other.objective == Objective::Time;
     if (!applies || finalists.empty() || !finalists.front().timing.valid()) continue;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "db/model/value.hpp"
+#include "db/expr/value.hpp"
 
 namespace warptune {
 

@@ -1,4 +1,4 @@
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {
@@ -11,11 +11,11 @@ DatabasePaths database_paths(const std::string& named) {
   return paths;
 }
 
-std::vector<Store> open_for_reading(const DatabasePaths& paths, std::chrono::milliseconds patience) {
+std::vector<Store> open_for_reading(const DatabasePaths& paths, std::chrono::milliseconds lock_timeout) {
   std::vector<Store> stores;
   for (const auto& file : {paths.user, paths.shipped}) {
     try {
-      if (file) stores.emplace_back(*file, Store::Access::Read, patience);
+      if (file) stores.emplace_back(*file, Store::Access::Read, lock_timeout);
     } catch (const StoreError& error) {
       if (paths.named || error.cause() != StoreError::Cause::Missing) throw;
     }

@@ -58,8 +58,8 @@ using Handle = std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)>;
 
 }  // namespace
 
-Connection::Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds patience)
-    : file_(std::move(file)), patience_(patience) {
+Connection::Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds lock_timeout)
+    : file_(std::move(file)), patience_(lock_timeout) {
   // An absolute path cannot be taken for ":memory:" or a URI.
   open(std::filesystem::absolute(file_).string(),
        mode == Mode::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);

@@ -21,8 +21,8 @@ class Connection {
  public:
   enum class Mode { Read, Write };
 
-  /// `patience` is how long to wait for another process's lock.
-  Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds patience);
+  /// `lock_timeout` is how long to wait for another process's lock.
+  Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds lock_timeout);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;

@@ -57,10 +57,10 @@ void check_place(const fs::path& file, Store::Access access) {
 
 }  // namespace
 
-Store::Store(const fs::path& file, Access access, std::chrono::milliseconds patience) {
+Store::Store(const fs::path& file, Access access, std::chrono::milliseconds lock_timeout) {
   check_place(file, access);
   const auto mode = access == Access::Read ? Connection::Mode::Read : Connection::Mode::Write;
-  state_ = std::make_unique<State>(file, mode, patience);
+  state_ = std::make_unique<State>(file, mode, lock_timeout);
   prepare_schema(state_->connection, mode, migrations());
   if (access == Access::Read) state_->connection.execute("PRAGMA query_only = ON");
 }

@@ -18,7 +18,7 @@ namespace warptune {
 /// cache mode and objective. A measured run goes before an imported one, and both before the other origins.
 /// Finals that left out the earlier winner of the same code do not displace it if it was clearly faster.
 /// A finalist is left out if it has no valid time, or failed in that run or a later one of the same code.
-struct Standing {
+struct CurrentWinner {
   Run run;
   std::vector<Finalist> finalists;  ///< The winner first.
 };
@@ -56,9 +56,9 @@ class Store {
   enum class Access { Read, Write };
 
   /// Write creates the file and its folder, and migrates an older format. Read changes no byte, except
-  /// that it rolls back what a killed writer left half done. `patience` is the longest wait for a lock.
+  /// that it rolls back what a killed writer left half done. `lock_timeout` is the longest wait for a lock.
   Store(const std::filesystem::path& file, Access access,
-        std::chrono::milliseconds patience = std::chrono::minutes(1));
+        std::chrono::milliseconds lock_timeout = std::chrono::minutes(1));
   ~Store();
   Store(Store&&) noexcept;
   Store& operator=(Store&&) noexcept;
@@ -88,7 +88,7 @@ class Store {
   /// In the order tried, without holding them all in memory.
   void for_each_result(const std::string& run_id, const std::function<void(const Result&)>& visit) const;
   std::vector<Finalist> finalists(const std::string& run_id) const;
-  std::vector<Standing> standings(const std::string& kernel = {}) const;
+  std::vector<CurrentWinner> current_winners(const std::string& kernel = {}) const;
   std::optional<StoredSpec> spec(const std::string& kernel, const std::string& fingerprint) const;
   /// The same without its files.
   std::optional<StoredSpec> spec_rules(const std::string& kernel, const std::string& fingerprint) const;
@@ -98,7 +98,7 @@ class Store {
   std::vector<Tally> tallies() const;
 
   /// The run of every standing with its winner, whose configuration is left as JSON. Several times quicker
-  /// than `standings`. The visitor runs under the file's lock.
+  /// than `current_winners`. The visitor runs under the file's lock.
   struct WinnerRow {
     Run run;
     std::string config_json;
@@ -132,8 +132,8 @@ class Store {
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file);
 
 /// The GB/s that a run's result is stated against: the GPU's best `ceiling` winner for that traffic at the
-/// largest size among `standings`, else the run's own copy_gbps. Zero if there is neither.
-double ceiling_gbps(const Run& run, std::span<const Standing> standings);
+/// largest size among `current_winners`, else the run's own copy_gbps. Zero if there is neither.
+double ceiling_gbps(const Run& run, std::span<const CurrentWinner> current_winners);
 
 /// Which databases a command or a lookup uses.
 struct DatabasePaths {
@@ -147,7 +147,7 @@ DatabasePaths database_paths(const std::string& named);
 
 /// Opens them for reading, the user's first. A missing file is an error only if it was named.
 std::vector<Store> open_for_reading(const DatabasePaths& paths,
-                                    std::chrono::milliseconds patience = std::chrono::seconds(30));
+                                    std::chrono::milliseconds lock_timeout = std::chrono::seconds(30));
 
 /// Opens the user's database for writing.
 Store open_for_writing(const DatabasePaths& paths);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 namespace warptune {
 

@@ -79,20 +79,20 @@ std::vector<Finalist> Store::finalists(const std::string& run_id) const {
   return run ? read_finalists(state_->connection, *run, false) : std::vector<Finalist>{};
 }
 
-std::vector<Standing> Store::standings(const std::string& kernel) const {
+std::vector<CurrentWinner> Store::current_winners(const std::string& kernel) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, reading_mode);
   Query rows(connection,
              fmt::format("SELECT id, {} FROM runs JOIN winners ON run = id WHERE {} ORDER BY started_ms, uid",
                          run_columns, of_kernel(kernel)));
-  std::vector<Standing> standings;
+  std::vector<CurrentWinner> current_winners;
   for (rows.with(kernel); rows.next();) {
     std::vector<Finalist> finalists = read_finalists(connection, rows.integer(), true);
     if (finalists.empty() || !finalists.front().timing.valid()) connection.damaged("a winner has no time");
     finalists.front().tie = false;
-    standings.push_back({read_run(rows), std::move(finalists)});
+    current_winners.push_back({read_run(rows), std::move(finalists)});
   }
-  return standings;
+  return current_winners;
 }
 
 void Store::for_each_winner(const std::function<void(WinnerRow&&)>& visit) const {

@@ -13,8 +13,8 @@ namespace warptune {
 using ResultPositions = std::unordered_map<std::bitset<128>, std::int64_t>;
 
 struct Store::State {
-  State(const std::filesystem::path& file, Connection::Mode mode, std::chrono::milliseconds patience)
-      : connection(file, mode, patience) {}
+  State(const std::filesystem::path& file, Connection::Mode mode, std::chrono::milliseconds lock_timeout)
+      : connection(file, mode, lock_timeout) {}
 
   Connection connection;
   std::unordered_map<std::string, ResultPositions> open_runs;

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "db/store/store_state.hpp"
 #include "db/store/winners.hpp"
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {
@@ -25,7 +25,7 @@ struct Extract {
 void extract_from(const Store& store, Extract& extract) {
   const std::vector<Tally> tallies = store.tallies();
   std::set<std::string> standing;
-  for (Standing& each : store.standings()) {
+  for (CurrentWinner& each : store.current_winners()) {
     Run& run = each.run;
     standing.insert(run.id);
     if (run.origin == Origin::Replayed || !extract.slots.insert(slot_of(run)).second) continue;
@@ -33,7 +33,7 @@ void extract_from(const Store& store, Extract& extract) {
       if (auto spec = store.spec(run.kernel, run.fingerprint)) extract.specs.push_back(std::move(*spec));
     }
     for (const Tally& tally : tallies) {
-      if (share_subject(tally.latest, run)) run.dropped += tally.candidates;
+      if (key_of(tally.latest) == key_of(run)) run.dropped += tally.candidates;
     }
     extract.records.push_back({run, store.warnings(run.id), store.finalists(run.id)});
   }
@@ -57,7 +57,7 @@ void check_replaceable(const std::filesystem::path& file, const Extract& extract
       if (std::ranges::count(warnings, result) == 0) throw refusal("results");
     });
   }
-  for (const auto& [run, finalists] : earlier.standings()) {
+  for (const auto& [run, finalists] : earlier.current_winners()) {
     if (extract.slots.contains(slot_of(run))) continue;
     throw refusal(fmt::format("a winner of {} {} on {}", run.kernel, to_text(run.problem), run.gpu.name));
   }

@@ -1,1 +1,1 @@
-warptune_library(text warptune_model ZLIB::ZLIB)
+warptune_library(text warptune_base ZLIB::ZLIB)

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 namespace warptune {
 namespace {

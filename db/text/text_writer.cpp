@@ -11,8 +11,8 @@
 #include <system_error>
 #include <utility>
 
-#include "db/model/error.hpp"
-#include "db/model/hash.hpp"
+#include "db/base/error.hpp"
+#include "db/base/hash.hpp"
 
 namespace warptune {
 namespace {

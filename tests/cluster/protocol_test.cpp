@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tuner/cluster/remote_station.hpp"
 #include "tuner/cluster/station_server.hpp"
 
@@ -103,7 +103,7 @@ class TwoRanks : public ::testing::Test {
 
   static std::vector<Result> collect(Rig& rig, std::size_t count) {
     std::vector<Result> results;
-    for (int patience = 0; patience < 60 && results.size() < count; ++patience) {
+    for (int attempt = 0; attempt < 60 && results.size() < count; ++attempt) {
       for (Result& result : rig.collect(1)) results.push_back(std::move(result));
     }
     return results;

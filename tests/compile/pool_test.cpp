@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "tests/support/places.hpp"
 
 namespace warptune {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 
 namespace warptune::testing {
 

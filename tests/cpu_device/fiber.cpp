@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>

@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "db/model/embedded_file.hpp"
-#include "db/model/hash.hpp"
+#include "db/base/embedded_file.hpp"
+#include "db/base/hash.hpp"
 #include "tests/cpu_device/rewrite.hpp"
 #include "tests/support/shell.hpp"
 #include "tuner/worker/device.hpp"

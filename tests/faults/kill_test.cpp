@@ -5,7 +5,7 @@
 #include <csignal>
 #include <random>
 
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 #include "tests/e2e/workbench/processes.hpp"
 #include "tests/e2e/workbench/workbench.hpp"
 

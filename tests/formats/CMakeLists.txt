@@ -1,6 +1,6 @@
 if(NOT WARPTUNE_TUNER)
   return()
 endif()
-warptune_tests(formats warptune_formats warptune_spec nlohmann_json::nlohmann_json)
+warptune_tests(formats warptune_formats warptune_spec_load nlohmann_json::nlohmann_json)
 target_compile_definitions(formats_tests PRIVATE WARPTUNE_C_COMPILER="${CMAKE_C_COMPILER}")
 add_dependencies(formats_tests warptune_command)

@@ -3,13 +3,13 @@
 
 #include <random>
 
+#include "db/base/words.hpp"
 #include "db/formats/c_rules.hpp"
 #include "db/formats/config_cover.hpp"
 #include "db/formats/import.hpp"
-#include "db/model/job.hpp"
-#include "db/model/words.hpp"
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/job.hpp"
 #include "tests/formats/made_up_runs.hpp"
 #include "tests/support/shell.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/model/words.hpp"
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/base/words.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tests/formats/made_up_runs.hpp"
 
 namespace warptune::testing {

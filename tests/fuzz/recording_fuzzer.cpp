@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
+#include "db/base/error.hpp"
 #include "db/formats/recording.hpp"
-#include "db/model/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const int file = memfd_create("recording", 0);

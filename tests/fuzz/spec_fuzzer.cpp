@@ -3,11 +3,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "db/model/job.hpp"
-#include "db/spec/spec_writer.hpp"
-#include "db/spec/stored_spec.hpp"
-#include "tuner/spec/load.hpp"
-#include "tuner/spec/starter.hpp"
+#include "db/spec/format/spec_writer.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/job.hpp"
+#include "db/spec/load/load.hpp"
+#include "db/spec/starter/starter.hpp"
 
 namespace warptune {
 namespace {

@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "db/model/error.hpp"
-#include "db/model/expression.hpp"
+#include "db/base/error.hpp"
+#include "db/expr/expression.hpp"
 #include "db/model/problem.hpp"
-#include "tuner/spec/array_file.hpp"
+#include "db/spec/load/array_file.hpp"
 
 namespace warptune {
 namespace {

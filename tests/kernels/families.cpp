@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "tuner/space/space.hpp"
+#include "db/space/space.hpp"
 
 namespace warptune::testing {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "db/model/gpu.hpp"
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 
 namespace warptune::testing {
 

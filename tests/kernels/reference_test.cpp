@@ -4,8 +4,8 @@
 
 #include <numeric>
 
+#include "db/spec/load/load.hpp"
 #include "tests/kernels/emulated_problem.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "db/model/job.hpp"
-#include "db/spec/builtin.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/job.hpp"
+#include "db/spec/load/load.hpp"
 #include "tests/kernels/families.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "db/spec/load/load.hpp"
 #include "tests/kernels/emulated_problem.hpp"
 #include "tests/kernels/families.hpp"
 #include "tuner/compile/pool.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune::testing {
 namespace {

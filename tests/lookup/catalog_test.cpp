@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "db/lookup/gpu_names.hpp"
-#include "db/spec/builtin.hpp"
+#include "db/spec/format/builtin.hpp"
 #include "tests/lookup/scale.hpp"
 #include "tests/support/places.hpp"
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <sstream>
 
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
 #include "tests/support/shell.hpp"
 
 namespace warptune::testing {

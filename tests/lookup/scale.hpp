@@ -1,6 +1,6 @@
 #pragma once
 
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tests/store/samples.hpp"
 
 namespace warptune::testing {

@@ -1,1 +1,1 @@
-warptune_tests(model warptune_model)
+warptune_tests(model warptune_spec)

@@ -1,8 +1,8 @@
-#include "db/model/job.hpp"
+#include "db/spec/job.hpp"
 
 #include <gmock/gmock.h>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 namespace warptune {
 namespace {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <random>
 
-#include "db/model/element_type.hpp"
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
+#include "db/base/units.hpp"
+#include "db/expr/element_type.hpp"
 #include "db/model/records.hpp"
-#include "db/model/units.hpp"
 
 namespace warptune {
 namespace {

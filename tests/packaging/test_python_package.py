@@ -15,7 +15,7 @@ from building import BUILD, SOURCE, run
 @pytest.fixture
 def warptune(monkeypatch: pytest.MonkeyPatch) -> ModuleType:
     monkeypatch.setenv("WARPTUNE_PREFIX", str(BUILD))
-    monkeypatch.syspath_prepend(SOURCE / "db/python")
+    monkeypatch.syspath_prepend(SOURCE / "tuner/python")
     return importlib.import_module("warptune")
 
 
@@ -83,7 +83,7 @@ def test_threads_share_a_database(warptune: ModuleType, database: Path) -> None:
 
 def test_the_module_runs_the_command(warptune: ModuleType) -> None:
     assert warptune.version() in run(
-        sys.executable, "-m", "warptune", "--version", PYTHONPATH=SOURCE / "db/python"
+        sys.executable, "-m", "warptune", "--version", PYTHONPATH=SOURCE / "tuner/python"
     )
 
 
@@ -123,5 +123,5 @@ def test_the_python_example_transposes() -> None:
     if not any(map(importlib.util.find_spec, ["cupy", "torch"])):
         pytest.skip("neither CuPy nor PyTorch is installed")
     assert ": right" in run(
-        sys.executable, SOURCE / "examples/python/transpose.py", PYTHONPATH=SOURCE / "db/python"
+        sys.executable, SOURCE / "examples/python/transpose.py", PYTHONPATH=SOURCE / "tuner/python"
     )

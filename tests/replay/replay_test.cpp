@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 #include "tuner/replay/sources.hpp"
 
 namespace warptune {

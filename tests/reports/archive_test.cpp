@@ -1,5 +1,5 @@
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "reports/scaling.hpp"
 #include "tests/reports/stored_studies.hpp"
 

@@ -5,7 +5,7 @@
 #include <deque>
 #include <functional>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 #include "tests/space/toy_spec.hpp"
 #include "tuner/search/strategy.hpp"
 

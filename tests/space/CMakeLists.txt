@@ -1,4 +1,4 @@
 if(NOT WARPTUNE_TUNER)
   return()
 endif()
-warptune_tests(space warptune_space warptune_spec)
+warptune_tests(space warptune_space warptune_spec_load)

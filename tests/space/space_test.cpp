@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "db/model/error.hpp"
-#include "db/model/job.hpp"
-#include "db/spec/builtin.hpp"
+#include "db/base/error.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/job.hpp"
+#include "db/spec/load/load.hpp"
 #include "tests/space/toy_spec.hpp"
 #include "tests/support/places.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/space/space.hpp"
+#include "db/space/space.hpp"
 
 namespace warptune::testing {
 

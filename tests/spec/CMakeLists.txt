@@ -2,5 +2,5 @@ if(NOT WARPTUNE_TUNER)
   return()
 endif()
 
-warptune_tests(spec warptune_spec)
+warptune_tests(spec warptune_spec_starter)
 add_dependencies(spec_tests warptune_command warptune-compiler warptune-cpu-worker)

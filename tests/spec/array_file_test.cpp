@@ -1,4 +1,4 @@
-#include "tuner/spec/array_file.hpp"
+#include "db/spec/load/array_file.hpp"
 
 #include "tests/spec/spec_fixtures.hpp"
 #include "tests/support/places.hpp"

@@ -1,7 +1,7 @@
-#include "db/spec/field.hpp"
+#include "db/spec/format/field.hpp"
+#include "db/spec/load/load.hpp"
 #include "tests/spec/spec_fixtures.hpp"
 #include "tests/support/shell.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune::testing {
 namespace {

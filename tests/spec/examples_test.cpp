@@ -1,6 +1,6 @@
 // The examples, the tutorial and the features that they promise, through NVRTC and the CPU device.
 
-#include "db/spec/field.hpp"
+#include "db/spec/format/field.hpp"
 #include "tests/spec/spec_fixtures.hpp"
 #include "tests/support/shell.hpp"
 

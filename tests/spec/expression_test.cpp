@@ -1,9 +1,9 @@
-#include "db/model/expression.hpp"
+#include "db/expr/expression.hpp"
 
 #include <limits>
 #include <sstream>
 
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 #include "tests/spec/spec_fixtures.hpp"
 #include "tests/support/shell.hpp"
 

@@ -1,14 +1,14 @@
 #include <set>
 
-#include "db/spec/builtin.hpp"
-#include "db/spec/spec_keys.hpp"
-#include "db/spec/spec_writer.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/spec_keys.hpp"
+#include "db/spec/format/spec_writer.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/load/load.hpp"
+#include "db/spec/starter/starter.hpp"
 #include "db/text/text_file.hpp"
 #include "tests/spec/spec_fixtures.hpp"
 #include "tests/support/places.hpp"
-#include "tuner/spec/load.hpp"
-#include "tuner/spec/starter.hpp"
 
 namespace warptune::testing {
 namespace {

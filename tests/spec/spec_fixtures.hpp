@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "db/model/error.hpp"
-#include "db/model/job.hpp"
+#include "db/base/error.hpp"
+#include "db/spec/job.hpp"
 
 namespace warptune::testing {
 

@@ -1,9 +1,9 @@
-#include "db/spec/stored_spec.hpp"
+#include "db/space/space.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/load/array_file.hpp"
+#include "db/spec/load/load.hpp"
 #include "tests/spec/spec_fixtures.hpp"
 #include "tests/support/places.hpp"
-#include "tuner/space/space.hpp"
-#include "tuner/spec/array_file.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -52,7 +52,7 @@ void read_everything(const fs::path& file) {
     store.failures(run.id);
     store.spec(run.kernel, run.fingerprint);
   }
-  store.standings();
+  store.current_winners();
   store.tallies();
   store.failing_runs();
   store.for_each_winner([](Store::WinnerRow&&) {});
@@ -146,7 +146,7 @@ TEST_F(StoreFaults, AReaderRecoversFromAWriterKilledInMidWrite) {
   }));
   ASSERT_TRUE(fs::exists(file_.string() + "-journal"));
   const Store store(file_, Store::Access::Read);
-  EXPECT_EQ(store.standings().size(), 1);
+  EXPECT_EQ(store.current_winners().size(), 1);
   EXPECT_EQ(results_of(store, "a").at(1), failed(tile(2)));
 }
 

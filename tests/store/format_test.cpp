@@ -28,8 +28,8 @@ TEST_F(FirstFormat, OpensWhole) {
     EXPECT_EQ(store.runs().size(), 2);
     EXPECT_THAT(store.runs(record.run.kernel), ::testing::ElementsAre(record.run));
     EXPECT_EQ(results_of(store, record.run.id), record.results);
-    EXPECT_EQ(store.standings(record.run.kernel).at(0).finalists, record.finalists);
-    const Standing scale = store.standings("scale").at(0);
+    EXPECT_EQ(store.current_winners(record.run.kernel).at(0).finalists, record.finalists);
+    const CurrentWinner scale = store.current_winners("scale").at(0);
     EXPECT_EQ(scale.finalists.at(0).config, tile(128, 4));
     EXPECT_THAT(store.spec("scale", scale.run.fingerprint).value().files, ::testing::HasSubstr("__global__"));
   }
@@ -44,15 +44,15 @@ TEST(SecondFormat, OpensWhole) {
     const Store store(file, access);
     EXPECT_THAT(store.runs(record.run.kernel), ::testing::ElementsAre(record.run));
     EXPECT_EQ(results_of(store, record.run.id), record.results);
-    EXPECT_EQ(store.standings(record.run.kernel).at(0).finalists, record.finalists);
-    EXPECT_EQ(store.standings("scale").at(0).finalists.at(0).config, tile(128, 4));
+    EXPECT_EQ(store.current_winners(record.run.kernel).at(0).finalists, record.finalists);
+    EXPECT_EQ(store.current_winners("scale").at(0).finalists.at(0).config, tile(128, 4));
   }
 }
 
 TEST_F(FirstFormat, ItsWinnersAreWorkedOutAgain) {
   sql(file_, "DELETE FROM winners");
   for (const Store::Access access : {Store::Access::Read, Store::Access::Write})
-    EXPECT_EQ(Store(file_, access).standings().size(), 2);
+    EXPECT_EQ(Store(file_, access).current_winners().size(), 2);
 }
 
 TEST_F(FirstFormat, AColumnThatNoStepAddsIsRefused) {

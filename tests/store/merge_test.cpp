@@ -41,7 +41,7 @@ TEST(Merge, GivesTheSameInAnyOrderAndChangesNoByteWhenRepeated) {
     for (const std::string& name : order) store.merge(readers(dir, {name}));
     if (first.empty()) first = everything_in(file);
     EXPECT_EQ(everything_in(file), first);
-    EXPECT_EQ(store.standings().at(0).finalists.at(0).config, tile(2));
+    EXPECT_EQ(store.current_winners().at(0).finalists.at(0).config, tile(2));
     EXPECT_EQ(store.runs().at(0), whole.run);
     EXPECT_EQ(store.spec("scale", "v1")->rules, "a: wide ranges");
 
@@ -138,7 +138,7 @@ TEST_F(Prune, AWithdrawnWinnerStaysSoWhenAnOlderCopyIsMergedIn) {
   for (const char* name : {"all", "ship"}) {
     Store store(dir_ / name, Store::Access::Write);
     store.merge(readers(dir_, {"node"}));
-    EXPECT_EQ(store.standings().at(0).finalists.at(0).config, tile(2)) << name;
+    EXPECT_EQ(store.current_winners().at(0).finalists.at(0).config, tile(2)) << name;
   }
 }
 

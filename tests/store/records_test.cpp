@@ -93,14 +93,15 @@ TEST(Ceiling, IsTheBestWinnerAtTheLargestSizeOfThatGpuAndTraffic) {
     record.run.bytes = bytes;
     record.run.traffic = traffic;
     record.run.gpu = std::move(gpu);
-    return Standing{record.run, record.finalists};
+    return CurrentWinner{record.run, record.finalists};
   };
   warptune::Run run = sample_record("a", 1, {}, 0).run;
   run.copy_gbps = 123;
   EXPECT_EQ(ceiling_gbps(run, {}), 123);
-  const std::vector standings{standing(1e6, 0.1, "copy", big_gpu()), standing(1e9, 500, "copy", big_gpu()),
-                              standing(1e9, 100, "read", big_gpu()), standing(1e9, 100, "copy", small_gpu())};
-  EXPECT_DOUBLE_EQ(ceiling_gbps(run, standings), 2000);
+  const std::vector current_winners{
+      standing(1e6, 0.1, "copy", big_gpu()), standing(1e9, 500, "copy", big_gpu()),
+      standing(1e9, 100, "read", big_gpu()), standing(1e9, 100, "copy", small_gpu())};
+  EXPECT_DOUBLE_EQ(ceiling_gbps(run, current_winners), 2000);
 }
 
 }  // namespace

@@ -19,9 +19,9 @@ class Winners : public ::testing::Test {
 
   /// The one standing winner, which the public view must agree with.
   Config winner() {
-    const std::vector<Standing> standings = store_.standings();
-    EXPECT_LE(standings.size(), 1);
-    Config config = standings.empty() ? Config{} : standings[0].finalists[0].config;
+    const std::vector<CurrentWinner> current_winners = store_.current_winners();
+    EXPECT_LE(current_winners.size(), 1);
+    Config config = current_winners.empty() ? Config{} : current_winners[0].finalists[0].config;
     EXPECT_EQ(sql(dir_ / "a.db", "SELECT config FROM best_configs"),
               config.empty() ? "" : to_json(config) + "\n");
     return config;

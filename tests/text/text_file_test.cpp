@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 #include "db/text/text_decoder.hpp"
 #include "db/text/text_writer.hpp"
 #include "tests/support/places.hpp"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "db/spec/builtin.hpp"
+#include "db/spec/format/builtin.hpp"
 #include "tests/support/places.hpp"
 #include "tuner/tuning/tune_task.hpp"
 

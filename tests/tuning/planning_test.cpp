@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "db/spec/builtin.hpp"
+#include "db/spec/format/builtin.hpp"
 #include "tuner/tuning/check_sizes.hpp"
 #include "tuner/tuning/fit_memory.hpp"
 #include "tuner/tuning/retune.hpp"

@@ -9,7 +9,7 @@ foreach(file ${commands})
 endforeach()
 configure_file(command_list.cpp.in command_list.cpp @ONLY)
 
-warptune_library(cli warptune_cluster warptune_replay warptune_reports nlohmann_json::nlohmann_json CLI11::CLI11)
+warptune_library(cli warptune_cluster warptune_replay warptune_reports warptune_spec_starter nlohmann_json::nlohmann_json CLI11::CLI11)
 target_sources(warptune_cli PRIVATE ${commands} ${CMAKE_CURRENT_BINARY_DIR}/command_list.cpp)
 
 add_executable(warptune_command main.cpp)

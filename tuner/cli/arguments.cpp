@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 #include "tuner/cli/command.hpp"
 
 namespace warptune {

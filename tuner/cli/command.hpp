@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/model/value.hpp"
+#include "db/expr/value.hpp"
 
 namespace warptune {
 

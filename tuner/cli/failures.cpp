@@ -7,9 +7,9 @@
 namespace warptune {
 
 void print_failures(const FailureTally& failures) {
-  constexpr std::size_t most_shown = 8;
+  constexpr std::size_t max_shown = 8;
   const std::vector<FailureTally::Cause> causes = failures.causes();
-  for (std::size_t i = 0; i < std::min(causes.size(), most_shown); ++i) {
+  for (std::size_t i = 0; i < std::min(causes.size(), max_shown); ++i) {
     const auto& [example, count] = causes[i];
     std::string text = fmt::format("  {} {}{} {}\n", count, name_of(example.status),
                                    count == 1 ? ":" : ", such as", to_text(example.config));
@@ -17,8 +17,8 @@ void print_failures(const FailureTally& failures) {
     for (const char c : example.message) text += c == '\n' ? "\n      " : std::string(1, c);
     print_line(text);
   }
-  if (causes.size() > most_shown)
-    print_line(fmt::format("  and {} more causes; --json lists them", causes.size() - most_shown));
+  if (causes.size() > max_shown)
+    print_line(fmt::format("  and {} more causes; --json lists them", causes.size() - max_shown));
 }
 
 Json json_of(const FailureTally& failures) {

@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 namespace warptune {
 

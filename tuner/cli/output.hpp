@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/model/value.hpp"
+#include "db/expr/value.hpp"
 
 namespace warptune {
 

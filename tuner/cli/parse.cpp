@@ -4,8 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "db/model/error.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 

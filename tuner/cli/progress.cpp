@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/model/locations.hpp"
-#include "db/model/units.hpp"
+#include "db/base/locations.hpp"
+#include "db/base/units.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/process/clock.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "db/model/units.hpp"
-#include "db/model/words.hpp"
+#include "db/base/units.hpp"
+#include "db/base/words.hpp"
 #include "tuner/cli/failures.hpp"
 #include "tuner/cli/progress.hpp"
 
@@ -23,9 +23,10 @@ struct Merits {
   std::ptrdiff_t ties = 0;
 };
 
-Merits merits_of(const TuneOutcome& outcome, const Finalist& winner, std::span<const Standing> standings) {
+Merits merits_of(const TuneOutcome& outcome, const Finalist& winner,
+                 std::span<const CurrentWinner> current_winners) {
   const Run& run = outcome.run;
-  Merits merits{gbps(run.bytes, winner.timing.median_us), ceiling_gbps(run, standings)};
+  Merits merits{gbps(run.bytes, winner.timing.median_us), ceiling_gbps(run, current_winners)};
   if (merits.ceiling_gbps > 0) merits.share = merits.gbps / merits.ceiling_gbps;
   const auto cost = [&](const Finalist& one) {
     return run.objective == Objective::Energy ? one.energy_j : one.timing.median_us;
@@ -48,14 +49,14 @@ std::string remarks_on(const TuneOutcome& outcome) {
   return joined(remarks);
 }
 
-std::vector<std::string> row_for(const TuneOutcome& outcome, std::span<const Standing> standings) {
+std::vector<std::string> row_for(const TuneOutcome& outcome, std::span<const CurrentWinner> current_winners) {
   const auto known = [](double figure, const char* format) {
     return figure > 0 ? fmt::format(fmt::runtime(format), figure) : "-";
   };
   std::vector<std::string> row{outcome.run.kernel, to_text(outcome.run.problem)};
   if (const Finalist* winner = winner_of(outcome)) {
     const Timing& timing = winner->timing;
-    const Merits merits = merits_of(outcome, *winner, standings);
+    const Merits merits = merits_of(outcome, *winner, current_winners);
     row.insert(row.end(), {format_time(timing.median_us),
                            fmt::format("{:.1f}%", 50 * (timing.high_us - timing.low_us) / timing.median_us),
                            known(merits.gbps, "{:.0f}"), known(100 * merits.share, "{:.0f}%"),
@@ -100,11 +101,11 @@ Json finalist_json(const Finalist& finalist) {
           {"default", finalist.is_default}};
 }
 
-Json outcome_json(const TuneOutcome& outcome, std::span<const Standing> standings) {
+Json outcome_json(const TuneOutcome& outcome, std::span<const CurrentWinner> current_winners) {
   constexpr std::array ends{"exhausted", "budget", "max_evals", "interrupted"};
   const Run& run = outcome.run;
   const Finalist* winner = winner_of(outcome);
-  const Merits merits = winner != nullptr ? merits_of(outcome, *winner, standings) : Merits{};
+  const Merits merits = winner != nullptr ? merits_of(outcome, *winner, current_winners) : Merits{};
   Json finalists = Json::array();
   for (const Finalist& finalist : outcome.finalists) finalists.push_back(finalist_json(finalist));
   return {{"gpu", run.gpu.name},
@@ -142,7 +143,7 @@ const Finalist* winner_of(const TuneOutcome& outcome) {
   return found != outcome.finalists.end() ? &*found : nullptr;
 }
 
-void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const Standing> standings) {
+void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners) {
   for (auto first = outcomes.begin(); first != outcomes.end();) {
     const auto end = std::find_if(first, outcomes.end(),
                                   [&](const TuneOutcome& one) { return one.run.gpu != first->run.gpu; });
@@ -153,17 +154,17 @@ void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const Sta
     std::for_each(first, end, print_details);
     Table table({"kernel", "size", ">time", ">±", ">GB/s", ">of ceiling", ">over default", ">ties", ">tried",
                  ">failed", ""});
-    for (; first != end; ++first) table.add(row_for(*first, standings));
+    for (; first != end; ++first) table.add(row_for(*first, current_winners));
     print_line("");
     table.print();
     if (first != outcomes.end()) print_line("");
   }
 }
 
-void print_tune_json(std::span<const TuneOutcome> outcomes, std::span<const Standing> standings,
+void print_tune_json(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners,
                      double elapsed_s, bool interrupted) {
   Json results = Json::array();
-  for (const TuneOutcome& outcome : outcomes) results.push_back(outcome_json(outcome, standings));
+  for (const TuneOutcome& outcome : outcomes) results.push_back(outcome_json(outcome, current_winners));
   print_json({{"results", results}, {"interrupted", interrupted}, {"elapsed_s", elapsed_s}});
 }
 

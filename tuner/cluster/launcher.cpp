@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 #include "tuner/cluster/cluster.hpp"
 #include "tuner/process/shared_library.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tuner/cluster/messages.hpp"
 #include "tuner/process/clock.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tuner/cluster/messages.hpp"
 #include "tuner/tuning/devices.hpp"
 

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "db/model/error.hpp"
-#include "db/model/hash.hpp"
-#include "db/model/locations.hpp"
-#include "db/model/value.hpp"
+#include "db/base/error.hpp"
+#include "db/base/hash.hpp"
+#include "db/base/locations.hpp"
+#include "db/expr/value.hpp"
 #include "tuner/process/descriptor.hpp"
 
 namespace warptune {

@@ -7,7 +7,7 @@
 #include <deque>
 #include <thread>
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "tuner/compile/compiler.hpp"
 
 namespace warptune {

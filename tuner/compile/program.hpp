@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "db/model/job.hpp"
 #include "db/model/records.hpp"
+#include "db/spec/job.hpp"
 
 namespace warptune {
 

@@ -105,14 +105,14 @@ std::string Driver::version() const {
 }
 
 CUresult Driver::encode(CUtensorMap& encoded, const TensorMap& map, CUdeviceptr memory) const {
-  constexpr std::size_t most_dimensions = 5;
+  constexpr std::size_t max_dimensions = 5;
   constexpr std::int64_t largest_box = 256;
   const auto swizzle = tensor_map_swizzle(map.swizzle_bytes);
   const std::size_t rank = map.shape.size();
-  if (!swizzle || rank > most_dimensions || map.box.size() != rank) return CUDA_ERROR_INVALID_VALUE;
+  if (!swizzle || rank > max_dimensions || map.box.size() != rank) return CUDA_ERROR_INVALID_VALUE;
 
-  std::array<cuuint64_t, most_dimensions> shape{}, strides{};
-  std::array<cuuint32_t, most_dimensions> box{}, steps{1, 1, 1, 1, 1};
+  std::array<cuuint64_t, max_dimensions> shape{}, strides{};
+  std::array<cuuint32_t, max_dimensions> box{}, steps{1, 1, 1, 1, 1};
   cuuint64_t stride = size_of(map.type);
   for (std::size_t i = 0; i < rank; ++i) {
     if (map.box[i] < 1 || map.box[i] > largest_box) return CUDA_ERROR_INVALID_VALUE;

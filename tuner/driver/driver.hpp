@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "db/model/job.hpp"
+#include "db/spec/job.hpp"
 #include "tuner/process/shared_library.hpp"
 
 namespace warptune {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
 #include "tuner/compile/pool.hpp"
 
 namespace warptune {
@@ -10,7 +10,7 @@ namespace {
 
 constexpr int shared_bytes_without_opt_in = 48 * 1024;
 // Streams come and go, and nothing says when.
-constexpr std::size_t most_scratch_arrays = 64;
+constexpr std::size_t max_scratch_arrays = 64;
 
 /// Tells apart the programs of one spec on one GPU.
 std::string program_key(const Program& program) {
@@ -101,7 +101,7 @@ void LaunchContext::load(LaunchPlan& plan, const Spec& spec) {
 
 void LaunchContext::lend_scratch(LaunchPlan& plan, unsigned parts, CUstream stream) {
   const std::span<LaunchPlan::Array> arrays = plan.arrays();
-  if (scratch_.size() > most_scratch_arrays + arrays.size()) free_scratch();
+  if (scratch_.size() > max_scratch_arrays + arrays.size()) free_scratch();
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     LaunchPlan::Array& array = arrays[i];
     if (array.passed || (array.parts & parts) == 0) continue;

@@ -6,7 +6,7 @@ namespace warptune {
 namespace {
 
 // A program that launches ever new sizes must not grow without end. Compiled code is kept.
-constexpr std::size_t most_plans = 4096;
+constexpr std::size_t max_plans = 4096;
 
 }  // namespace
 
@@ -47,7 +47,7 @@ const std::shared_ptr<LaunchPlan>& Dispatcher::plan_for(const LaunchContext& con
   question_.dimensions.assign(dimensions.begin(), dimensions.end());
   question_.alignment = alignment;
   auto plan = std::make_shared<LaunchPlan>(catalog_->choose(question_));
-  if (plans_.size() >= most_plans) plans_.clear();
+  if (plans_.size() >= max_plans) plans_.clear();
   return plans_.emplace(key_, std::move(plan)).first->second;
 }
 

@@ -1,1 +1,1 @@
-warptune_library(process warptune_model Threads::Threads)
+warptune_library(process warptune_spec Threads::Threads)

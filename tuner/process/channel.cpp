@@ -11,7 +11,7 @@
 #include <cstring>
 #include <thread>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 namespace warptune {
 

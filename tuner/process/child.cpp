@@ -14,9 +14,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "db/model/error.hpp"
-#include "db/model/locations.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/locations.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 /// The name that a header's macros turn `function` into, such as "cuMemAlloc_v2".
 #define WARPTUNE_SYMBOL_NAME(function) WARPTUNE_SYMBOL_TEXT(function)

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "db/model/error.hpp"
-#include "db/model/value.hpp"
+#include "db/base/error.hpp"
+#include "db/expr/value.hpp"
 
 // Plain values as bytes, between programs of one build. Numbers, strings, Bindings, the standard containers
 // and any struct with a `wire_fields` can be encoded.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "db/model/job.hpp"
 #include "db/model/records.hpp"
+#include "db/spec/job.hpp"
 #include "tuner/process/wire.hpp"
 
 namespace warptune {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 
 namespace warptune {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "db/base/error.hpp"
 #include "db/formats/recording.hpp"
-#include "db/model/error.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {

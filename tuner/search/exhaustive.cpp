@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "db/model/error.hpp"
+#include "db/base/error.hpp"
 #include "tuner/search/strategies.hpp"
 
 namespace warptune {

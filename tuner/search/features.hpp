@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "db/space/point.hpp"
 #include "tuner/search/gaussian_process.hpp"
-#include "tuner/space/point.hpp"
 
 namespace warptune {
 

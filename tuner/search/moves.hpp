@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "tuner/space/space.hpp"
+#include "db/space/space.hpp"
 
 namespace warptune {
 

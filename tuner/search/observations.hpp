@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "tuner/space/point.hpp"
+#include "db/space/point.hpp"
 
 namespace warptune {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/space/space.hpp"
+#include "db/space/space.hpp"
 
 namespace warptune {
 

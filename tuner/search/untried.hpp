@@ -4,7 +4,7 @@
 #include <random>
 #include <unordered_map>
 
-#include "tuner/space/space.hpp"
+#include "db/space/space.hpp"
 
 namespace warptune {
 

@@ -45,15 +45,6 @@ std::variant<Candidate, Result> assemble(const Config& config, const Blueprint& 
   return result;
 }
 
-bool is_legal(const Spec& spec, const Gpu& gpu, const Problem& problem, const Config& config) {
-  try {
-    const Bindings scope = make_scope(spec, gpu, problem, config);
-    return !broken_rule(spec, scope) && !broken_limit(make_job(spec, scope), gpu);
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
 void require_runnable(const Spec& spec) {
   if (!spec.unsupported.empty()) throw InputError(spec.unsupported);
 }

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "db/spec/legality.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace warptune {
@@ -19,9 +20,6 @@ std::variant<Blueprint, Result> draw_up(const Spec& spec, const Gpu& gpu, const 
 /// Or the failed result, where the compile failed or its kernels do not fit the job or the GPU.
 std::variant<Candidate, Result> assemble(const Config& config, const Blueprint& blueprint,
                                          const Compiled& compiled, const Gpu& gpu);
-
-/// Whether the configuration meets the spec's rules and the GPU's limits at this size.
-bool is_legal(const Spec& spec, const Gpu& gpu, const Problem& problem, const Config& config);
 
 Result failed(const Config& config, Status status, std::string message);
 

@@ -21,11 +21,11 @@ constexpr double shortest_pass_s = 1;
 
 /// The fraction of its time that more search may yet save: judged by how much of the space is untried, how
 /// far the winner is from the memory's limit, and whether the search was still gaining.
-double likely_gain(const TuneOutcome& outcome, std::span<const Standing> standings) {
+double likely_gain(const TuneOutcome& outcome, std::span<const CurrentWinner> current_winners) {
   if (outcome.end != SearchEnd::Budget) return 0;
   const double untried = 1 - static_cast<double>(outcome.evaluated + outcome.reused) / outcome.valid;
   double headroom = 0.15;
-  if (const double ceiling = ceiling_gbps(outcome.run, standings);
+  if (const double ceiling = ceiling_gbps(outcome.run, current_winners);
       ceiling > 0 && !outcome.finalists.empty()) {
     const double share = gbps(outcome.run.bytes, outcome.finalists[0].timing.median_us) / ceiling;
     // Far above the ceiling, the kernel is not bound by memory and the share says nothing.
@@ -97,7 +97,7 @@ class StationCampaign {
   /// Marks an assignment that would count as tuned but for its toolchain.
   std::optional<TuneOutcome> already_tuned(Assignment& assignment) {
     const Run run = describe_run(assignment, station_.info());
-    std::optional<Standing> standing = standing_for(own_, run);
+    std::optional<CurrentWinner> standing = standing_for(own_, run);
     if (!standing || !assignment.pins.empty() || standing->run.caveats.unverified || !campaign_.budget_s ||
         standing->run.budget_s < *campaign_.budget_s) {
       return std::nullopt;
@@ -122,10 +122,10 @@ class StationCampaign {
 
   /// Shares out the time that is left. False if there is too little, or nothing to gain.
   bool further_pass() {
-    const std::vector<Standing> standings = own_.standings();
+    const std::vector<CurrentWinner> current_winners = own_.current_winners();
     std::vector<std::pair<double, Item*>> by_gain;
     for (Item& item : items_) {
-      if (const double gain = likely_gain(*item.outcome, standings); gain > 0)
+      if (const double gain = likely_gain(*item.outcome, current_winners); gain > 0)
         by_gain.emplace_back(gain, &item);
     }
     std::stable_sort(by_gain.begin(), by_gain.end(),

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "db/model/gpu.hpp"
-#include "db/model/spec.hpp"
+#include "db/spec/spec.hpp"
 
 namespace warptune {
 

@@ -21,12 +21,12 @@ std::string gist_of(const Result& result) {
 }  // namespace
 
 void FailureTally::add(const Result& result, std::int64_t count) {
-  constexpr std::size_t most_causes = 100;
+  constexpr std::size_t max_causes = 100;
   if (result.status == Status::Ok) return;
   const std::string gist = gist_of(result);
   auto known =
       std::find_if(by_gist_.begin(), by_gist_.end(), [&](const auto& entry) { return entry.first == gist; });
-  if (known == by_gist_.end() && by_gist_.size() >= most_causes) {
+  if (known == by_gist_.end() && by_gist_.size() >= max_causes) {
     known = std::find_if(by_gist_.begin(), by_gist_.end(),
                          [&](const auto& entry) { return entry.second.example.status == result.status; });
   }

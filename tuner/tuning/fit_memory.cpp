@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/model/units.hpp"
+#include "db/base/units.hpp"
 #include "tuner/tuning/workload_plan.hpp"
 
 namespace warptune {

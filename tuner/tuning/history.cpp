@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "tuner/tuning/priors.hpp"
 #include "tuner/tuning/retune.hpp"
 
@@ -77,8 +77,8 @@ std::optional<Config> last_winner(const Store& store, const Run& run) {
 
 }  // namespace
 
-std::optional<Standing> standing_for(const Store& store, const Run& run) {
-  for (Standing& standing : store.standings(run.kernel)) {
+std::optional<CurrentWinner> standing_for(const Store& store, const Run& run) {
+  for (CurrentWinner& standing : store.current_winners(run.kernel)) {
     if (same_setting(standing.run, run) && standing.run.objective == run.objective)
       return std::move(standing);
   }
@@ -97,8 +97,8 @@ std::string checks_of(const Spec& spec) {
 History read_history(std::span<const Store* const> stores, const Run& run, const Spec& spec,
                      const Space& space, const Reuse& reuse) {
   History history;
-  for (const auto& [holder, finalists] : stores[0]->standings(run.kernel)) {
-    if (!share_subject(holder, run) || holder.fingerprint != run.fingerprint) continue;
+  for (const auto& [holder, finalists] : stores[0]->current_winners(run.kernel)) {
+    if (key_of(holder) != key_of(run) || holder.fingerprint != run.fingerprint) continue;
     for (const Finalist& finalist : finalists) history.proven.insert(finalist.config);
   }
   std::vector<Era> eras;

@@ -35,6 +35,6 @@ History read_history(std::span<const Store* const> stores, const Run& run, const
                      const Space& space, const Reuse& reuse);
 
 /// The store's winner for a run's GPU, kernel, code, problem, cache mode and objective.
-std::optional<Standing> standing_for(const Store& store, const Run& run);
+std::optional<CurrentWinner> standing_for(const Store& store, const Run& run);
 
 }  // namespace warptune

@@ -27,7 +27,7 @@ double relevance(const Run& other, const Run& run) {
 
 Times read_times(const Store& store, std::span<const Run> runs) {
   // More rows would cost more time than they save.
-  constexpr std::size_t most_rows = 4000;
+  constexpr std::size_t max_rows = 4000;
   Times rows;
   double best_us = std::numeric_limits<double>::infinity();
   for (const Run& run : runs) {
@@ -35,7 +35,7 @@ Times read_times(const Store& store, std::span<const Run> runs) {
       const std::optional<double> time_us = time_of(result);
       const bool leads = time_us && *time_us < best_us * 1.02;
       if (time_us) best_us = std::min(best_us, *time_us);
-      if (rows.size() >= (leads ? 2 : 1) * most_rows && !rows.contains(result.config)) return;
+      if (rows.size() >= (leads ? 2 : 1) * max_rows && !rows.contains(result.config)) return;
       rows[result.config] = time_us;
     });
     for (const Finalist& finalist : store.finalists(run.id)) {
@@ -80,10 +80,10 @@ void PriorSources::add(const Store& store, const Run& earlier) {
 }
 
 std::vector<Prior> PriorSources::read(const Spec& spec) {
-  constexpr std::size_t most_priors = 6;
+  constexpr std::size_t max_priors = 6;
   std::ranges::stable_sort(sources_, std::greater{}, &Source::relevance);
   std::vector<Prior> priors;
-  for (const Source& source : std::span(sources_).first(std::min(sources_.size(), most_priors))) {
+  for (const Source& source : std::span(sources_).first(std::min(sources_.size(), max_priors))) {
     const Times times = with_parameters_of(spec, read_times(*source.store, source.runs));
     priors.push_back({{times.begin(), times.end()}, source.relevance});
   }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/workload_plan.hpp"
 
@@ -101,13 +101,13 @@ void ProvingGround::note_best(double time_us) {
 }
 
 Result ProvingGround::measure(const Config& config, const Blueprint& blueprint, const Compiled& compiled) {
-  constexpr std::size_t most_remembered = 20'000;
+  constexpr std::size_t max_remembered = 20'000;
   auto outcome = assembled(config, blueprint, compiled);
   if (auto* result = std::get_if<Result>(&outcome)) return std::move(*result);
   const request::Measure request{std::get<Candidate>(std::move(outcome)), task_.cache, best_us_};
 
   const double start_s = steady_s();
-  if (by_code_.size() == most_remembered) by_code_.clear();
+  if (by_code_.size() == max_remembered) by_code_.clear();
   const std::string hash = code_hash(request.candidate);
   auto known = by_code_.find(hash);
   if (known == by_code_.end())

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/model/hash.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/base/hash.hpp"
+#include "db/spec/format/stored_spec.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/blueprint.hpp"
 #include "tuner/tuning/finals.hpp"

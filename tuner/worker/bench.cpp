@@ -81,12 +81,12 @@ Measurement Bench::verify(Slot slot, const Candidate& candidate, BoundJob& bound
 std::vector<Workload*> Bench::placements() {
   // Where small arrays happen to lie in memory moves each candidate's time by a few percent, in its own way.
   constexpr std::int64_t small_bytes = std::int64_t{64} << 20;
-  constexpr std::int64_t most_copies = 7;
+  constexpr std::int64_t max_copies = 7;
   Workload& tuned = workload(Slot::Tuned);
   if (tuned.bytes() > small_bytes) {
     copies_.clear();
-  } else if (copies_.empty() && device_->free_bytes() > 8 * most_copies * tuned.bytes()) {
-    while (std::ssize(copies_) < most_copies) copies_.push_back(tuned.copy_for_timing());
+  } else if (copies_.empty() && device_->free_bytes() > 8 * max_copies * tuned.bytes()) {
+    while (std::ssize(copies_) < max_copies) copies_.push_back(tuned.copy_for_timing());
   }
   std::vector<Workload*> all{&tuned};
   for (Workload& copy : copies_) all.push_back(&copy);

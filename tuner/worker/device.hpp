@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "db/model/error.hpp"
-#include "db/model/job.hpp"
+#include "db/base/error.hpp"
 #include "db/model/records.hpp"
+#include "db/spec/job.hpp"
 #include "tuner/compile/program.hpp"
 
 namespace warptune {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tuner/spec/array_file.hpp"
+#include "db/spec/load/array_file.hpp"
 
 namespace warptune {
 

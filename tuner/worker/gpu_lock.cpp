@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 
 namespace warptune {
 

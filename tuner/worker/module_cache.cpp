@@ -1,17 +1,17 @@
 #include "tuner/worker/module_cache.hpp"
 
-#include "db/model/hash.hpp"
+#include "db/base/hash.hpp"
 #include "tuner/compile/messages.hpp"
 
 namespace warptune {
 
 std::shared_ptr<Module> ModuleCache::load(const Image& image) {
-  constexpr std::size_t most_modules = 512;
+  constexpr std::size_t max_modules = 512;
   std::string hash = hash_text(image.cubin + encode(image.kernels));
   for (const auto& [known, module] : modules_) {
     if (known == hash) return module;
   }
-  if (modules_.size() == most_modules) modules_.pop_front();
+  if (modules_.size() == max_modules) modules_.pop_front();
   std::shared_ptr<Module> module;
   try {
     module = device_.load(image);

@@ -9,7 +9,7 @@ int samples_wanted(const Timing& so_far, double first_us, double best_us) {
   constexpr double long_run_us = 2000;
   constexpr double sampling_limit_us = 5000;
   constexpr double certain = 0.01;  // The interval's width over the median.
-  constexpr int most_samples = 15;
+  constexpr int max_samples = 15;
   constexpr int one_batch = 4;
 
   const int taken = so_far.samples;
@@ -23,7 +23,7 @@ int samples_wanted(const Timing& so_far, double first_us, double best_us) {
   if (taken < fewest) return fewest - taken;
   const bool settled = so_far.high_us - so_far.low_us <= certain * so_far.median_us;
   if (settled || taken * so_far.median_us > sampling_limit_us) return 0;
-  return std::clamp(most_samples - taken, 0, one_batch);
+  return std::clamp(max_samples - taken, 0, one_batch);
 }
 
 }  // namespace warptune

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "db/model/embedded_file.hpp"
+#include "db/base/embedded_file.hpp"
 
 namespace warptune {
 
@@ -27,13 +27,13 @@ Program support_program(int arch) {
 }
 
 Support::Support(Device& device, const Gpu& gpu, const Image& image)
-    : module_(device.load(image)), most_blocks_(std::int64_t{gpu.sm_count} * (gpu.l2_bytes > 0 ? 32 : 1)) {}
+    : module_(device.load(image)), max_blocks_(std::int64_t{gpu.sm_count} * (gpu.l2_bytes > 0 ? 32 : 1)) {}
 
 template <class... Arguments>
 void Support::launch(const char* kernel, std::int64_t items, Arguments... arguments) {
   const std::int64_t threads = items > 32 ? 256 : 32;
   std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
-  const std::int64_t blocks = std::clamp<std::int64_t>((items + threads - 1) / threads, 1, most_blocks_);
+  const std::int64_t blocks = std::clamp<std::int64_t>((items + threads - 1) / threads, 1, max_blocks_);
   module_->launch(kernel, {blocks, 1, 1}, {threads, 1, 1}, 0, pointers);
 }
 

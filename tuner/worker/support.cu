@@ -4,7 +4,7 @@
 
 typedef unsigned long long u64;
 
-// As in db/model/element_type.hpp.
+// As in db/expr/element_type.hpp.
 enum Type { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
 
 // As in support.hpp.

@@ -43,7 +43,7 @@ class Support {
   void launch(const char* kernel, std::int64_t items, Arguments... arguments);
 
   std::unique_ptr<Module> module_;
-  std::int64_t most_blocks_;
+  std::int64_t max_blocks_;
 };
 
 }  // namespace warptune

@@ -60,7 +60,7 @@ void Timer::time_batch(std::span<const Lap* const> laps, CacheMode cache, std::v
 std::vector<double> Timer::time(const std::vector<const Lap*>& laps, CacheMode cache) {
   // The GPU reads about 20 commands ahead. Behind a longer queue it fetches more in the middle of a lap,
   // which adds 0.7 µs and most of the noise.
-  constexpr std::int64_t most_queued = 16;
+  constexpr std::int64_t max_queued = 16;
   constexpr std::int64_t around_a_lap = 3;
 
   std::vector<double> samples_us;
@@ -68,7 +68,7 @@ std::vector<double> Timer::time(const std::vector<const Lap*>& laps, CacheMode c
     std::int64_t queued = 0;
     do {
       queued += laps[end++]->launches + around_a_lap;
-    } while (end < laps.size() && !emulated_ && queued + laps[end]->launches + around_a_lap <= most_queued);
+    } while (end < laps.size() && !emulated_ && queued + laps[end]->launches + around_a_lap <= max_queued);
     time_batch(std::span(laps).subspan(first, end - first), cache, samples_us);
   }
   return samples_us;

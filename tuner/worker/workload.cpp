@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tuner/spec/array_file.hpp"
+#include "db/spec/load/array_file.hpp"
 
 namespace warptune {
 

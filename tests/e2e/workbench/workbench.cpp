@@ -88,7 +88,7 @@ Result Workbench::result_for(const std::string& pins) const {
 }
 
 std::size_t Workbench::standing_count() const {
-  return fs::exists(database) ? Store(database, Store::Access::Read).standings().size() : 0;
+  return fs::exists(database) ? Store(database, Store::Access::Read).current_winners().size() : 0;
 }
 
 fs::path Workbench::use_own_cache() {

@@ -2,16 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/base/locations.hpp"
+#include "db/base/units.hpp"
+#include "db/base/words.hpp"
 #include "db/lookup/catalog.hpp"
 #include "db/lookup/current_gpu.hpp"
-#include "db/model/locations.hpp"
-#include "db/model/units.hpp"
-#include "db/model/words.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/load/load.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/compile/pool.hpp"
-#include "tuner/spec/load.hpp"
 #include "tuner/tuning/devices.hpp"
 
 namespace warptune {

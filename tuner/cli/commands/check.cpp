@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/spec/load/load.hpp"
 #include "tuner/cli/compile_options.hpp"
 #include "tuner/cli/failures.hpp"
 #include "tuner/cli/interrupt.hpp"
-#include "tuner/spec/load.hpp"
 #include "tuner/tuning/blueprint.hpp"
 #include "tuner/tuning/compile_check.hpp"
 #include "tuner/tuning/devices.hpp"
@@ -30,7 +30,7 @@ Gpu target_gpu(const Arguments& arguments) {
 struct CheckTally {
   std::int64_t compiled = 0;
   std::int64_t spilling = 0;
-  int most_registers = 0;
+  int max_registers = 0;
   bool default_failed = false;
   FailureTally failures;
 };
@@ -43,13 +43,13 @@ void print_check(const Arguments& arguments, const Task& task, const Gpu& gpu, c
                 {"compiled", tally.compiled},
                 {"failed", tally.failures.total()},
                 {"spilling", tally.spilling},
-                {"max_registers", tally.most_registers},
+                {"max_registers", tally.max_registers},
                 {"failures", json_of(tally.failures)}});
     return;
   }
   print_line(fmt::format("{} for sm_{}: {} compiled, {} failed; up to {} registers, {} with spills",
                          task.spec->name, gpu.arch, tally.compiled, tally.failures.total(),
-                         tally.most_registers, tally.spilling));
+                         tally.max_registers, tally.spilling));
   print_failures(tally.failures);
 }
 
@@ -75,7 +75,7 @@ ExitStatus run_check(const Arguments& arguments) {
       const bool ok = result.status == Status::Ok;
       tally.compiled += ok ? 1 : 0;
       tally.spilling += result.resources.spill_bytes > 0 ? 1 : 0;
-      tally.most_registers = std::max(tally.most_registers, result.resources.registers);
+      tally.max_registers = std::max(tally.max_registers, result.resources.registers);
       tally.default_failed |= !ok && result.config == defaults;
       tally.failures.add(result);
     }

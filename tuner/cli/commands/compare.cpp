@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/model/units.hpp"
-#include "db/model/words.hpp"
+#include "db/base/units.hpp"
+#include "db/base/words.hpp"
 #include "reports/comparison.hpp"
 #include "reports/sides.hpp"
 #include "reports/wording.hpp"

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/model/units.hpp"
+#include "db/base/units.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
 #include "db/text/text_writer.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "db/model/units.hpp"
-#include "db/model/words.hpp"
+#include "db/base/units.hpp"
+#include "db/base/words.hpp"
 #include "db/store/store.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"

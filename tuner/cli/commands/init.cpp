@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/spec/load/disk_folder.hpp"
+#include "db/spec/starter/starter.hpp"
 #include "db/text/text_file.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
-#include "tuner/spec/disk_folder.hpp"
-#include "tuner/spec/starter.hpp"
 
 namespace warptune {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/base/units.hpp"
+#include "db/base/words.hpp"
 #include "db/lookup/inventory.hpp"
-#include "db/model/units.hpp"
-#include "db/model/words.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "db/model/error.hpp"
-#include "db/model/units.hpp"
-#include "db/model/words.hpp"
+#include "db/base/error.hpp"
+#include "db/base/units.hpp"
+#include "db/base/words.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/replay/sources.hpp"

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "db/model/units.hpp"
+#include "db/base/units.hpp"
 #include "db/text/text_file.hpp"
 #include "reports/archive.hpp"
 #include "reports/headline.hpp"

@@ -1,4 +1,4 @@
-#include "tuner/space/space.hpp"
+#include "db/space/space.hpp"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "db/model/job.hpp"
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
+#include "db/spec/job.hpp"
+#include "db/spec/load/load.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
-#include "tuner/spec/load.hpp"
 
 namespace warptune {
 namespace {
@@ -75,10 +75,10 @@ void print_space_json(const SpaceSummary& summary) {
 }
 
 std::string values_text(const std::vector<Value>& values) {
-  constexpr std::size_t most_shown = 12;
+  constexpr std::size_t max_shown = 12;
   std::vector<std::string> texts;
-  for (std::size_t i = 0; i < std::min(values.size(), most_shown); ++i) texts.push_back(to_text(values[i]));
-  if (values.size() > most_shown)
+  for (std::size_t i = 0; i < std::min(values.size(), max_shown); ++i) texts.push_back(to_text(values[i]));
+  if (values.size() > max_shown)
     texts.back() = fmt::format("..., {} ({} values)", to_text(values.back()), values.size());
   return joined(texts);
 }

@@ -4,9 +4,10 @@
 #include <atomic>
 #include <map>
 
-#include "db/model/words.hpp"
-#include "db/spec/builtin.hpp"
-#include "db/spec/stored_spec.hpp"
+#include "db/base/words.hpp"
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/load/load.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/compile_options.hpp"
 #include "tuner/cli/interrupt.hpp"
@@ -17,7 +18,6 @@
 #include "tuner/cluster/station_server.hpp"
 #include "tuner/process/child.hpp"
 #include "tuner/process/clock.hpp"
-#include "tuner/spec/load.hpp"
 #include "tuner/tuning/blueprint.hpp"
 #include "tuner/tuning/campaign.hpp"
 #include "tuner/tuning/crew.hpp"
@@ -174,14 +174,14 @@ ExitStatus run_tune(const Arguments& arguments) {
   const bool stopped = outcome.interrupted || interrupted();
   if (outcome.failure && outcomes.empty() && !stopped) std::rethrow_exception(outcome.failure);
 
-  std::vector<Standing> standings;
+  std::vector<CurrentWinner> current_winners;
   for (const Store& store : open_for_reading(paths)) {
-    for (Standing& standing : store.standings()) standings.push_back(std::move(standing));
+    for (CurrentWinner& standing : store.current_winners()) current_winners.push_back(std::move(standing));
   }
   if (arguments.json()) {
-    print_tune_json(outcomes, standings, steady_s() - start_s, stopped);
+    print_tune_json(outcomes, current_winners, steady_s() - start_s, stopped);
   } else {
-    print_tune_table(outcomes, standings);
+    print_tune_table(outcomes, current_winners);
   }
   if (stopped) {
     print_message(fmt::format(

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "db/model/locations.hpp"
+#include "db/base/locations.hpp"
 
 namespace warptune {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/model/words.hpp"
+#include "db/base/words.hpp"
 
 namespace warptune {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "db/model/embedded_file.hpp"
-#include "db/model/hash.hpp"
+#include "db/base/embedded_file.hpp"
+#include "db/base/hash.hpp"
 #include "tuner/compile/nvrtc/listing.hpp"
 #include "tuner/compile/nvrtc/source_text.hpp"
 #include "tuner/process/clock.hpp"

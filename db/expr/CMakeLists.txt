@@ -1,0 +1,1 @@
+warptune_library(expr warptune_base)

@@ -1,0 +1,113 @@
+#include "db/expr/element_type.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "db/base/error.hpp"
+
+namespace warptune {
+
+namespace {
+
+struct TypeFacts {
+  std::size_t size;
+  std::array<std::string_view, 8> names;  ///< Ours, CUDA's, then the others.
+};
+
+constexpr std::array<TypeFacts, 12> type_facts{{
+    {1, {"i8", "signed char", "int8", "int8_t", "char"}},
+    {1, {"u8", "unsigned char", "uint8", "uint8_t", "uchar", "bool"}},
+    {2, {"i16", "short", "int16", "int16_t"}},
+    {2, {"u16", "unsigned short", "uint16", "uint16_t", "ushort"}},
+    {4, {"i32", "int", "int32", "int32_t"}},
+    {4, {"u32", "unsigned int", "uint32", "uint32_t", "unsigned", "uint"}},
+    {8, {"i64", "long long", "int64", "int64_t", "long", "ptrdiff_t"}},
+    {8, {"u64", "unsigned long long", "uint64", "uint64_t", "unsigned long", "ulong", "size_t"}},
+    {2, {"f16", "__half", "float16", "half"}},
+    {2, {"bf16", "__nv_bfloat16", "bfloat16", "nv_bfloat16"}},
+    {4, {"f32", "float", "float32"}},
+    {8, {"f64", "double", "float64"}},
+}};
+
+const TypeFacts& facts_of(ElementType type) { return type_facts.at(static_cast<std::size_t>(type)); }
+
+/// Rounds to nearest even into a 16-bit float. Nothing if it overflows.
+std::optional<std::uint64_t> narrow_float_bits(double number, int mantissa_bits) {
+  const int bias = (1 << (14 - mantissa_bits)) - 1;
+  const int exponent = number == 0 ? 1 - bias : std::max(std::ilogb(number), 1 - bias);
+  const auto units =
+      static_cast<std::uint64_t>(std::nearbyint(std::ldexp(std::abs(number), mantissa_bits - exponent)));
+  // The leading one of `units` carries into the exponent, which also covers subnormals.
+  const std::uint64_t bits = (static_cast<std::uint64_t>(exponent + bias - 1) << mantissa_bits) + units;
+  if (bits >> mantissa_bits > static_cast<std::uint64_t>(bias) * 2) return std::nullopt;
+  return bits | (std::signbit(number) ? 0x8000U : 0U);
+}
+
+std::optional<std::uint64_t> float_bits(ElementType type, double number) {
+  if (type == ElementType::F64) return std::bit_cast<std::uint64_t>(number);
+  if (type != ElementType::F32) return narrow_float_bits(number, type == ElementType::F16 ? 10 : 7);
+  if (std::abs(number) >= 0x1.ffffffp127) return std::nullopt;
+  return std::bit_cast<std::uint32_t>(static_cast<float>(number));
+}
+
+std::optional<std::uint64_t> integer_bits(ElementType type, const Value& value, double number) {
+  if (number != std::trunc(number)) return std::nullopt;
+  const auto* exact = std::get_if<std::int64_t>(&value);
+  if (exact == nullptr && std::abs(number) >= 0x1p63) return std::nullopt;
+  const std::int64_t integer = exact != nullptr ? *exact : static_cast<std::int64_t>(number);
+  const bool is_signed = name_of(type)[0] == 'i';
+  const auto value_bits = std::min<std::size_t>(63, size_of(type) * 8 - (is_signed ? 1 : 0));
+  const std::int64_t rest = integer >> value_bits;
+  if (rest != 0 && (!is_signed || rest != -1)) return std::nullopt;
+  return static_cast<std::uint64_t>(integer);
+}
+
+}  // namespace
+
+std::optional<ElementType> parse_element_type(std::string_view name) {
+  for (std::size_t i = 0; i < type_facts.size() && !name.empty(); ++i) {
+    const auto& names = type_facts[i].names;
+    if (std::find(names.begin(), names.end(), name) != names.end()) return static_cast<ElementType>(i);
+  }
+  return std::nullopt;
+}
+
+std::string_view name_of(ElementType type) { return facts_of(type).names[0]; }
+std::string_view c_name_of(ElementType type) { return facts_of(type).names[1]; }
+std::size_t size_of(ElementType type) { return facts_of(type).size; }
+bool is_float(ElementType type) { return type >= ElementType::F16; }
+
+std::string encode_element(ElementType type, const Value& value) {
+  static_assert(std::endian::native == std::endian::little);
+  std::optional<std::uint64_t> bits;
+  if (const auto number = as_number(value); number && std::isfinite(*number)) {
+    bits = is_float(type) ? float_bits(type, *number) : integer_bits(type, value, *number);
+  }
+  if (!bits) throw InputError(fmt::format("{} does not fit the type {}", to_json(value), name_of(type)));
+  std::string bytes(size_of(type), '\0');
+  std::memcpy(bytes.data(), &*bits, bytes.size());
+  return bytes;
+}
+
+std::string element_text(ElementType type, std::string_view bytes) {
+  std::uint64_t bits = 0;
+  bytes.copy(reinterpret_cast<char*>(&bits), size_of(type));
+  if (type == ElementType::F64) return fmt::format("{}", std::bit_cast<double>(bits));
+  if (is_float(type)) {
+    auto single = static_cast<std::uint32_t>(type == ElementType::F32 ? bits : bits << 16);
+    if (type != ElementType::F16) return fmt::format("{}", std::bit_cast<float>(single));
+    const bool special = (bits & 0x7C00) == 0x7C00;
+    single = (single & 0x80000000) | (bits & 0x7FFF) << 13 | (special ? 0x7F800000 : 0);
+    return fmt::format("{}", std::bit_cast<float>(single) * 0x1p112F);
+  }
+  const std::size_t unused = 64 - 8 * size_of(type);
+  if (name_of(type)[0] == 'u') return std::to_string(bits);
+  return std::to_string(static_cast<std::int64_t>(bits << unused) >> unused);
+}
+
+}  // namespace warptune

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "db/expr/value.hpp"
+
+namespace warptune {
+
+enum class ElementType { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
+
+/// Takes our names (f32), NumPy's (float32) and C's (float, unsigned int, uint8_t, __half).
+std::optional<ElementType> parse_element_type(std::string_view name);
+
+std::string_view name_of(ElementType type);    ///< "f32"
+std::string_view c_name_of(ElementType type);  ///< "float"
+std::size_t size_of(ElementType type);
+bool is_float(ElementType type);
+
+/// The bytes of `value` as a `type`. Throws InputError if it is a string, does not fit, or is a fraction
+/// and the type an integer.
+std::string encode_element(ElementType type, const Value& value);
+
+/// An element's value, for a message.
+std::string element_text(ElementType type, std::string_view bytes);
+
+}  // namespace warptune

@@ -1,0 +1,1 @@
+warptune_library(space warptune_spec)

@@ -1,0 +1,250 @@
+#include "db/space/space.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "db/base/error.hpp"
+#include "db/space/traversal.hpp"
+#include "db/spec/job.hpp"
+
+namespace warptune {
+
+namespace {
+
+constexpr std::size_t max_listed_points = max_listed_bytes / sizeof(std::uint64_t);
+
+struct Survey {
+  double valid = 0;
+  std::vector<Point> points;
+  bool sparse = false;  ///< Random paths hardly ever end in a legal point.
+};
+
+/// Estimates a space's size from random paths. Its seed is fixed, so a space is the same every time.
+Survey survey(const Plan& plan) {
+  constexpr std::size_t enough_points = 2000;
+  constexpr std::uint64_t max_work = 2'000'000;
+  Survey found;
+  std::mt19937_64 random;
+  Walker walker(plan);
+  walker.start();
+  double paths = 0;
+  while (found.points.size() < enough_points && walker.work() < max_work) {
+    ++paths;
+    if (std::optional<Descent> descent = descend(plan, walker, random)) {
+      found.valid += descent->weight;
+      found.points.push_back(std::move(descent->point));
+    }
+  }
+  found.valid /= paths;
+  found.sparse = found.points.size() < enough_points / 4;
+  return found;
+}
+
+std::string no_configuration(const Spec& spec, const Problem& problem, const Bindings& pins) {
+  std::string text = "no configuration of " + spec.name;
+  if (const std::string size = to_text(problem); !size.empty()) text += " at " + size;
+  if (!pins.empty()) text += " with " + to_text(pins);
+  return text;
+}
+
+/// Numbers by size, whatever their type, and then strings.
+struct ValueOrder {
+  bool operator()(const Value& a, const Value& b) const {
+    if (a.index() == b.index()) return a < b;
+    const std::optional<double> x = as_number(a);
+    const std::optional<double> y = as_number(b);
+    return x && (!y || *x < *y);
+  }
+};
+
+std::vector<Axis> axes_of(std::span<const Config> configs) {
+  const Config& first = configs.front();
+  std::vector<std::set<Value, ValueOrder>> values(first.size());
+  for (const Config& config : configs) {
+    if (!std::ranges::equal(config, first, {}, &Bindings::Entry::first, &Bindings::Entry::first)) {
+      throw InputError("two configurations have different parameters: " + to_text(first) + " and " +
+                       to_text(config));
+    }
+    std::size_t axis = 0;
+    for (const auto& [name, value] : config) values[axis++].insert(value);
+  }
+  std::vector<Axis> axes;
+  for (const auto& [name, value] : first) {
+    const auto& sorted = values[axes.size()];
+    axes.push_back({name, {sorted.begin(), sorted.end()}});
+  }
+  return axes;
+}
+
+bool on_axes(const Point& point, std::span<const Axis> axes) {
+  return std::ranges::equal(
+      point, axes, [](std::uint32_t position, const Axis& axis) { return position < axis.values.size(); });
+}
+
+double combinations(std::span<const Axis> axes) {
+  double product = 1;
+  for (const Axis& axis : axes) product *= static_cast<double>(axis.values.size());
+  return product;
+}
+
+}  // namespace
+
+struct Space::Data {
+  std::vector<Axis> axes;
+  PointList list;            ///< Empty if the space is not listed.
+  std::optional<Plan> plan;  ///< Only if it is not.
+  Survey survey;             ///< Likewise. It has at least one point.
+};
+
+Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bindings& pins) {
+  Plan plan(spec, base_scope(gpu, problem), pins);
+  Data data{.axes = plan.axes};
+  Walker walker(plan, true);
+  PointList list(plan.axes, plan.order);
+  bool complete = !walker.start();
+  if (!complete) {
+    if (combinations(plan.axes) > 10.0 * max_listed_points) data.survey = survey(plan);
+    complete = data.survey.valid < 2.0 * max_listed_points &&
+               list_points(plan, walker, list, max_listed_bytes, max_listing_work);
+  }
+
+  if (complete) {
+    if (list.size() == 0) {
+      throw InputError(no_configuration(spec, problem, pins) + " is legal: " +
+                       plan.describe(walker.last_objection()) + " excludes all that are left");
+    }
+    data.list = std::move(list);
+    data.survey = {};
+  } else {
+    if (data.survey.points.empty()) data.survey = survey(plan);
+    // Where random paths find next to nothing, the start of the list is all that sampling can fall back on.
+    constexpr std::size_t spare_points = 1000;
+    for (std::size_t index = 0; index < list.size(); index += 1 + list.size() / spare_points) {
+      data.survey.points.push_back(list.at(index));
+    }
+    if (data.survey.points.empty()) {
+      throw InputError(
+          no_configuration(spec, problem, pins) + " was found, and the space is too large to try them all: " +
+          plan.describe(walker.last_objection()) +
+          " excluded all that were left. Narrow the ranges, or derive one parameter from the others");
+    }
+    data.survey.valid = std::max({data.survey.valid, static_cast<double>(list.size()), 1.0});
+    data.plan = std::move(plan);
+  }
+  data_ = std::make_shared<const Data>(std::move(data));
+}
+
+Space::Space(std::span<const Config> configs) {
+  if (configs.empty()) throw InputError("there are no configurations");
+  Data data{.axes = axes_of(configs)};
+  std::vector<Point> points;
+  points.reserve(configs.size());
+  for (const Config& config : configs) {
+    Point& point = points.emplace_back();
+    for (const auto& [name, value] : config) {
+      const std::vector<Value>& values = data.axes[point.size()].values;
+      point.push_back(static_cast<std::uint32_t>(
+          std::lower_bound(values.begin(), values.end(), value, ValueOrder{}) - values.begin()));
+    }
+  }
+  std::ranges::sort(points);
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  std::vector<std::size_t> order(data.axes.size());
+  std::iota(order.begin(), order.end(), 0);
+  data.list = PointList(data.axes, order);
+  for (const Point& point : points) data.list.append(point);
+  data_ = std::make_shared<const Data>(std::move(data));
+}
+
+std::span<const Axis> Space::axes() const { return data_->axes; }
+double Space::cartesian() const { return combinations(data_->axes); }
+bool Space::listed() const { return !data_->plan; }
+double Space::valid() const { return listed() ? static_cast<double>(size()) : data_->survey.valid; }
+std::size_t Space::size() const { return data_->list.size(); }
+Point Space::at(std::size_t index) const { return data_->list.at(index); }
+
+std::optional<std::size_t> Space::index_of(const Point& point) const {
+  return on_axes(point, axes()) ? data_->list.find(point) : std::nullopt;
+}
+
+bool Space::contains(const Point& point) const {
+  if (listed()) return index_of(point).has_value();
+  if (!on_axes(point, axes())) return false;
+  const Plan& plan = *data_->plan;
+  Walker walker(plan);
+  walker.start();
+  for (std::size_t depth = 0; depth < plan.order.size(); ++depth) {
+    if (!walker.assign(depth, point[plan.order[depth]])) return false;
+  }
+  walker.finish();
+  return true;
+}
+
+std::optional<Point> Space::dig(std::uint64_t max_work, std::mt19937_64& random) const {
+  Walker walker(data_->plan.value());
+  walker.start();
+  while (walker.work() < max_work) {
+    if (std::optional<Descent> descent = descend(*data_->plan, walker, random))
+      return std::move(descent->point);
+  }
+  return std::nullopt;
+}
+
+Point Space::sample(std::mt19937_64& random) const {
+  if (listed()) return at(random_below(size(), random));
+  const Plan& plan = *data_->plan;
+  const Survey& survey = data_->survey;
+  // Strategies draw thousands of samples between two looks at the clock.
+  if (std::optional<Point> point = dig(survey.sparse ? 1000 : 200'000, random)) return std::move(*point);
+  Walker walker(plan);
+  walker.start();
+  // Legal points tend to lie together, so a walk from a known one finds others.
+  Point point = survey.points[random_below(survey.points.size(), random)];
+  for (std::size_t steps = random_below(2 * point.size(), random); steps > 0; --steps) {
+    const std::size_t axis = random_below(point.size(), random);
+    Point wish = point;
+    wish[axis] = static_cast<std::uint32_t>(random_below(plan.axes[axis].values.size(), random));
+    point = descend_near(plan, walker, wish, axis, random).value_or(point);
+  }
+  return point;
+}
+
+std::optional<Point> Space::repair(const Point& wish, std::size_t axis, std::mt19937_64& random) const {
+  Walker walker(data_->plan.value());
+  walker.start();
+  return descend_near(*data_->plan, walker, wish, axis, random);
+}
+
+Config Space::config(const Point& point) const {
+  Config config;
+  for (std::size_t axis = 0; axis < point.size(); ++axis) {
+    config.set(data_->axes[axis].name, data_->axes[axis].values[point[axis]]);
+  }
+  return config;
+}
+
+std::optional<Point> Space::positions(const Config& config) const {
+  if (config.size() != axes().size()) return std::nullopt;
+  Point point;
+  point.reserve(axes().size());
+  for (const Axis& axis : axes()) {
+    const Value* value = config.find(axis.name);
+    if (value == nullptr) return std::nullopt;
+    auto found = std::ranges::find(axis.values, *value);
+    if (found == axis.values.end()) {
+      found =
+          std::ranges::find_if(axis.values, [&](const Value& other) { return same_value(other, *value); });
+    }
+    if (found == axis.values.end()) return std::nullopt;
+    point.push_back(static_cast<std::uint32_t>(found - axis.values.begin()));
+  }
+  return point;
+}
+
+std::optional<Point> Space::locate(const Config& config) const {
+  std::optional<Point> point = positions(config);
+  return point && contains(*point) ? point : std::nullopt;
+}
+
+}  // namespace warptune

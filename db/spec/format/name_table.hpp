@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/spec/format/field.hpp"
+
+namespace warptune {
+
+/// Which names an expression may use.
+enum class Sees {
+  Everything,
+  Problem,      ///< Nothing that differs between candidates.
+  ProblemIndex  ///< The same, and an element's index as `i`.
+};
+
+/// The names that a spec has declared so far, starting with the GPU's. It reads expressions and checks them
+/// against those names. Everything throws InputError.
+class NameTable {
+ public:
+  NameTable();
+
+  /// `varies`: whether its value differs between candidates.
+  void declare(const Field& where, const std::string& name, bool varies);
+
+  bool varies(const Expression& expression) const;
+  void check(const Expression& expression, Sees sees) const;
+
+  Expression read(const Field& field, Sees sees = Sees::Everything) const;
+  TextTemplate read_template(const Field& field, Sees sees = Sees::Everything) const;
+
+  /// If the expression uses no names, it is also checked to give an integer of at least `at_least`.
+  Expression read_integer(const Field& field, std::int64_t at_least, Sees sees = Sees::Everything) const;
+
+  /// If the expression uses no names, it is also checked to give a number.
+  Expression read_number(const Field& field, Sees sees) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::string> varying_;
+};
+
+/// Throws InputError if the expression uses no names and does not give an integer of at least `at_least`.
+void check_constant_integer(const Expression& expression, std::int64_t at_least);
+
+}  // namespace warptune

@@ -1,0 +1,237 @@
+#include "db/spec/format/read_arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "db/expr/element_type.hpp"
+#include "db/spec/format/spec_keys.hpp"
+#include "db/spec/job.hpp"
+
+namespace warptune {
+namespace {
+
+struct FloatTolerance {
+  ElementType type;
+  double absolute, relative;
+};
+
+// Room for a sum of some thousands of terms in another order, and no more.
+constexpr std::array<FloatTolerance, 4> float_tolerances{{{ElementType::F16, 1e-3, 1e-2},
+                                                          {ElementType::BF16, 1e-2, 5e-2},
+                                                          {ElementType::F32, 1e-5, 1e-4},
+                                                          {ElementType::F64, 1e-12, 1e-10}}};
+
+/// An expression that gives the same text as the template.
+std::string as_expression(const TextTemplate& text) {
+  std::string sum;
+  for (const auto& part : text.parts()) {
+    const auto* expression = std::get_if<Expression>(&part);
+    if (!sum.empty()) sum += " + ";
+    sum +=
+        expression ? fmt::format("str({})", expression->text()) : literal_text(std::get<std::string>(part));
+  }
+  return sum;
+}
+
+Expression tolerance_by_type(const TextTemplate& type, double FloatTolerance::* part) {
+  const bool fixed = type.names().empty();
+  std::string text;
+  for (const FloatTolerance& row : float_tolerances) {
+    if (!fixed) {
+      text +=
+          fmt::format("{} if ctype({}) == '{}' else ", row.*part, as_expression(type), c_name_of(row.type));
+    } else if (parse_element_type(type.expand({})) == row.type) {
+      return Expression{to_text(row.*part)};
+    }
+  }
+  return fixed ? Expression{} : Expression{text + "0"};
+}
+
+/// Whether an argument in this role can have the key.
+bool takes_key(Role role, std::string_view key) {
+  if (key == "value") return role == Role::Scalar;
+  if (key == "type") return role != Role::TensorMap;
+  if (key == "count" || key == "alignment") return role != Role::Scalar && role != Role::TensorMap;
+  if (key == "fill") return role == Role::Input || role == Role::InOut;
+  if (key == "tolerance" || key == "expected") return is_compared(role);
+  if (key == "symbol") return role == Role::Input;
+  if (key == "of" || key == "shape" || key == "box" || key == "swizzle_bytes") return role == Role::TensorMap;
+  return true;
+}
+
+Role read_role(const Field& field) {
+  const bool implied = field.find("value") && !field.find("role");
+  const std::size_t position = implied ? 0 : field.at("role").choice(spec_keys::roles);
+  const auto role = static_cast<Role>(position);
+  for (const Field& member : field.members()) {
+    if (takes_key(role, member.key()) || member.is(JsonNode::Kind::Null)) continue;
+    const bool accumulates = role == Role::Output && member.key() == "fill";
+    member.fail(fmt::format("the role '{}' takes no '{}'{}", spec_keys::roles[position], member.key(),
+                            accumulates ? "; an array that the kernel reads and writes is 'inout'" : ""));
+  }
+  return role;
+}
+
+class ArgumentReader {
+ public:
+  ArgumentReader(const Field& root, const NameTable& names, const SourceGatherer* sources)
+      : names_(names), sources_(sources) {
+    if (const auto field = root.find("tolerance")) shared_tolerance_ = tolerance(*field);
+  }
+
+  Argument read(const Field& field) const {
+    field.allow_only(spec_keys::argument);
+    Argument argument{.name = field.at("name").text(), .role = read_role(field)};
+    if (argument.name.empty()) field.at("name").fail("an argument needs a name");
+    if (argument.role == Role::TensorMap) {
+      argument.map = tensor_map(field);
+    } else if (argument.role == Role::Scalar) {
+      argument.type = type(field.at("type"), Sees::Everything);
+      argument.value = element(field.at("value"), argument.type, Sees::Everything);
+    } else {
+      read_array(field, argument);
+    }
+    return argument;
+  }
+
+ private:
+  void read_array(const Field& field, Argument& argument) const {
+    // Other arrays are made once, and serve every candidate.
+    const Sees sees = argument.role == Role::Scratch ? Sees::Everything : Sees::Problem;
+    argument.type = type(field.at("type"), sees);
+    argument.count = names_.read_integer(field.at("count"), 0, sees);
+    argument.symbol = field.text_or("symbol");
+    if (const auto given = field.find("alignment")) argument.alignment = names_.read_integer(*given, 1);
+    if (const auto given = field.find("fill")) argument.fill = fill(*given, argument.type);
+    if (const auto given = field.find("expected")) argument.expected = data_file(*given);
+    if (const auto given = field.find("tolerance")) {
+      argument.tolerance = tolerance(*given);
+    } else if (is_compared(argument.role)) {
+      argument.tolerance = shared_tolerance_ ? *shared_tolerance_ : default_tolerance(argument.type);
+    }
+  }
+
+  TextTemplate type(const Field& field, Sees sees) const {
+    TextTemplate text = names_.read_template(field, sees);
+    if (text.names().empty() && !parse_element_type(text.expand({}))) {
+      const std::vector<std::string> known{"i8",  "u8",   "i16", "u16", "i32", "u32",   "i64",    "u64",
+                                           "f16", "bf16", "f32", "f64", "int", "float", "double", "half"};
+      const std::string guess = suggestion(text.text(), known);
+      field.fail(
+          fmt::format("unknown type '{}'{}", text.text(),
+                      guess.empty() ? "; write one such as f32, or {name} for a label's value" : guess));
+    }
+    return text;
+  }
+
+  /// A value for an element. Where both are known already, it must fit the type.
+  Expression element(const Field& field, const TextTemplate& type, Sees sees) const {
+    Expression value = names_.read(field, sees);
+    if (value.names().empty() && type.names().empty()) {
+      field.blame(
+          [&] { return encode_element(parse_element_type(type.expand({})).value(), value.evaluate({})); });
+    }
+    return value;
+  }
+
+  std::string data_file(const Field& field) const {
+    return sources_ ? sources_->data_file(field) : field.text();
+  }
+
+  Fill fill(const Field& field, const TextTemplate& type) const {
+    if (field.is(JsonNode::Kind::Text))
+      return {field.choice(spec_keys::fill_words) == 0 ? Fill::Kind::Random : Fill::Kind::Permutation};
+    field.allow_only(spec_keys::fill);
+    const std::vector<Field> members = field.members();
+    if (members.size() != 1) field.fail("expected exactly one of random, constant, index and file");
+    const Field& how = members.front();
+    if (how.key() == "constant")
+      return {.kind = Fill::Kind::Constant, .value = element(how, type, Sees::Problem)};
+    if (how.key() == "index")
+      return {.kind = Fill::Kind::Index, .value = element(how, type, Sees::ProblemIndex)};
+    if (how.key() == "file") return {.kind = Fill::Kind::File, .path = data_file(how)};
+
+    const std::vector<Field> ends = how.items();
+    if (ends.size() != 2) how.fail("expected [low, high]");
+    Fill random{Fill::Kind::Random, names_.read_number(ends[0], Sees::Problem),
+                names_.read_number(ends[1], Sees::Problem)};
+    if (random.low.names().empty() && random.high.names().empty() &&
+        random.low.number({}) >= random.high.number({})) {
+      how.fail("the range is empty: it holds its low end but not its high end");
+    }
+    return random;
+  }
+
+  Tolerance tolerance(const Field& field) const {
+    field.allow_only(spec_keys::tolerance);
+    const auto part = [&](std::string_view key) {
+      const auto given = field.find(key);
+      if (!given) return Expression{};
+      Expression amount = names_.read_number(*given, Sees::Problem);
+      if (amount.names().empty() && amount.number({}) < 0) given->fail("a tolerance cannot be negative");
+      return amount;
+    };
+    return {part("absolute"), part("relative")};
+  }
+
+  TensorMapRule tensor_map(const Field& field) const {
+    constexpr std::size_t max_dimensions = 5;
+    TensorMapRule map{.of = field.at("of").text()};
+    for (const Field& size : field.at("shape").items(max_dimensions))
+      map.shape.push_back(names_.read_integer(size, 1));
+    for (const Field& size : field.at("box").items(max_dimensions))
+      map.box.push_back(names_.read_integer(size, 1));
+    if (map.shape.empty() || map.shape.size() != map.box.size())
+      field.at("box").fail("shape and box need one size each for every dimension");
+    if (const auto given = field.find("swizzle_bytes")) map.swizzle_bytes = names_.read_integer(*given, 0);
+    return map;
+  }
+
+  const NameTable& names_;
+  const SourceGatherer* sources_;
+  std::optional<Tolerance> shared_tolerance_;
+};
+
+}  // namespace
+
+Tolerance default_tolerance(const TextTemplate& type) {
+  return {tolerance_by_type(type, &FloatTolerance::absolute),
+          tolerance_by_type(type, &FloatTolerance::relative)};
+}
+
+const Argument& argument_named(const Field& name, const std::vector<Argument>& arguments) {
+  const auto found = std::ranges::find(arguments, name.text(), &Argument::name);
+  if (found != arguments.end()) return *found;
+  std::vector<std::string> known;
+  known.reserve(arguments.size());
+  for (const Argument& argument : arguments) known.push_back(argument.name);
+  name.fail(fmt::format("there is no argument '{}'{}", name.text(), suggestion(name.text(), known)));
+}
+
+const Argument& array_named(const Field& name, const std::vector<Argument>& arguments) {
+  const Argument& argument = argument_named(name, arguments);
+  if (argument.count.empty()) name.fail(fmt::format("'{}' is not an array", argument.name));
+  return argument;
+}
+
+std::vector<Argument> read_arguments(const Field& root, const NameTable& names,
+                                     const SourceGatherer* sources) {
+  const ArgumentReader reader{root, names, sources};
+  const std::vector<Field> fields = root.at("arguments").items(max_arguments);
+  std::vector<Argument> arguments;
+  for (const Field& field : fields) {
+    Argument argument = reader.read(field);
+    if (std::ranges::find(arguments, argument.name, &Argument::name) != arguments.end()) {
+      field.at("name").fail(fmt::format("two arguments are named '{}'", argument.name));
+    }
+    arguments.push_back(std::move(argument));
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].role == Role::TensorMap)
+      arguments[i].type = array_named(fields[i].at("of"), arguments).type;
+  }
+  return arguments;
+}
+
+}  // namespace warptune

@@ -1,0 +1,177 @@
+#include "db/spec/format/source_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "db/spec/format/source_scan.hpp"
+
+namespace warptune {
+namespace {
+
+/// Files that were written on Windows have backslashes.
+std::filesystem::path portable_path(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+[[noreturn]] void refuse_missing_file(const Field& path) {
+  path.fail(fmt::format("there is no file '{}' (paths start from this file's folder)", path.text()));
+}
+
+/// The value of the option at `position`, written "-Ivalue", "--long=value" or as two options, in which case
+/// `position` moves on to the second.
+std::optional<std::string> option_value(const std::vector<Field>& options, std::size_t& position,
+                                        std::string_view short_name, std::string_view long_name) {
+  const std::string& option = options[position].text();
+  const std::string_view name = option.starts_with(long_name) ? long_name : short_name;
+  if (!option.starts_with(name)) return std::nullopt;
+  std::string value = option.substr(std::min(option.find_first_not_of("= ", name.size()), option.size()));
+  if (value.empty() && position + 1 < options.size()) value = options[++position].text();
+  if (value.empty() || value.find('{') != std::string::npos)
+    options[position].fail(fmt::format("{} needs a fixed path", name));
+  return value;
+}
+
+void add_template_parameters(const std::vector<SourceToken>& code, std::set<std::string>& names) {
+  int depth = 0;
+  for (std::size_t i = 1; i + 1 < code.size(); ++i) {
+    const std::string_view before = code[i - 1].text;
+    const std::string_view text = code[i].text;
+    const std::string_view after = code[i + 1].text;
+    if (text == "<" && (depth > 0 || before == "template")) ++depth;
+    if (text == ">" && depth > 0) --depth;
+    if (text == "{" || text == ";") depth = 0;
+    const bool declared = (after == "," || after == ">" || after == "=") && code[i - 1].is_identifier();
+    if (depth == 1 && declared && code[i].is_identifier()) names.emplace(text);
+  }
+}
+
+/// The #defines that always take effect: those outside every conditional but an include guard.
+void add_defines(const std::vector<Directive>& directives, const std::string& file,
+                 std::map<std::string, std::string>& places) {
+  const bool guarded = directives.size() > 2 && directives[0].name == "ifndef" &&
+                       directives[1].name == "define" && directives[1].operands.size() == 1 &&
+                       std::ranges::count(directives, 0, &Directive::depth) == 1;
+  for (std::size_t i = guarded ? 2 : 0; i < directives.size(); ++i) {
+    const Directive& directive = directives[i];
+    if (directive.name != "define" || directive.operands.empty() || directive.depth > (guarded ? 1 : 0))
+      continue;
+    places.emplace(directive.operands[0].text, fmt::format("{}:{}", file, directive.line));
+  }
+}
+
+}  // namespace
+
+void SourceGatherer::add_include_dir(const std::string& dir) {
+  // The compiler has CUDA's own headers, in the version that suits it.
+  const std::filesystem::path path = portable_path(dir);
+  if (!folder_.find(path / "cuda_runtime.h") && !folder_.find(path / "cuda/std/version"))
+    include_dirs_.push_back(path);
+}
+
+std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(const std::vector<Field>& options) {
+  std::vector<std::pair<Field, std::string>> kept;
+  std::vector<std::size_t> headers;
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    if (const auto dir = option_value(options, i, "-I", "--include-path")) {
+      add_include_dir(*dir);
+    } else if (const auto header = option_value(options, i, "-include", "--pre-include")) {
+      headers.push_back(kept.size());
+      kept.emplace_back(options[i], *header);
+    } else if (!options[i].text().empty()) {
+      kept.emplace_back(options[i], options[i].text());
+    }
+  }
+  for (const std::size_t position : headers) {
+    const std::filesystem::path beside_spec;
+    std::string& option = kept[position].second;
+    option = "--pre-include=" + enlist_header(option, &beside_spec).value_or(option);
+  }
+  return kept;
+}
+
+std::string SourceGatherer::add_source(const Field& path, const std::filesystem::path& fallback_dir) {
+  std::filesystem::path file = portable_path(path.text());
+  if (!folder_.find(file)) file = fallback_dir / file;
+  if (!folder_.find(file)) refuse_missing_file(path);
+  return path.blame([&] {
+    std::string key = enlist(file).value();
+    read_pending();
+    return key;
+  });
+}
+
+std::string SourceGatherer::data_file(const Field& path) const {
+  const auto found = folder_.find(portable_path(path.text()));
+  if (!found) refuse_missing_file(path);
+  return *found;
+}
+
+std::optional<std::string> SourceGatherer::overriding_define(const std::string& name) const {
+  const auto found = defines_.find(name);
+  return found == defines_.end() ? std::nullopt : std::optional{found->second};
+}
+
+std::optional<std::string> SourceGatherer::enlist(const std::filesystem::path& path) {
+  const auto found = folder_.find(path);
+  if (!found) return std::nullopt;
+  if (const auto known = keys_.find(*found); known != keys_.end()) return known->second;
+  if (keys_.size() == max_source_files)
+    throw InputError(fmt::format("more than {} source files", max_source_files));
+
+  const std::filesystem::path normal = path.lexically_normal();
+  const std::string name = normal.filename().string();
+  std::string key = normal.is_absolute() || *normal.begin() == ".." ? "external/" + name : normal.string();
+  for (int copy = 2; files_.contains(key); ++copy) key = fmt::format("external/{}/{}", copy, name);
+  files_.emplace(key, "");
+  keys_.emplace(*found, key);
+  pending_.push_back({key, *found, path});
+  return key;
+}
+
+std::optional<std::string> SourceGatherer::enlist_header(const std::string& name,
+                                                         const std::filesystem::path* includer) {
+  const std::filesystem::path path = portable_path(name);
+  if (auto key = includer ? enlist(includer->parent_path() / path) : std::nullopt) return key;
+  for (const std::filesystem::path& dir : include_dirs_) {
+    if (auto key = enlist(dir / path)) return key;
+  }
+  return std::nullopt;
+}
+
+void SourceGatherer::read_pending() {
+  while (!pending_.empty()) {
+    const Pending file = std::move(pending_.back());
+    pending_.pop_back();
+    const std::string text = folder_.read(file.found);
+    bytes_ += text.size();
+    if (bytes_ > max_source_bytes)
+      throw InputError(fmt::format("more than {} MiB of sources", max_source_bytes >> 20));
+    files_[file.key] = rewritten(file, text);
+  }
+}
+
+std::string SourceGatherer::rewritten(const Pending& file, const std::string& text) {
+  const ScannedSource source = scan_source(text);
+  const std::string shown = file.path.lexically_normal().string();
+  add_template_parameters(source.code, template_parameters_);
+  add_defines(source.directives, shown, defines_);
+
+  std::string result = shown == file.key ? "" : fmt::format("#line 1 {}\n", to_json(Value{shown}));
+  const char* copied = text.data();
+  for (const Directive& directive : source.directives) {
+    if (directive.name != "include" || directive.operands.empty()) continue;
+    const std::string_view written = directive.operands[0].text;
+    if (written.size() < 3 || (written[0] != '"' && written[0] != '<')) continue;
+    // One that is not found may be CUDA's, or lie in a branch that is not taken.
+    const auto key = enlist_header(std::string{written.substr(1, written.size() - 2)},
+                                   written[0] == '"' ? &file.path : nullptr);
+    if (!key) continue;
+    result.append(copied, written.data()).append("\"" + *key + "\"");
+    copied = written.data() + written.size();
+  }
+  return result.append(copied, text.data() + text.size());
+}
+
+}  // namespace warptune

@@ -1,0 +1,107 @@
+#include "db/spec/format/source_scan.hpp"
+
+#include <algorithm>
+
+namespace warptune {
+namespace {
+
+bool starts_number(char c) { return c >= '0' && c <= '9'; }
+
+bool continues_word(char c) {
+  return starts_number(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+/// The length up to and with the first `end` from `from` on; or all of it.
+std::size_t length_through(std::string_view rest, std::string_view end, std::size_t from) {
+  const std::size_t found = rest.find(end, from);
+  return found == std::string_view::npos ? rest.size() : found + end.size();
+}
+
+/// The length up to `closing` or the end of the line. A backslash hides the character after it.
+std::size_t length_in_line(std::string_view rest, char closing) {
+  std::size_t length = 1;
+  while (length < rest.size() && rest[length] != closing && rest[length] != '\n')
+    length += rest[length] == '\\' ? 2 : 1;
+  return std::min(length, rest.size());
+}
+
+/// Of white space other than a line's end, or of a comment; zero for anything else.
+std::size_t blank_length(std::string_view rest) {
+  if (rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\r' || rest[0] == '\f' || rest[0] == '\v') return 1;
+  if (rest.starts_with("\\\n")) return 2;
+  if (rest.starts_with("//")) return length_in_line(rest, '\n');
+  return rest.starts_with("/*") ? length_through(rest, "*/", 2) : 0;
+}
+
+std::size_t word_length(std::string_view rest) {
+  const bool number = starts_number(rest[0]);
+  std::size_t length = 1;
+  while (length < rest.size() &&
+         (continues_word(rest[length]) || (number && (rest[length] == '.' || rest[length] == '\''))))
+    ++length;
+  return length;
+}
+
+std::size_t token_length(std::string_view rest, bool header_name) {
+  if (rest.starts_with("R\"")) {
+    const std::size_t opening = rest.substr(0, 19).find('(');
+    if (opening != std::string_view::npos)
+      return length_through(rest, ")" + std::string{rest.substr(2, opening - 2)} + '"', opening);
+  }
+  if (continues_word(rest[0])) return word_length(rest);
+  if (rest[0] == '"' || rest[0] == '\'' || (header_name && rest[0] == '<')) {
+    const std::size_t length = length_in_line(rest, rest[0] == '<' ? '>' : rest[0]);
+    return length < rest.size() && rest[length] != '\n' ? length + 1 : length;
+  }
+  return rest.starts_with("::") ? 2 : 1;
+}
+
+void set_depths(std::vector<Directive>& directives) {
+  int depth = 0;
+  for (Directive& directive : directives) {
+    directive.depth = depth;
+    if (directive.name.starts_with("if")) ++depth;
+    if (directive.name == "endif" && depth > 0) --depth;
+  }
+}
+
+}  // namespace
+
+bool SourceToken::is_identifier() const {
+  return !starts_number(text[0]) && std::ranges::all_of(text, continues_word);
+}
+
+ScannedSource scan_source(std::string_view source) {
+  ScannedSource scanned;
+  Directive* directive = nullptr;
+  bool line_start = true;
+  int line = 1;
+  while (!source.empty()) {
+    std::size_t length = blank_length(source);
+    if (source[0] == '\n') {
+      length = 1;
+      directive = nullptr;
+      line_start = true;
+    } else if (length == 0) {
+      length = token_length(source, directive != nullptr && directive->name == "include");
+      const SourceToken token{source.substr(0, length), line};
+      if (line_start && token.text == "#") {
+        directive = &scanned.directives.emplace_back(Directive{.line = line});
+      } else if (directive == nullptr) {
+        scanned.code.push_back(token);
+      } else if (directive->name.empty()) {
+        directive->name = token.text;
+      } else {
+        directive->operands.push_back(token);
+      }
+      line_start = false;
+    }
+    line += static_cast<int>(std::ranges::count(source.substr(0, length), '\n'));
+    source.remove_prefix(length);
+  }
+  set_depths(scanned.directives);
+  return scanned;
+}
+
+}  // namespace warptune

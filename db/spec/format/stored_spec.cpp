@@ -1,0 +1,117 @@
+#include "db/spec/format/stored_spec.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "db/base/hash.hpp"
+#include "db/base/words.hpp"
+#include "db/spec/format/spec_keys.hpp"
+#include "db/spec/format/spec_reader.hpp"
+#include "db/spec/format/spec_writer.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr auto fingerprint_parts =
+    spec_keys::words("the source", "an included header", "the options", "the definitions", "the launches",
+                     "the arguments", "the reference");
+constexpr std::size_t part_digits = 8;
+
+/// Piece by piece, since a data file may be larger than memory.
+std::string hash_of_data(const std::string& path) {
+  if (path.starts_with(formula_prefix)) return path;
+  std::ifstream file{path, std::ios::binary};
+  std::string piece(std::size_t{1} << 20, '\0');
+  std::string hashes;
+  while (file.read(piece.data(), std::ssize(piece)) || file.gcount() > 0) {
+    hashes += hash_text({piece.data(), static_cast<std::size_t>(file.gcount())});
+  }
+  if (!file.eof()) throw InputError(fmt::format("cannot read {}", path));
+  return hash_text(hashes);
+}
+
+/// Data files count by their contents, so a spec can be moved.
+std::string arguments_part(std::vector<Argument> arguments) {
+  for (Argument& argument : arguments) {
+    if (!argument.fill.path.empty()) argument.fill.path = hash_of_data(argument.fill.path);
+    if (!argument.expected.empty()) argument.expected = hash_of_data(argument.expected);
+  }
+  return write_arguments(arguments);
+}
+
+std::string definitions_part(const Spec& spec) {
+  std::vector<std::string> without_macro;
+  for (const Parameter& parameter : spec.parameters) {
+    if (!parameter.macro) without_macro.push_back(parameter.name);
+  }
+  std::ranges::sort(without_macro);
+  return write_named(spec.defines) + write_named(spec.derived) + joined(without_macro);
+}
+
+}  // namespace
+
+std::string fingerprint(const Spec& spec) {
+  std::string source, headers, reference = write_reference(spec.reference);
+  for (const auto& [key, text] : spec.files) {
+    (key == spec.source ? source : key == spec.reference.source ? reference : headers) += hash_text(text);
+  }
+  const std::array<std::string, fingerprint_parts.size()> parts{
+      source,
+      headers,
+      write_options(spec.options),
+      definitions_part(spec),
+      write_launches(spec.setup) + write_launches(spec.launches) + write_launches(spec.finish),
+      arguments_part(spec.arguments),
+      reference};
+  std::string text;
+  for (const std::string& part : parts)
+    text.append(text.empty() ? "" : "-").append(hash_text(part), 0, part_digits);
+  return text;
+}
+
+std::string fingerprint_difference(const std::string& before, const std::string& now) {
+  if (before == now) return "nothing changed";
+  const std::vector<std::string_view> old_parts = split_trimmed(before, '-');
+  const std::vector<std::string_view> new_parts = split_trimmed(now, '-');
+  if (old_parts.size() != fingerprint_parts.size() || new_parts.size() != old_parts.size())
+    return "the kernel changed";
+  std::vector<std::string> changed;
+  for (std::size_t i = 0; i < old_parts.size(); ++i) {
+    if (old_parts[i] != new_parts[i]) changed.emplace_back(fingerprint_parts[i]);
+  }
+  if (changed.empty()) return "the kernel changed";
+  const std::string last = changed.back();
+  changed.pop_back();
+  return fmt::format("{}{} changed", changed.empty() ? "" : joined(changed) + " and ", last);
+}
+
+StoredSpec to_stored(const Spec& spec) {
+  if (!spec.unsupported.empty())
+    throw InputError(fmt::format("{} cannot run here: {}", spec.name, spec.unsupported));
+  // A list of pairs, because an object may have fewer keys than a spec has files.
+  std::string files;
+  for (const auto& [key, text] : spec.files) {
+    files += fmt::format("{}[{},{}]", files.empty() ? "" : ",", to_json(key), to_json(text));
+  }
+  return {spec.name, fingerprint(spec), write_spec(spec), "[" + files + "]"};
+}
+
+Spec from_stored(const StoredSpec& stored) {
+  const std::string location = fmt::format("the stored spec of {}", stored.kernel);
+  const JsonNode rules = parse_json(stored.rules, location);
+  Spec spec = read_spec({rules, location}, stored.kernel, nullptr);
+  spec.location = location;
+  if (stored.files.empty()) return spec;
+
+  const JsonNode files = parse_json(stored.files, location);
+  for (const Field& file : Field{files, location}.items(max_source_files)) {
+    const std::vector<Field> pair = file.items();
+    if (pair.size() != 2) file.fail("expected a file's name and text");
+    spec.files.emplace(pair[0].text(), pair[1].text());
+  }
+  return spec;
+}
+
+}  // namespace warptune

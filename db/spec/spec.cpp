@@ -1,0 +1,77 @@
+#include "db/spec/spec.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "db/base/error.hpp"
+#include "db/base/words.hpp"
+
+namespace warptune {
+
+namespace {
+
+const Parameter& parameter_named(const Spec& spec, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : spec.parameters) {
+    if (parameter.name == name) return parameter;
+    names.push_back(parameter.name);
+  }
+  throw InputError(fmt::format("{} has no parameter '{}' (it has {}){}", spec.name, name, joined(names),
+                               suggestion(name, names)));
+}
+
+const Value& listed_value(const Parameter& parameter, const Value& wanted) {
+  constexpr std::size_t max_shown = 40;
+  std::vector<std::string> shown;
+  for (const Value& value : parameter.values) {
+    if (same_value(value, wanted) || to_text(value) == to_text(wanted)) return value;
+    if (shown.size() <= max_shown) shown.push_back(shown.size() < max_shown ? to_text(value) : "...");
+  }
+  throw InputError(fmt::format("{} cannot be {} (its values are {}){}", parameter.name, to_text(wanted),
+                               joined(shown), as_number(wanted) ? "" : suggestion(to_text(wanted), shown)));
+}
+
+}  // namespace
+
+Problem default_problem(const Spec& spec) {
+  Problem problem{spec.dimensions, {}};
+  for (const Label& label : spec.labels) problem.labels.emplace_back(label.name, label.values.at(0));
+  return problem;
+}
+
+Config default_config(const Spec& spec) {
+  Config config;
+  for (const Parameter& parameter : spec.parameters) config.set(parameter.name, parameter.default_value);
+  return config;
+}
+
+Problem parse_problem(std::string_view text, const Spec& spec) {
+  Problem problem = parse_problem(text, default_problem(spec));
+  for (std::size_t i = 0; i < spec.labels.size(); ++i) {
+    const std::vector<std::string>& values = spec.labels[i].values;
+    const auto& [name, value] = problem.labels[i];
+    if (std::find(values.begin(), values.end(), value) == values.end()) {
+      throw InputError(
+          fmt::format("bad size '{}': {} is one of {}, not '{}'", text, name, joined(values), value));
+    }
+  }
+  return problem;
+}
+
+Bindings checked_pins(const Spec& spec, const Bindings& pins) {
+  Bindings checked;
+  for (const auto& [name, value] : pins) checked.set(name, listed_value(parameter_named(spec, name), value));
+  return checked;
+}
+
+std::optional<Config> completed(const Spec& spec, const Config& config) {
+  Config whole = default_config(spec);
+  for (const auto& [name, value] : config) {
+    if (whole.find(name) == nullptr) return std::nullopt;
+    whole.set(name, value);
+  }
+  return whole;
+}
+
+}  // namespace warptune

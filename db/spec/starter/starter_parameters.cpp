@@ -1,0 +1,203 @@
+#include "db/spec/starter/starter_parameters.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "db/base/error.hpp"
+#include "db/base/letter_case.hpp"
+#include "db/base/words.hpp"
+#include "db/spec/job.hpp"
+
+namespace warptune {
+namespace {
+
+/// How many macros deep a constant is followed.
+constexpr int deepest_definition = 4;
+
+/// Ignores case. To match only at an end, callers put ^ before or $ after both the name and the part.
+template <class... Parts>
+bool has_any(const std::string& name, Parts... parts) {
+  const std::string lower = lower_case(name);
+  return ((lower.find(parts) != std::string::npos) || ...);
+}
+
+bool names_second_axis(const std::string& name) {
+  return has_any(name + "$", "y$", "rows$", "height$", "_h$");
+}
+
+/// In capitals, and not one of CUDA's or C's.
+bool looks_like_own_macro(const std::string& name) {
+  const bool capitals = std::ranges::none_of(name, [](unsigned char c) { return std::islower(c) != 0; });
+  return capitals && !has_any("^" + name + "$", "^_", "^cuda", "^m_", "_max$", "_min$", "_epsilon$", "^null$",
+                              "^nan$", "^infinity$");
+}
+
+bool is_small(std::optional<std::int64_t> value) { return value && *value >= 0 && *value <= 1 << 20; }
+
+}  // namespace
+
+StarterParameters::StarterParameters(const SourceOutline& outline, const KernelOutline& kernel,
+                                     std::vector<std::string>& advice)
+    : outline_(outline), kernel_(kernel), advice_(advice) {
+  for (const auto& entry : base_scope({}, {})) taken_.insert(entry.first);
+  add_macros();
+  launched_ = kernel_.name + template_arguments();
+}
+
+std::string StarterParameters::claim(std::string wanted) {
+  if (!is_expression_name(wanted + "_")) wanted = "value";
+  while (!is_expression_name(wanted) || !taken_.insert(wanted).second) wanted += "_";
+  return wanted;
+}
+
+std::optional<std::int64_t> StarterParameters::integer_in(const std::string& text, int depth) const {
+  try {
+    const Expression expression{text};
+    Bindings scope;
+    for (const std::string& name : expression.names()) {
+      const auto macro = std::ranges::find(outline_.macros, name, &MacroOutline::name);
+      const auto variable = outline_.variables.find(name);
+      const std::string inner = macro != outline_.macros.end()         ? macro->replacement
+                                : variable != outline_.variables.end() ? variable->second
+                                                                       : "";
+      const auto value =
+          depth < deepest_definition && scope.size() < 4 ? integer_in(inner, depth + 1) : std::nullopt;
+      if (!value) return std::nullopt;
+      scope.set(name, *value);
+    }
+    return expression.integer(scope);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+void StarterParameters::add_parameter(const std::string& name, std::optional<std::int64_t> given,
+                                      bool is_macro) {
+  const bool sizes_block = has_any(name, "block", "threads") && !has_any(name, "blocks");
+  const bool sizes_tile =
+      sizes_block || has_any("^" + name + "$", "^tile$", "^tile_size$", "tile_dim", "tile_width");
+  // Kernel Tuner's tile_size_x counts a thread's outputs, and TILE_M a block's.
+  const bool is_tile_side = name.starts_with("TILE") && !name.starts_with("TILE_SIZE_");
+  const std::int64_t usual = given.value_or(sizes_tile && axes() == 1    ? 256
+                                            : sizes_tile || is_tile_side ? 16
+                                                                         : 1);
+  std::string values = fmt::format("{}, {}, {}, {}", usual, usual + 1, usual + 2, usual + 3);
+  if (usual == 0 || (usual == 1 && has_any("^" + name, "^use", "^is_", "^enable", "^with"))) {
+    values = "0, 1";
+  } else if (usual == 1) {
+    values = "1, 2, 4, 8";
+  } else if (usual % 2 == 0) {
+    values = fmt::format("{}{}, {}, {}", usual % 4 == 0 && usual >= 128 ? fmt::format("{}, ", usual / 4) : "",
+                         usual / 2, usual, usual * 2);
+  }
+  parameters_.push_back(fmt::format(R"({}: {{"values": [{}], "default": {}{}}})", to_json(name), values,
+                                    usual, is_macro ? "" : R"(, "macro": false)"));
+  if (sizes_block) block_sizes_.push_back(name);
+  if (sizes_tile && !sizes_block) tile_ = name;
+}
+
+void StarterParameters::add_macros() {
+  constexpr std::size_t max_parameters = 64;
+  std::vector<std::string> fixed, missing;
+  for (const MacroOutline& macro : outline_.macros) {
+    const auto value = integer_in(macro.replacement, deepest_definition);
+    const bool sizes_symbol = std::ranges::any_of(outline_.constants, [&](const Declaration& constant) {
+      return joined(constant.extents).find(macro.name) != std::string::npos;
+    });
+    const bool is_setting =
+        is_small(value) && !sizes_symbol && !has_any(macro.name, "radius", "filter", "mask");
+    if (!macro.overridable) {
+      if (is_setting) fixed.push_back(macro.name);
+    } else if (is_setting && parameters_.size() < max_parameters && claim(macro.name) == macro.name) {
+      add_parameter(macro.name, value, true);
+    } else if (macro.for_kernel_tuner && is_expression_name(macro.name) && defines_.size() < max_parameters) {
+      defines_.push_back(
+          fmt::format("{}: {}", to_json(macro.name), to_json(literal_text(macro.replacement))));
+    }
+  }
+  // Such a source keeps its own values unless it is told that a tuner gives them.
+  if (std::ranges::any_of(outline_.macros, &MacroOutline::for_kernel_tuner))
+    defines_.emplace_back(R"("kernel_tuner": 1)");
+  for (const std::string& name : outline_.undeclared) {
+    const bool is_setting =
+        has_any(name, "block_", "tile", "unroll", "threads", "items", "per_thread", "vector_") ||
+        has_any("^" + name + "$", "^block$", "^vec$");
+    if (is_setting && parameters_.size() < max_parameters && claim(name) == name) {
+      add_parameter(name, {}, true);
+    } else if (looks_like_own_macro(name)) {
+      missing.push_back(name);
+    }
+  }
+  if (!missing.empty()) {
+    advice_.push_back(
+        fmt::format(R"(the source uses {} without a definition; "parameters" or "defines" can give one)",
+                    joined(missing)));
+  }
+  if (!fixed.empty())
+    advice_.push_back(fmt::format(
+        "to tune {}, put #ifndef and #endif around each #define, and list it under \"parameters\"",
+        joined(fixed)));
+}
+
+std::string StarterParameters::template_arguments() {
+  std::vector<std::string> arguments;
+  for (const Declaration& parameter : kernel_.template_parameters) {
+    const std::string name = claim(parameter.name.empty() ? "T" : parameter.name);
+    if (parameter.type == "typename" || parameter.type == "class") {
+      labels_.push_back(
+          fmt::format(R"({}: ["{}"])", to_json(name),
+                      name_of(parse_element_type(parameter.initializer).value_or(ElementType::F32))));
+      type_labels_.emplace(parameter.name, name);
+      arguments.push_back(fmt::format("{{ctype({})}}", name));
+      continue;
+    }
+    arguments.push_back("{" + name + "}");
+    if (parameter.type == "bool") {
+      parameters_.push_back(fmt::format(R"({}: {{"values": [false, true], "default": {}, "macro": false}})",
+                                        to_json(name), parameter.initializer == "true"));
+    } else {
+      const auto given = integer_in(parameter.initializer);
+      add_parameter(name, is_small(given) ? given : std::nullopt, false);
+    }
+  }
+  return arguments.empty() ? "" : "<" + joined(arguments) + ">";
+}
+
+std::size_t StarterParameters::axes() const {
+  return kernel_.uses.contains("blockIdx.y") || kernel_.uses.contains("threadIdx.y") ? 2 : 1;
+}
+
+std::string StarterParameters::block_size(bool second) {
+  const auto named = std::ranges::find(block_sizes_, second, names_second_axis);
+  if (named != block_sizes_.end()) return *named;
+  const bool square =
+      !block_sizes_.empty() && !has_any(block_sizes_[0] + "$", "x$") && !names_second_axis(block_sizes_[0]);
+  if (square) return block_sizes_[0];
+  if (!tile_.empty() && !kernel_.uses.contains("blockDim")) return tile_;
+  const std::string name = claim(axes() == 1 ? "THREADS" : second ? "THREADS_Y" : "THREADS_X");
+  parameters_.push_back(fmt::format(R"({}: {{"values": {}, "macro": false}})", to_json(name),
+                                    axes() == 1 ? R"([64, 128, 256, 512, 1024], "default": 256)"
+                                    : second    ? R"([2, 4, 8, 16, 32], "default": 8)"
+                                                : R"([16, 32, 64, 128], "default": 32)"));
+  return name;
+}
+
+StarterParameters::Geometry StarterParameters::geometry(const std::vector<std::string>& dimensions) {
+  std::vector<std::string> block{block_size(false)};
+  std::vector<std::string> grid{fmt::format("ceil_div({}, {})", joined(dimensions, " * "), block[0])};
+  if (axes() == 2) {
+    // (width, height) and (nx, ny) name the fast axis first; (rows, cols) and (m, n) name it second.
+    const std::size_t other = dimensions.size() > 1 ? 1 : 0;
+    const std::size_t across =
+        names_second_axis(dimensions[other]) || lower_case(dimensions[other]) == "h" ? 0 : other;
+    block.push_back(block_size(true));
+    const bool tiled = !tile_.empty() && !kernel_.uses.contains("blockDim");
+    grid = {fmt::format("ceil_div({}, {})", dimensions[across], tiled ? tile_ : block[0]),
+            fmt::format("ceil_div({}, {})", dimensions[other - across], tiled ? tile_ : block[1])};
+  }
+  return {grid, block};
+}
+
+}  // namespace warptune

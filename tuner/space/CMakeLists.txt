@@ -1,1 +1,0 @@
-warptune_library(space warptune_model)
