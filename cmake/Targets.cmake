@@ -39,13 +39,15 @@ function(warptune_add_folders parent)
 endfunction()
 
 # warptune_library(name dependency...): the static library warptune_<name>, from the folder's sources
-# other than *main.cpp.
+# other than *main.cpp. Sub-folders that are named after FOLDERS become a part of it.
 function(warptune_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp)
+  cmake_parse_arguments(arg "" "" FOLDERS ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.[ch]pp)
+  file(GLOB sources CONFIGURE_DEPENDS *.[ch]pp ${arg_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(warptune_${name} STATIC ${sources})
   set_target_properties(warptune_${name} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(warptune_${name} PUBLIC warptune_settings ${ARGN})
+  target_link_libraries(warptune_${name} PUBLIC warptune_settings ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
 # warptune_helper(name source dependency...): a program that warptune starts, in libexec/warptune.

@@ -8,7 +8,7 @@
 #include <deque>
 
 #include "db/base/error.hpp"
-#include "db/formats/recording.hpp"
+#include "db/formats/import/recording.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "tuner/replay/replay.hpp"
 #include "tuner/replay/sources.hpp"

@@ -1,7 +1,7 @@
 // A step of the build: warptune_build_shipped DATABASE [EXPORT]...
 #include <fmt/core.h>
 
-#include "db/formats/recording.hpp"
+#include "db/formats/import/recording.hpp"
 #include "db/store/store.hpp"
 
 int main(int argc, char** argv) try {

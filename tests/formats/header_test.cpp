@@ -4,9 +4,9 @@
 #include <random>
 
 #include "db/base/words.hpp"
-#include "db/formats/c_rules.hpp"
-#include "db/formats/config_cover.hpp"
-#include "db/formats/import.hpp"
+#include "db/formats/header/c_rules.hpp"
+#include "db/formats/header/config_cover.hpp"
+#include "db/formats/import/import.hpp"
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/job.hpp"

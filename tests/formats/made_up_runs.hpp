@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/formats/export.hpp"
-#include "db/formats/recording.hpp"
+#include "db/formats/export/export.hpp"
+#include "db/formats/import/recording.hpp"
 #include "tests/support/places.hpp"
 
 namespace warptune::testing {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "db/base/error.hpp"
-#include "db/formats/recording.hpp"
+#include "db/formats/import/recording.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const int file = memfd_create("recording", 0);

@@ -1,6 +1,6 @@
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
-#include "reports/scaling.hpp"
+#include "reports/analysis/scaling.hpp"
 #include "tests/reports/stored_studies.hpp"
 
 namespace warptune::testing {

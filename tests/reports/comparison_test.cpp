@@ -1,4 +1,4 @@
-#include "reports/comparison.hpp"
+#include "reports/analysis/comparison.hpp"
 
 #include "tests/reports/stored_studies.hpp"
 

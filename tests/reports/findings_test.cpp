@@ -1,14 +1,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "reports/effects.hpp"
-#include "reports/failures.hpp"
-#include "reports/headline.hpp"
-#include "reports/portability.hpp"
-#include "reports/scaling.hpp"
-#include "reports/search_summary.hpp"
-#include "reports/textbook.hpp"
-#include "reports/wording.hpp"
+#include "reports/analysis/effects.hpp"
+#include "reports/analysis/failures.hpp"
+#include "reports/analysis/headline.hpp"
+#include "reports/analysis/portability.hpp"
+#include "reports/analysis/scaling.hpp"
+#include "reports/analysis/search_summary.hpp"
+#include "reports/analysis/textbook.hpp"
+#include "reports/data/wording.hpp"
 #include "tests/reports/stored_studies.hpp"
 
 namespace warptune::testing {

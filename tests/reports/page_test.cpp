@@ -1,10 +1,10 @@
-#include "reports/page.hpp"
+#include "reports/html/page.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "reports/html.hpp"
-#include "reports/thinning.hpp"
+#include "reports/analysis/thinning.hpp"
+#include "reports/html/html.hpp"
 #include "tests/reports/stored_studies.hpp"
 
 namespace warptune::testing {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "reports/archive.hpp"
+#include "reports/data/archive.hpp"
 #include "tests/reports/samples/sample_runs.hpp"
 #include "tests/support/places.hpp"
 

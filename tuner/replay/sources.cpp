@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "db/base/error.hpp"
-#include "db/formats/recording.hpp"
+#include "db/formats/import/recording.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {

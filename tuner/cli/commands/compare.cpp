@@ -4,9 +4,9 @@
 
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
-#include "reports/comparison.hpp"
-#include "reports/sides.hpp"
-#include "reports/wording.hpp"
+#include "reports/analysis/comparison.hpp"
+#include "reports/data/sides.hpp"
+#include "reports/data/wording.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 

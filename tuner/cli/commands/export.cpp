@@ -1,4 +1,4 @@
-#include "db/formats/export.hpp"
+#include "db/formats/export/export.hpp"
 
 #include <fmt/core.h>
 

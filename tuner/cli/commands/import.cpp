@@ -1,4 +1,4 @@
-#include "db/formats/import.hpp"
+#include "db/formats/import/import.hpp"
 
 #include <fmt/core.h>
 

@@ -5,11 +5,11 @@
 
 #include "db/base/units.hpp"
 #include "db/text/text_file.hpp"
-#include "reports/archive.hpp"
-#include "reports/headline.hpp"
-#include "reports/page.hpp"
-#include "reports/sides.hpp"
-#include "reports/wording.hpp"
+#include "reports/analysis/headline.hpp"
+#include "reports/data/archive.hpp"
+#include "reports/data/sides.hpp"
+#include "reports/data/wording.hpp"
+#include "reports/html/page.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
 

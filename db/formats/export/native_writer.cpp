@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <concepts>
+
+#include "db/base/words.hpp"
+#include "db/formats/export/export.hpp"
+#include "db/formats/export/record_text.hpp"
+#include "db/formats/native_fields.hpp"
+
+namespace warptune {
+namespace {
+
+std::string string_list(std::vector<std::string> strings, std::string_view separator = ",") {
+  for (std::string& text : strings) text = json_string(text);
+  return "[" + joined(strings, separator) + "]";
+}
+
+std::string field_text(const std::string& text) { return json_string(text); }
+std::string field_text(double number) { return number_text(number); }
+std::string field_text(std::integral auto number) { return fmt::format("{}", number); }
+std::string field_text(const Problem& problem) { return json_string(to_text(problem)); }
+std::string field_text(const Config& config) { return well_formed(to_json(config)); }
+std::string field_text(const Caveats& caveats) { return string_list(names_of(caveats)); }
+
+template <class Enum>
+  requires std::is_enum_v<Enum>
+std::string field_text(Enum choice) {
+  return json_string(name_of(choice));
+}
+
+std::string members_text(auto visit_fields) {
+  std::vector<std::string> members;
+  visit_fields([&](std::string_view name, const auto& field) {
+    members.push_back(fmt::format("\"{}\":{}", name, field_text(field)));
+  });
+  return joined(members, ",");
+}
+
+std::string row_text(const Result& result, std::span<const std::string> parameters) {
+  std::string row = "[[";
+  for (const std::string& name : parameters) {
+    const Value* value = result.config.find(name);
+    if (row.size() > 2) row += ',';
+    row += value != nullptr ? well_formed(to_json(*value)) : "null";
+  }
+  row += ']';
+  std::size_t needed = 0;
+  visit_result_fields(result, [&](std::string_view, const auto& field) {
+    const std::string text = field_text(field);
+    row.append(",").append(text);
+    if (text != "0" && text != "\"\"") needed = row.size();
+  });
+  row.resize(needed);
+  return row + ']';
+}
+
+/// A JSON document as a list of strings, cut where a line ends in it or in a source file inside it. Text
+/// keeps every byte through tools that reformat JSON, and a changed source line is one changed line here.
+std::string pieces_text(std::string_view document) {
+  std::vector<std::string> pieces;
+  std::size_t start = 0;
+  for (std::size_t at = 1; at <= document.size(); ++at) {
+    const std::string_view piece = document.substr(start, at - start);
+    if (at == document.size() || piece.ends_with('\n') || piece.ends_with("\\n") ||
+        piece.ends_with("\\u000a")) {
+      pieces.emplace_back(piece);
+      start = at;
+    }
+  }
+  return string_list(std::move(pieces), ",\n");
+}
+
+/// A list with each element on a line of its own.
+void write_lines(const TextSink& sink, const auto& elements, auto write) {
+  std::string_view separator = "[\n";
+  for (const auto& element : elements) {
+    sink(std::exchange(separator, ",\n"));
+    write(element);
+  }
+  sink(elements.empty() ? "[]" : "\n]");
+}
+
+void write_native_run(const TextSink& sink, const RunRecord& record) {
+  sink("{" + members_text([&](auto visit) { visit_run_fields(record.run, visit); }) + ",\n\"finalists\":");
+  write_lines(sink, record.finalists, [&](const Finalist& finalist) {
+    sink("{" + members_text([&](auto visit) { visit_finalist_fields(finalist, visit); }) + "}");
+  });
+  const std::vector<std::string> parameters = parameter_names(record.results);
+  sink(",\n\"parameters\":" + string_list(parameters) + ",\n\"results\":");
+  write_lines(sink, record.results, [&](const Result& result) { sink(row_text(result, parameters)); });
+  sink("}");
+}
+
+}  // namespace
+
+Exported export_json(const Selection& selection, const TextSink& sink) {
+  std::vector<std::string> columns{"config"};
+  const Result any;
+  visit_result_fields(any, [&](std::string_view name, const auto&) { columns.emplace_back(name); });
+  sink(fmt::format("{{\"format\":\"{}\",\"format_version\":{},\n\"columns\":{},\n\"specs\":",
+                   native_format_name, native_format_version, string_list(columns)));
+  write_lines(sink, selection.specs(), [&](const StoredSpec& spec) {
+    sink(fmt::format("{{\"kernel\":{},\"fingerprint\":{},\n\"rules\":{},\n\"files\":{}}}",
+                     json_string(spec.kernel), json_string(spec.fingerprint), pieces_text(spec.rules),
+                     pieces_text(spec.files)));
+  });
+  sink(",\n\"runs\":");
+  Exported exported{.runs = selection.runs().size()};
+  write_lines(sink, selection.runs(), [&](const SelectedRun& selected) {
+    const RunRecord record = selection.load(selected);
+    write_native_run(sink, record);
+    exported.results += record.results.size();
+  });
+  sink("}\n");
+  return exported;
+}
+
+}  // namespace warptune

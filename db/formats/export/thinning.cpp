@@ -1,0 +1,64 @@
+#include "db/formats/export/thinning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "db/formats/json_reader.hpp"
+
+namespace warptune {
+namespace {
+
+Result with_six_digits(Result result) {
+  for (double* number : {&result.timing.median_us, &result.timing.low_us, &result.timing.high_us,
+                         &result.occupancy, &result.compile_ms, &result.measure_ms, &result.at_s}) {
+    *number = parse_number(fmt::format("{:.6g}", *number)).value_or(0);
+  }
+  return result;
+}
+
+std::vector<const Result*> fastest_first(std::span<const Result> results) {
+  std::vector<const Result*> ranked;
+  for (const Result& result : results) ranked.push_back(&result);
+  std::ranges::stable_sort(ranked, {}, [](const Result* result) {
+    const bool timed = result->timed();
+    return std::pair(!timed, timed ? result->timing.median_us : 0);
+  });
+  return ranked;
+}
+
+}  // namespace
+
+std::vector<Result> thinned(std::span<const Result> results, std::span<const Config> required,
+                            std::size_t others) {
+  const std::set<Config> required_configs(required.begin(), required.end());
+  std::set<const Result*> kept;
+  std::vector<const Result*> rest;
+  std::set<Config::Entry> values_seen;
+  std::set<Status> failures_seen;
+  std::size_t landmarks = 0;
+  for (const Result* result : fastest_first(results)) {
+    bool is_landmark = result->status != Status::Ok && failures_seen.insert(result->status).second;
+    for (const Config::Entry& entry : result->config) {
+      if (result->status == Status::Ok && values_seen.insert(entry).second) is_landmark = true;
+    }
+    if (required_configs.contains(result->config)) {
+      kept.insert(result);
+    } else if (is_landmark && landmarks < others / 2) {
+      kept.insert(result);
+      ++landmarks;
+    } else {
+      rest.push_back(result);
+    }
+  }
+  const std::size_t spread = std::min(others - landmarks, rest.size());
+  for (std::size_t i = 0; i < spread; ++i) kept.insert(rest[(2 * i + 1) * rest.size() / (2 * spread)]);
+
+  std::vector<Result> thin;
+  thin.reserve(kept.size());
+  for (const Result* result : kept) thin.push_back(with_six_digits(*result));
+  return thin;
+}
+
+}  // namespace warptune

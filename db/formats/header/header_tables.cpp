@@ -1,0 +1,134 @@
+#include "db/formats/header/header_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "db/formats/header/config_cover.hpp"
+#include "db/spec/format/stored_spec.hpp"
+
+namespace warptune {
+namespace {
+
+/// More than the first are there for sizes at which the first is illegal.
+constexpr std::size_t choices_for_a_subject = 4;
+
+std::vector<SelectedRun> standing_runs(const Selection& selection) {
+  std::set<std::string> ids;
+  for (const Store& store : selection.stores()) {
+    for (const CurrentWinner& standing : store.current_winners()) ids.insert(standing.run.id);
+  }
+  std::vector<SelectedRun> runs = selection.runs();
+  std::erase_if(runs, [&](const SelectedRun& each) {
+    return !ids.contains(each.run.id) || each.run.origin == Origin::Replayed;
+  });
+  return runs;
+}
+
+void drop_older_code(std::vector<SelectedRun>& runs, std::vector<std::string>& notes) {
+  std::map<std::string, std::tuple<bool, std::int64_t, std::string>> newest;
+  for (const auto& [run, store] : runs) {
+    if (run.fingerprint.empty()) continue;
+    newest[run.kernel] =
+        std::max(newest[run.kernel], {run.origin == Origin::Measured, run.started_ms, run.fingerprint});
+  }
+  const auto dropped = std::erase_if(runs, [&](const SelectedRun& each) {
+    return !each.run.fingerprint.empty() && each.run.fingerprint != std::get<2>(newest[each.run.kernel]);
+  });
+  if (dropped > 0)
+    notes.push_back(fmt::format("winners from an older version of their kernel were left out: {}", dropped));
+}
+
+std::vector<SelectedRun> one_for_each_subject(const std::vector<SelectedRun>& runs) {
+  const auto preference = [](const SelectedRun& each) {
+    return std::tie(each.run.origin, each.run.objective, each.run.cache, each.store);
+  };
+  std::vector<SelectedRun> chosen;
+  for (const SelectedRun& each : runs) {
+    if (chosen.empty() || key_of(chosen.back().run) != key_of(each.run)) chosen.push_back(each);
+    if (preference(each) < preference(chosen.back())) chosen.back() = each;
+  }
+  return chosen;
+}
+
+/// Equal for runs that one C function can serve. Imported runs stay apart from those that have a spec.
+std::vector<std::string> signature_of(const Run& run) {
+  std::vector<std::string> signature{run.kernel, run.fingerprint.empty() ? "imported" : ""};
+  for (const auto& [name, extent] : run.problem.dimensions) signature.push_back(name);
+  signature.emplace_back();
+  for (const auto& [name, value] : run.problem.labels) signature.push_back(name);
+  return signature;
+}
+
+HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> within) {
+  HeaderTable table;
+  std::vector<std::vector<Finalist>> rankings;
+  for (const auto& [run, store] : runs) {
+    const std::vector<Ranked> ranked = store->ranking(run.id);
+    std::vector<Finalist> ranking(ranked.begin(), ranked.end());
+    if (ranking.empty()) continue;
+    HeaderSubject& subject = table.subjects.emplace_back(HeaderSubject{.run = run});
+    if (const auto stored = store->spec_rules(run.kernel, run.fingerprint))
+      subject.spec = from_stored(*stored);
+    for (Finalist& each : ranking) {
+      if (subject.spec) each.config = completed(*subject.spec, each.config).value_or(each.config);
+    }
+    // A loss is in time, so it says nothing about a winner by energy.
+    if (run.objective != Objective::Time) ranking.resize(1);
+    rankings.push_back(std::move(ranking));
+  }
+  table.configs = covering_configs(rankings, within);
+  for (std::size_t i = 0; i < rankings.size(); ++i) {
+    std::vector<Finalist>& choices = table.subjects[i].choices;
+    const Config winner = rankings[i].front().config;
+    for (Finalist& each : rankings[i]) {
+      if (std::binary_search(table.configs.begin(), table.configs.end(), each.config))
+        choices.push_back(std::move(each));
+    }
+    std::ranges::stable_sort(choices, {}, [&](const Finalist& each) {
+      return std::pair(each.config != winner, each.timing.median_us);
+    });
+    choices.resize(std::min(choices.size(), choices_for_a_subject));
+  }
+  return table;
+}
+
+void add_failures(HeaderTable& table, const Selection& selection) {
+  const Run& like = table.subjects.front().run;
+  for (const auto& [run, store] : selection.runs()) {
+    if (run.fingerprint != like.fingerprint || signature_of(run) != signature_of(like)) continue;
+    for (Result& warning : store->warnings(run.id)) {
+      if (!std::binary_search(table.configs.begin(), table.configs.end(), warning.config)) continue;
+      const auto has_passed_since = [&, &failed = run](const HeaderSubject& subject) {
+        return key_of(subject.run) == key_of(failed) &&
+               std::ranges::count(subject.choices, warning.config, &Finalist::config) != 0;
+      };
+      if (std::ranges::any_of(table.subjects, has_passed_since)) continue;
+      table.failures.emplace_back(run, std::move(warning.config));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<HeaderTable> header_tables(const Selection& selection, std::optional<double> within,
+                                       std::vector<std::string>& notes) {
+  std::vector<SelectedRun> runs = standing_runs(selection);
+  drop_older_code(runs, notes);
+  std::map<std::vector<std::string>, std::vector<SelectedRun>> by_signature;
+  for (SelectedRun& each : one_for_each_subject(runs))
+    by_signature[signature_of(each.run)].push_back(std::move(each));
+  std::vector<HeaderTable> tables;
+  for (const auto& [signature, group] : by_signature) {
+    HeaderTable table = table_of(group, within);
+    if (table.subjects.empty()) continue;
+    add_failures(table, selection);
+    tables.push_back(std::move(table));
+  }
+  return tables;
+}
+
+}  // namespace warptune

@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+#include <set>
+
+#include "db/base/embedded_file.hpp"
+#include "db/base/words.hpp"
+#include "db/formats/export/export.hpp"
+#include "db/formats/header/c_rules.hpp"
+#include "db/formats/header/header_tables.hpp"
+
+namespace warptune {
+
+std::span<const EmbeddedFile> header_prelude();
+
+namespace {
+
+// Text from the database reaches the header only through c_string and CNames, and never in a comment.
+
+std::string c_string(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';  // "??" starts a trigraph.
+    literal += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
+/// Hands out distinct identifiers. A prefix keeps them clear of keywords and of the kernel's own macros.
+class CNames {
+ public:
+  std::string add(std::string_view prefix, std::string_view text) {
+    std::string stem(prefix);
+    for (const char c : text) stem += is_c_identifier(std::string{'_', c}) ? c : '_';
+    std::string name = stem;
+    for (int copy = 2; !taken_.insert(name).second; ++copy) name = fmt::format("{}_{}", stem, copy);
+    return name;
+  }
+
+ private:
+  std::set<std::string> taken_;
+};
+
+enum class CType { Integer, Real, Text };
+
+CType c_type_of(const Value& value) {
+  if (std::holds_alternative<std::string>(value)) return CType::Text;
+  return std::holds_alternative<double>(value) ? CType::Real : CType::Integer;
+}
+
+std::string c_literal(const Value* value, CType type) {
+  if (value == nullptr) return type == CType::Text ? "\"\"" : "0";
+  if (type == CType::Text) return c_string(to_text(*value));
+  if (type == CType::Real) return to_text(Value(*as_number(*value)));
+  if (const auto* flag = std::get_if<bool>(value)) return *flag ? "1" : "0";
+  return *value == Value(std::numeric_limits<std::int64_t>::min()) ? "WARPTUNE_BAD_" : to_text(*value);
+}
+
+std::string configs_text(const HeaderTable& table, const std::string& name) {
+  std::map<std::string, CType> columns;
+  for (const Config& config : table.configs) {
+    for (const auto& [parameter, value] : config)
+      columns[parameter] = std::max(columns[parameter], c_type_of(value));
+  }
+  if (columns.empty()) columns["none"] = CType::Integer;  // C has no empty struct.
+  CNames members;
+  std::string text = fmt::format("typedef struct {}_config {{\n", name);
+  for (const auto& [parameter, type] : columns) {
+    constexpr std::array type_names{"long long", "double", "const char*"};
+    text += fmt::format("  {} {};\n", type_names.at(static_cast<std::size_t>(type)),
+                        members.add("p_", parameter));
+  }
+  text += fmt::format(
+      "}} {0}_config;\n\nenum {{ {0}_config_count = {1} }};\n"
+      "WARPTUNE_TUNED_TABLE {0}_config {0}_configs[] = {{\n",
+      name, table.configs.size());
+  for (const Config& config : table.configs) {
+    std::vector<std::string> values;
+    values.reserve(columns.size());
+    for (const auto& [parameter, type] : columns) values.push_back(c_literal(config.find(parameter), type));
+    text += fmt::format("  {{{}}},\n", joined(values));
+  }
+  return text + "};\n\n";
+}
+
+/// Declares a size and its labels as two C arrays, each ended by a zero.
+std::string problem_arrays(std::string_view storage, std::string_view suffix, std::vector<std::string> size,
+                           std::vector<std::string> labels) {
+  size.emplace_back("0");
+  labels.emplace_back("0");
+  return fmt::format(
+      "  {0}const warptune_int_ size{1}[] = {{{2}}};\n  {0}const char* const labels{1}[] = {{{3}}};\n",
+      storage, suffix, joined(size), joined(labels));
+}
+
+class TableWriter {
+ public:
+  TableWriter(const HeaderTable& table, std::string name) : table_(table), name_(std::move(name)) {
+    for (const HeaderSubject& subject : table.subjects) add_subject(subject);
+    for (const auto& [run, config] : table.failures)
+      add_entry(run, 0, add_problem(run.problem), {config}, "0");
+  }
+
+  /// How many subjects' first choices serve no size but their own.
+  std::size_t fixed_subjects() const { return fixed_subjects_; }
+
+  std::string text() const {
+    const Problem& problem = table_.subjects.front().run.problem;
+    CNames names;
+    std::string parameters = "warptune_tuned_gpu gpu";
+    std::vector<std::string> size, labels;
+    for (const auto& [name, extent] : problem.dimensions) {
+      parameters += ", long long " + size.emplace_back(names.add("size_", name));
+    }
+    for (const auto& [name, value] : problem.labels) {
+      parameters += ", const char* " + labels.emplace_back(names.add("label_", name));
+    }
+    return fmt::format(
+        "\n#ifndef {0}_included_\n#define {0}_included_\n\n{1}{2}"
+        "WARPTUNE_TUNED_FUNCTION warptune_tuned_choice {0}_choose({3}) {{\n{4}"
+        "  static const warptune_entry_ entries[] = {{\n{5}  }};\n{6}"
+        "  (void){0}_configs;\n"
+        "  return warptune_choose_(entries, (int)(sizeof entries / sizeof *entries), gpu, size, "
+        "labels);\n}}\n\n#endif\n",
+        name_, configs_text(table_, name_), functions_, parameters, problems_, entries_,
+        problem_arrays("", "", size, labels));
+  }
+
+ private:
+  std::size_t add_problem(const Problem& problem) {
+    std::vector<std::string> size, labels;
+    size.reserve(problem.dimensions.size());
+    labels.reserve(problem.labels.size());
+    for (const auto& [name, extent] : problem.dimensions) size.push_back(std::to_string(extent));
+    for (const auto& [name, value] : problem.labels) labels.push_back(c_string(value));
+    problems_ += problem_arrays("static ", std::to_string(problem_count_), size, labels);
+    return problem_count_++;
+  }
+
+  void add_entry(const Run& run, int arch, std::size_t problem, const Finalist& choice,
+                 const std::string& rules) {
+    entries_ += fmt::format("    {{{{{}, {}, {}}}, labels{}, size{}, {}, {}, {}}},{}\n",
+                            c_string(run.gpu.name), arch, run.gpu.sm_count, problem, problem,
+                            std::ranges::find(table_.configs, choice.config) - table_.configs.begin(),
+                            to_text(Value(choice.timing.median_us)), rules, remark_on(run));
+  }
+
+  void add_subject(const HeaderSubject& subject) {
+    const Run& run = subject.run;
+    const std::size_t problem = add_problem(run.problem);
+    for (const Finalist& choice : subject.choices) {
+      const CRules rules = c_rules(subject.spec ? &*subject.spec : nullptr, run, choice.config);
+      if (!rules.general && &choice == &subject.choices.front()) ++fixed_subjects_;
+      const bool serves_others = rules.general && run.origin == Origin::Measured;
+      add_entry(run, serves_others ? run.gpu.arch : 0, problem, choice, function_for(rules.body));
+    }
+  }
+
+  static std::string remark_on(const Run& run) {
+    std::vector<std::string> marks = names_of(run.caveats);
+    if (run.origin != Origin::Measured) marks.emplace(marks.begin(), name_of(run.origin));
+    return marks.empty() ? "" : fmt::format(" /* {} */", joined(marks));
+  }
+
+  const std::string& function_for(const std::string& body) {
+    const auto [place, is_new] =
+        function_of_body_.try_emplace(body, fmt::format("{}_rules{}_", name_, function_of_body_.size()));
+    if (is_new) {
+      functions_ += fmt::format(
+          "WARPTUNE_TUNED_FUNCTION int {}(const warptune_int_* size, warptune_int_ sms, "
+          "warptune_tuned_choice* choice) {{\n"
+          "  (void)size, (void)sms, (void)choice;\n{}  return 1;\n}}\n\n",
+          place->second, body);
+    }
+    return place->second;
+  }
+
+  const HeaderTable& table_;
+  std::string name_;
+  std::map<std::string, std::string> function_of_body_;
+  std::string functions_, problems_, entries_;
+  std::size_t fixed_subjects_ = 0, problem_count_ = 0;
+};
+
+}  // namespace
+
+Exported export_header(const Selection& selection, std::optional<double> within, const TextSink& sink) {
+  Exported exported;
+  const std::vector<HeaderTable> tables = header_tables(selection, within, exported.notes);
+  if (tables.empty()) return exported;
+  sink(header_prelude().front().text);
+  CNames names;
+  for (const HeaderTable& table : tables) {
+    const std::string& kernel = table.subjects.front().run.kernel;
+    const TableWriter writer(table, names.add("warptune_tuned_", kernel));
+    sink(writer.text());
+    exported.runs += table.subjects.size();
+    exported.results += table.configs.size();
+    if (writer.fixed_subjects() > 0) {
+      exported.notes.push_back(
+          fmt::format("{}: the header cannot check the constraints of {} of its {} winners, so they serve "
+                      "only their own GPU and size",
+                      kernel, writer.fixed_subjects(), table.subjects.size()));
+    }
+  }
+  return exported;
+}
+
+}  // namespace warptune

@@ -1,0 +1,206 @@
+#include "db/formats/import/foreign_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <unordered_map>
+
+#include "db/base/hash.hpp"
+#include "db/formats/timestamp.hpp"
+
+namespace warptune {
+namespace {
+
+constexpr std::size_t imported_finalists = 16;
+
+/// Older Kernel Tuner releases give a failed candidate this time, or more.
+constexpr double failure_time = 1e20;
+
+double duration_or_zero(double duration) { return std::isfinite(duration) && duration > 0 ? duration : 0; }
+
+Result result_of(ForeignEntry& entry, double unit_us, std::int64_t started_ms) {
+  Result result{
+      .config = std::move(entry.config), .status = entry.status, .message = std::move(entry.message)};
+  result.compile_ms = duration_or_zero(entry.compile * (unit_us / 1e3));
+  result.measure_ms = duration_or_zero(entry.measure * (unit_us / 1e3));
+  result.at_s = static_cast<double>(entry.timestamp_ms.value_or(started_ms) - started_ms) / 1e3;
+  if (result.status != Status::Ok) return result;
+
+  const double time = entry.time.value_or(entry.samples.median_us);
+  if (std::isnan(time) || time <= 0 || time >= failure_time) {
+    result.status = Status::CannotLaunch;
+    result.message = entry.time ? fmt::format("the recorded time is {}", time) : "no time was recorded";
+    return result;
+  }
+  // The file's own figure, often a mean, stays the time, so that the ranking is that of its tuner.
+  const double time_us = time * (entry.time_unit_us > 0 ? entry.time_unit_us : unit_us);
+  result.timing = {time_us, time_us, time_us, 1};
+  if (entry.samples.valid() && entry.samples.high_us < failure_time) {
+    result.timing.low_us = std::min(time_us, entry.samples.low_us * unit_us);
+    result.timing.high_us = std::max(time_us, entry.samples.high_us * unit_us);
+    result.timing.samples = entry.samples.samples;
+  }
+  return result;
+}
+
+std::vector<Finalist> finalists_of(const std::vector<Result>& results) {
+  std::vector<const Result*> timed;
+  for (const Result& result : results) {
+    if (result.timed()) timed.push_back(&result);
+  }
+  const auto count = static_cast<std::ptrdiff_t>(std::min(timed.size(), imported_finalists));
+  std::partial_sort(timed.begin(), timed.begin() + count, timed.end(), [](const Result* a, const Result* b) {
+    return std::tie(a->timing.median_us, a->config) < std::tie(b->timing.median_us, b->config);
+  });
+  std::vector<Finalist> finalists;
+  for (const Result* result : std::span(timed).first(static_cast<std::size_t>(count))) {
+    const bool tie =
+        result != timed[0] && compare(result->timing, timed[0]->timing, tie_margin) == Verdict::Unclear;
+    finalists.push_back({.config = result->config, .timing = result->timing, .tie = tie});
+  }
+  return finalists;
+}
+
+std::int64_t earliest_ms(std::span<const ForeignEntry> entries) {
+  std::optional<std::int64_t> earliest;
+  for (const ForeignEntry& entry : entries) {
+    if (entry.timestamp_ms && (!earliest || entry.timestamp_ms < earliest)) earliest = entry.timestamp_ms;
+  }
+  return earliest.value_or(0);
+}
+
+/// A tool that sorts a file's keys reorders its entries, and they are still the same run.
+std::string hash_in_any_order(std::span<const Result> results,
+                              const std::unordered_map<std::string, std::size_t>& position_of) {
+  std::string sum(32, '0');
+  for (const auto& [config, position] : position_of) {
+    const Result& result = results[position];
+    const std::string hash =
+        hash_text(fmt::format("{}{} {} {} {}", config, name_of(result.status), result.timing.median_us,
+                              result.timing.low_us, result.timing.high_us));
+    std::ranges::transform(sum, hash, sum.begin(), [](char a, char b) { return static_cast<char>(a + b); });
+  }
+  return hash_text(sum);
+}
+
+std::string python_text(JsonReader& json) {
+  if (json.peek() == JsonReader::Kind::Null) {
+    json.skip();
+    return "None";
+  }
+  if (json.peek() != JsonReader::Kind::Array) return to_text(json.value());
+  std::string text = "[";
+  for (json.enter_array(); json.next_element();) {
+    if (text.size() > 1) text += ", ";
+    text += python_text(json);
+  }
+  return text + "]";
+}
+
+}  // namespace
+
+void ForeignEntry::read_time(JsonReader& json) {
+  if (json.peek() != JsonReader::Kind::String) {
+    time = json.number();
+    return;
+  }
+  std::string text = json.text();
+  time = parse_number(text);
+  if (time) return;
+  if (std::isdigit(static_cast<unsigned char>(text[0])) != 0) {
+    json.refuse(fmt::format("the time '{}' is not a plain number", text));
+  }
+  if (status == Status::Ok) fail(std::move(text));
+}
+
+void ForeignEntry::read_samples(JsonReader& json) {
+  if (json.peek() != JsonReader::Kind::Array) return json.skip();
+  std::vector<double> values;
+  values.reserve(32);
+  for (json.enter_array(); json.next_element();) {
+    const bool quoted = json.peek() == JsonReader::Kind::String;
+    values.push_back(quoted ? parse_number(json.text()).value_or(0) : json.number());
+  }
+  samples = summarize(values);
+}
+
+void ForeignEntry::read_timestamp(JsonReader& json) {
+  if (json.peek() != JsonReader::Kind::String) return json.skip();
+  timestamp_ms = parse_timestamp_ms(json.text());
+}
+
+void ForeignEntry::fail(std::string reason) {
+  constexpr std::array<std::pair<std::string_view, Status>, 6> by_start{
+      {{"Compil", Status::CompileFailed},
+       {"compil", Status::CompileFailed},
+       {"correctness", Status::WrongOutput},
+       {"wrong_output", Status::WrongOutput},
+       {"time", Status::TimedOut},
+       {"crashed", Status::Crashed}}};
+  status = Status::CannotLaunch;
+  for (const auto& [start, meaning] : by_start) {
+    if (reason.starts_with(start)) status = meaning;
+  }
+  message = std::move(reason);
+}
+
+Value unquoted(std::string text) {
+  if (parse_number(text)) {
+    if (Value number = parse_value(text); to_text(number) == text) return number;
+  }
+  return text;
+}
+
+Value read_foreign_value(JsonReader& json) {
+  const JsonReader::Kind kind = json.peek();
+  if (kind == JsonReader::Kind::Array || kind == JsonReader::Kind::Null) return python_text(json);
+  return kind == JsonReader::Kind::String ? unquoted(json.text()) : json.value();
+}
+
+void add_foreign_run(Recording& recording, std::vector<ForeignEntry> entries, double unit_us) {
+  RunRecord& record = recording.runs.emplace_back();
+  Run& run = record.run;
+  run.origin = recording.names.origin;
+  run.cache = CacheMode::Warm;  // These tuners leave the L2 cache alone between samples.
+  run.finished = true;
+  run.caveats.unverified = std::ranges::none_of(entries, [](const ForeignEntry& e) { return e.verify > 0; });
+  run.started_ms = earliest_ms(entries);
+
+  std::unordered_map<std::string, std::size_t> position_of(entries.size());
+  std::size_t without_time = 0;
+  record.results.reserve(entries.size());
+  for (ForeignEntry& entry : entries) {
+    Result result = result_of(entry, unit_us, run.started_ms);
+    if (result.status == Status::Ok && !entry.time) ++without_time;
+    run.elapsed_s = std::max(run.elapsed_s, result.at_s);
+    const auto [place, is_new] = position_of.try_emplace(to_json(result.config), record.results.size());
+    (is_new ? record.results.emplace_back() : record.results[place->second]) = std::move(result);
+  }
+  recording.results_hash = hash_in_any_order(record.results, position_of);
+  if (const std::size_t repeats = entries.size() - record.results.size(); repeats > 0) {
+    recording.notes.push_back(
+        fmt::format("entries that repeat a configuration: {}; the last one counts", repeats));
+  }
+  if (without_time > 0) {
+    recording.notes.push_back(
+        fmt::format("entries without 'time': {}; their samples' median counts", without_time));
+  }
+  record.finalists = finalists_of(record.results);
+  if (record.finalists.empty())
+    recording.notes.emplace_back("no candidate has a time, so there is no winner");
+  name_foreign_run(recording, {});
+}
+
+void name_foreign_run(Recording& recording, const RunNames& names) {
+  Run& run = recording.runs.front().run;
+  run.gpu.name = names.gpu.value_or(recording.names.gpu.value_or(""));
+  run.kernel = names.kernel.value_or(recording.names.kernel.value_or(""));
+  run.problem = names.problem.value_or(recording.names.problem.value_or(Problem{}));
+  run.id = hash_text(to_json(Value(run.gpu.name)) + to_json(Value(run.kernel)) +
+                     to_json(Value(to_text(run.problem))) + recording.results_hash);
+}
+
+}  // namespace warptune

@@ -1,0 +1,88 @@
+#include "reports/analysis/textbook.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "reports/data/wording.hpp"
+
+namespace warptune::reports {
+namespace {
+
+using Column = CandidateTable::Column;
+
+// Inactive parameters count too: one that was set in `a` and is idle in `b` is a second change.
+const Column* sole_difference(const CandidateTable& table, std::size_t a, std::size_t b) {
+  const Column* found = nullptr;
+  for (const Column& parameter : table.columns()) {
+    if (parameter.codes[a] == parameter.codes[b]) continue;
+    if (found != nullptr) return nullptr;
+    found = &parameter;
+  }
+  return found;
+}
+
+std::string speed_against(const Study& study, std::size_t row, std::size_t other) {
+  const double ratio = study.time_us(other) / study.time_us(row);
+  switch (compare(study.candidates[row].timing, study.candidates[other].timing, tie_margin)) {
+    case Verdict::Faster:
+      return margin(ratio) + " faster than";
+    case Verdict::Slower:
+      return margin(1 / ratio) + " slower than";
+    case Verdict::Unclear:
+      break;
+  }
+  return "level with";
+}
+
+std::string lesson(const Study& study, const Textbook::Entry& from, const Textbook::Entry& to,
+                   const Column& changed) {
+  std::string text = fmt::format("With {}={} in place of {}, “{}” is {} “{}”", changed.name,
+                                 to_text(changed.value(changed.codes[*to.row])),
+                                 to_text(changed.value(changed.codes[*from.row])), to.name,
+                                 speed_against(study, *to.row, *from.row), from.name);
+  const auto before = static_cast<double>(study.candidates[*from.row].memory_bytes);
+  const auto after = static_cast<double>(study.candidates[*to.row].memory_bytes);
+  if (before > 0 && after > 0 && before != after) {
+    text += fmt::format(", and takes {} {} memory", percent(std::abs(after / before - 1)),
+                        after > before ? "more" : "less");
+  }
+  return text + ".";
+}
+
+std::string textbook_finding(const Study& study, const std::vector<Textbook::Entry>& timed) {
+  const auto [fastest, slowest] = std::minmax_element(
+      timed.begin(), timed.end(),
+      [&](const auto& a, const auto& b) { return study.time_us(*a.row) < study.time_us(*b.row); });
+  std::string text = fmt::format("{} is {} “{}”", study.has_winner() ? "The winner" : "The best so far",
+                                 speed_against(study, *study.best, *fastest->row), fastest->name);
+  if (timed.size() == 1) return text + ".";
+  return fmt::format("{}, the best textbook variant, and {} “{}”.", text,
+                     speed_against(study, *study.best, *slowest->row), slowest->name);
+}
+
+}  // namespace
+
+Textbook textbook(const Study& study) {
+  Textbook book;
+  if (!study.spec) return book;
+  std::vector<Textbook::Entry> timed;
+  for (const Variant& variant : study.spec->variants) {
+    const Textbook::Entry entry{variant.name, study.candidates.find(variant.config)};
+    book.entries.push_back(entry);
+    if (!entry.row || !study.candidates[*entry.row].timed()) continue;
+    for (const Textbook::Entry& earlier : std::views::reverse(timed)) {
+      if (const Column* changed = sole_difference(study.candidates, *earlier.row, *entry.row)) {
+        book.lessons.push_back(lesson(study, earlier, entry, *changed));
+        break;
+      }
+    }
+    timed.push_back(entry);
+  }
+  if (!timed.empty()) book.finding = textbook_finding(study, timed);
+  return book;
+}
+
+}  // namespace warptune::reports

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/data/study.hpp"
+
+namespace warptune::reports {
+
+/// The textbook variants that a study's spec names, against each other and against the winner.
+struct Textbook {
+  struct Entry {
+    std::string name;
+    std::optional<std::size_t> row;  ///< Nothing if it was not tried here.
+  };
+  std::vector<Entry> entries;  ///< In the spec's order.
+  std::string finding;         ///< "" if no variant has a time.
+  /// A sentence for each variant that differs from an earlier one in a single parameter.
+  std::vector<std::string> lessons;
+};
+
+Textbook textbook(const Study& study);
+
+}  // namespace warptune::reports

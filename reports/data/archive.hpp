@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/lookup/choice.hpp"
+#include "db/store/store.hpp"
+#include "reports/data/selection.hpp"
+#include "reports/data/study.hpp"
+
+namespace warptune::reports {
+
+/// Databases, read as studies. Where several hold the same study, the first with a winner is used, except
+/// that real results go before emulated and replayed ones. Everything throws StoreError.
+class Archive {
+ public:
+  explicit Archive(const DatabasePaths& paths);
+
+  /// Of all the databases, oldest first within each.
+  const std::vector<Run>& runs() const { return runs_; }
+
+  /// In the order of their keys.
+  std::vector<Study> studies(const Selection& selection);
+
+  /// The same studies as they stood before the runs that published their winners. Those that had no winner
+  /// then are left out.
+  std::vector<Study> previous_studies(std::span<const Study> current);
+
+ private:
+  /// One database's runs for one key, and which of them speaks for the study.
+  struct History {
+    std::size_t store = 0;
+    std::vector<const Run*> runs;
+    const Run* lead = nullptr;
+    std::vector<Finalist> finalists;
+  };
+
+  void choose_lead(History& history) const;
+  Study read(const History& history);
+  void read_candidates(const History& history, Study& study) const;
+  std::shared_ptr<const Spec> spec_of(std::size_t store, const Run& run);
+  std::string staleness(const Study& study);
+  std::string gpu_label(const Run& run) const;
+
+  std::vector<Store> stores_;
+  std::optional<std::filesystem::path> shipped_;
+  std::vector<Run> runs_;
+  std::map<StudyKey, std::vector<History>> histories_;
+  std::map<std::pair<std::size_t, std::string>, std::vector<Finalist>> standings_;  ///< By store and run id.
+  std::vector<CurrentWinner> ceilings_;
+  std::map<std::string, std::vector<Gpu>> gpus_by_name_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const Spec>> specs_;
+  std::map<std::string, const Run*> newest_with_source_;          ///< By kernel.
+  std::map<std::string, std::optional<KernelVersion>> builtins_;  ///< By kernel.
+};
+
+}  // namespace warptune::reports

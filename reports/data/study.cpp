@@ -1,0 +1,72 @@
+#include "reports/data/study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "db/lookup/choice.hpp"
+#include "reports/data/wording.hpp"
+
+namespace warptune::reports {
+
+StudyKey study_key(const Run& run) {
+  return {run.kernel, run.problem, run.cache, run.objective, run.gpu.name, run.gpu.arch, run.gpu.sm_count};
+}
+
+std::string size_label(const Run& run) {
+  return size_values(run.problem) + (run.cache == CacheMode::Warm ? ", warm cache" : "") +
+         (run.objective == Objective::Energy ? ", by energy" : "");
+}
+
+std::string title(const Study& study) {
+  return fmt::format("{} ({}) on {}", study.run.kernel, size_label(study.run), study.gpu_label);
+}
+
+std::optional<double> gain(const Study& study) {
+  if (study.run.objective == Objective::Energy) {
+    const auto plain = std::ranges::find_if(study.finalists, &Finalist::is_default);
+    if (plain == study.finalists.end() || !(study.finalists[0].energy_j > 0) || !(plain->energy_j > 0))
+      return std::nullopt;
+    return plain->energy_j / study.finalists[0].energy_j;
+  }
+  if (!study.best || !study.default_row || !study.candidates[*study.default_row].timed()) return std::nullopt;
+  return study.time_us(*study.default_row) / study.time_us(*study.best);
+}
+
+std::vector<Mark> marks(const Study& study) {
+  std::vector<Mark> found;
+  const auto mark_if = [&](bool applies, Mark mark) {
+    if (applies) found.push_back(std::move(mark));
+  };
+  const Run& run = study.run;
+  mark_if(run.origin == Origin::Emulated,
+          {"emulated", "Run on a CPU that stands in for a GPU. These are not GPU times."});
+  mark_if(run.origin == Origin::Replayed,
+          {"replayed", "Played back from a recording. Nothing was measured."});
+  mark_if(!study.stale.empty(), {"stale", "Since this run, " + study.stale + "."});
+  mark_if(study.best && !study.has_winner(),
+          {"no finals", "No run reached its finals, so this is only the best so far."});
+  mark_if(run.caveats.unverified, {"unverified", "Outputs were not compared with a reference."});
+  mark_if(run.caveats.throttled, {"throttled", "The GPU lowered its clocks during the run."});
+  mark_if(run.caveats.contended, {"contended", "Another process used the GPU during the run."});
+  mark_if(run.caveats.unstable, {"unstable", "Times drifted, or stayed noisy."});
+  mark_if(run.caveats.too_short, {"too short", "The job is too near the timer's floor to rank candidates."});
+  mark_if(run.origin == Origin::Imported, {"imported", "Measured by another tuner, in its own way.", false});
+  mark_if(study.shipped, {"shipped", "Came with warptune; not measured on this machine.", false});
+  return found;
+}
+
+std::string define_flags(const Study& study, std::size_t row) {
+  const Choice plain{.config = study.candidates.config(row)};
+  if (!study.spec) return to_defines(plain);
+  try {
+    return to_defines({.gpu = study.run.gpu,
+                       .problem = study.run.problem,
+                       .config = completed(*study.spec, plain.config).value_or(plain.config),
+                       .version = std::make_shared<KernelVersion>(KernelVersion{*study.spec})});
+  } catch (const InputError&) {
+    return to_defines(plain);  // A rule that cannot be evaluated must not cost the reader the whole report.
+  }
+}
+
+}  // namespace warptune::reports

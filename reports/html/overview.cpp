@@ -1,0 +1,121 @@
+#include "reports/html/overview.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "db/base/units.hpp"
+#include "reports/analysis/failures.hpp"
+#include "reports/analysis/headline.hpp"
+#include "reports/analysis/scaling.hpp"
+#include "reports/data/wording.hpp"
+
+namespace warptune::reports {
+namespace {
+
+constexpr const char* unknown_figure = "–";
+
+std::string interval_of(const Timing& timing) {
+  if (timing.low_us <= 0 || timing.low_us >= timing.high_us) return "no interval";
+  const std::string low = format_time(timing.low_us), high = format_time(timing.high_us);
+  const std::size_t unit_at = low.find(' ');
+  return (high.ends_with(low.substr(unit_at)) ? low.substr(0, unit_at) : low) + "–" + high;
+}
+
+Html badge(const Mark& mark) {
+  return filled("overview/mark.html", {{"kind", mark.warning ? "warning" : "source"},
+                                       {"name", mark.name},
+                                       {"explanation", mark.explanation}});
+}
+
+Html figures_of(const Study& study, std::size_t index) {
+  if (!study.best) {
+    return filled("overview/no-winner.html", {{"index", std::to_string(index)},
+                                              {"why", failures_finding(study, failure_causes(study))}});
+  }
+  const Timing& timing = study.candidates[*study.best].timing;
+  const std::optional<double> bandwidth = bandwidth_gbps(study), share = share_of_ceiling(study),
+                              ratio = gain(study);
+  const auto ties = std::count_if(study.finalists.begin(), study.finalists.end(),
+                                  [](const Finalist& one) { return one.tie; });
+  Html share_cell = unknown_figure;
+  if (share) {
+    share_cell = filled("overview/share.html", {{"share", percent(*share)},
+                                                {"width", fmt::format("{:.0f}", std::min(*share, 1.0) * 100)},
+                                                {"ceiling", rate(study.ceiling_gbps)},
+                                                {"traffic", study.run.traffic}});
+  }
+  return filled("overview/figures.html",
+                {{"time", format_time(timing.median_us)},
+                 {"interval", interval_of(timing)},
+                 {"bandwidth", bandwidth ? rate(*bandwidth) : unknown_figure},
+                 {"share", share_cell},
+                 {"gain", ratio ? times(*ratio) : unknown_figure},
+                 {"ties", study.has_winner() ? std::to_string(ties) : unknown_figure}});
+}
+
+Html study_rows(const Study& study, std::size_t index) {
+  Html badges;
+  for (const Mark& mark : marks(study)) badges += badge(mark);
+  Html winner;
+  if (study.best)
+    winner = filled("overview/winner.html", {{"config", study.candidates.describe(*study.best)}});
+  return filled("overview/study.html", {{"index", std::to_string(index)},
+                                        {"problem", to_text(study.run.problem)},
+                                        {"size", size_label(study.run)},
+                                        {"gpu", study.gpu_label},
+                                        {"marks", badges},
+                                        {"figures", figures_of(study, index)},
+                                        {"winner", winner}});
+}
+
+Html kernel_section(std::span<const Study> studies, std::size_t first_index, bool only_kernel) {
+  Html rows, legend;
+  std::set<std::string> explained;
+  std::string description;
+  for (std::size_t i = 0; i < studies.size(); ++i) {
+    const Study& study = studies[i];
+    rows += study_rows(study, first_index + i);
+    if (study.spec) description = study.spec->description;
+    for (const Mark& mark : marks(study)) {
+      if (!explained.insert(mark.explanation).second) continue;
+      legend += filled("overview/legend.html", {{"mark", badge(mark)}, {"explanation", mark.explanation}});
+    }
+  }
+  return filled("overview/kernel.html", {{"name", studies.front().run.kernel},
+                                         {"description", description},
+                                         {"finding", only_kernel ? "" : headline(studies)},
+                                         {"size_names", size_names(studies.front().run.problem)},
+                                         {"rows", rows},
+                                         {"legend", legend}});
+}
+
+}  // namespace
+
+Html overview(std::span<const Study> studies, std::size_t shown) {
+  if (studies.empty()) return filled("overview/empty.html", {{"finding", headline(studies)}});
+  std::set<std::string> kernels, gpus;
+  std::size_t winners = 0, tried = 0, timed = 0;
+  for (const Study& study : studies) {
+    kernels.insert(study.run.kernel);
+    gpus.insert(study.gpu_label);
+    winners += study.has_winner() ? 1 : 0;
+    tried += study.candidates.size();
+    timed += study.timed;
+  }
+  Html sections;
+  for (std::size_t first = 0, end = 0; first < shown; first = end) {
+    while (end < shown && studies[end].run.kernel == studies[first].run.kernel) ++end;
+    sections += kernel_section(studies.subspan(first, end - first), first, kernels.size() == 1);
+  }
+  return filled("overview/overview.html", {{"finding", headline(studies)},
+                                           {"kernels", grouped(kernels.size())},
+                                           {"gpus", grouped(gpus.size())},
+                                           {"winners", grouped(winners)},
+                                           {"candidates", grouped(tried)},
+                                           {"failed", grouped(tried - timed)},
+                                           {"sections", sections}});
+}
+
+}  // namespace warptune::reports
