@@ -29,10 +29,4 @@ enum class Verdict { Faster, Slower, Unclear };
 /// than `margin`, a fraction.
 Verdict compare(const Timing& a, const Timing& b, double margin);
 
-/// Differences under this fraction do not repeat from one process to the next, so they count as ties.
-inline constexpr double tie_margin = 0.004;
-
-/// Two cards of one model differ by about this fraction.
-inline constexpr double between_cards_margin = 0.02;
-
 }  // namespace warptune

@@ -7,6 +7,8 @@
 #include <set>
 #include <tuple>
 
+#include "db/model/timing_thresholds.hpp"
+
 namespace warptune {
 namespace {
 
@@ -56,10 +58,10 @@ bool displaces(const Finals& later, const Finals& earlier) {
   // Finals that timed the earlier winner again have judged it side by side.
   if (later.timings.contains(earlier.winner)) return true;
   if (a.objective == Objective::Energy)
-    return later.energy_j <= earlier.energy_j * (1 + between_cards_margin);
+    return later.energy_j <= earlier.energy_j * (1 + timing_thresholds.between_cards_margin);
   // Runs that never met may be from two machines, and a faster machine does not make a better winner.
   const Timing to_beat = scaled(earlier.timing, std::min(pace_of(later, earlier), 1.0));
-  return compare(to_beat, later.timing, between_cards_margin) != Verdict::Faster;
+  return compare(to_beat, later.timing, timing_thresholds.between_cards_margin) != Verdict::Faster;
 }
 
 /// Reads a run's finals, and disqualifies those of its finalists that are among `failed`.

@@ -6,13 +6,14 @@
 #include <cmath>
 #include <map>
 
+#include "db/model/timing_thresholds.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
 namespace {
 
 Outcome outcome_of(const Timing& before, const Timing& after, double threshold) {
-  const Verdict verdict = compare(after, before, std::max(threshold, tie_margin));
+  const Verdict verdict = compare(after, before, std::max(threshold, timing_thresholds.tie_margin));
   return verdict == Verdict::Faster   ? Outcome::Faster
          : verdict == Verdict::Slower ? Outcome::Slower
                                       : Outcome::Unclear;

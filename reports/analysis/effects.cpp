@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "db/model/timing_thresholds.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
@@ -34,7 +35,8 @@ std::optional<Effect> effect_of(const Study& study, std::size_t column) {
   effect.slowest = slowest->second;
   effect.ratio = slowest->first / fastest->first;
   effect.clear = compare(table[*effect.levels[effect.fastest].best].timing,
-                         table[*effect.levels[effect.slowest].best].timing, tie_margin) == Verdict::Faster;
+                         table[*effect.levels[effect.slowest].best].timing,
+                         timing_thresholds.tie_margin) == Verdict::Faster;
   return effect;
 }
 

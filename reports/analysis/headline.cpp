@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "db/base/units.hpp"
+#include "db/model/timing_thresholds.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
@@ -34,7 +35,8 @@ std::vector<Gain> gains_of(const std::vector<const Study*>& studies,
 std::string gain_sentence(const std::vector<Gain>& gains, std::string_view baseline) {
   const Gain& top =
       *std::max_element(gains.begin(), gains.end(), [](Gain a, Gain b) { return a.ratio < b.ratio; });
-  if (top.ratio <= 1 + tie_margin) return fmt::format("Tuning found nothing faster than {}.", baseline);
+  if (top.ratio <= 1 + timing_thresholds.tie_margin)
+    return fmt::format("Tuning found nothing faster than {}.", baseline);
   if (gains.size() == 1) {
     return fmt::format("Tuning gains {} over {} for {}.", margin(top.ratio), baseline, title(*top.study));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "db/model/timing_thresholds.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
@@ -52,7 +53,7 @@ std::string speed_finding(const std::vector<const Study*>& gpus) {
   const auto [fastest, slowest] = std::minmax_element(
       gpus.begin(), gpus.end(),
       [&](const Study* a, const Study* b) { return timing(a).median_us < timing(b).median_us; });
-  if (compare(timing(*fastest), timing(*slowest), tie_margin) != Verdict::Faster) {
+  if (compare(timing(*fastest), timing(*slowest), timing_thresholds.tie_margin) != Verdict::Faster) {
     return "Each with its own winner, these GPUs are level.";
   }
   return fmt::format("Each with its own winner, {} is {} faster than {}.", (*fastest)->gpu_label,
@@ -77,7 +78,7 @@ std::string worst_transfer(const Portability& group) {
                          longer_than(*worst));
     }
   }
-  if (!worst || *worst > tie_margin) return text;
+  if (!worst || *worst > timing_thresholds.tie_margin) return text;
   return gaps ? "Where a winner was tried on another GPU, it loses nothing."
               : "No winner loses anything on another GPU.";
 }
@@ -85,7 +86,7 @@ std::string worst_transfer(const Portability& group) {
 std::string loss_finding(const Portability& group) {
   const std::optional<double> loss = worst_loss(group.compromise);
   if (!loss) return worst_transfer(group) + " No configuration was timed on all of them.";
-  if (*loss <= tie_margin)
+  if (*loss <= timing_thresholds.tie_margin)
     return worst_transfer(group) + " One configuration is as good as the winner on each.";
   return fmt::format("{} The best compromise loses at most {}.", worst_transfer(group), percent(*loss));
 }

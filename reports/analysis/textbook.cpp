@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "db/model/timing_thresholds.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
@@ -26,7 +27,8 @@ const Column* sole_difference(const CandidateTable& table, std::size_t a, std::s
 
 std::string speed_against(const Study& study, std::size_t row, std::size_t other) {
   const double ratio = study.time_us(other) / study.time_us(row);
-  switch (compare(study.candidates[row].timing, study.candidates[other].timing, tie_margin)) {
+  switch (
+      compare(study.candidates[row].timing, study.candidates[other].timing, timing_thresholds.tie_margin)) {
     case Verdict::Faster:
       return margin(ratio) + " faster than";
     case Verdict::Slower:

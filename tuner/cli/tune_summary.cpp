@@ -7,6 +7,7 @@
 
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
+#include "db/model/timing_thresholds.hpp"
 #include "tuner/cli/failures.hpp"
 #include "tuner/cli/progress.hpp"
 
@@ -33,9 +34,10 @@ Merits merits_of(const TuneOutcome& outcome, const Finalist& winner,
   };
   for (const Finalist& other : outcome.finalists) {
     if (other.is_default) merits.gain = cost(other) / cost(winner);
-    const bool level = &winner == outcome.finalists.data()
-                           ? other.tie
-                           : compare(winner.timing, other.timing, tie_margin) == Verdict::Unclear;
+    const bool level =
+        &winner == outcome.finalists.data()
+            ? other.tie
+            : compare(winner.timing, other.timing, timing_thresholds.tie_margin) == Verdict::Unclear;
     if (&other != &winner && level) ++merits.ties;
   }
   return merits;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/process/wire_model.hpp"
+#include "tuner/process/wire.hpp"
 #include "tuner/tuning/station.hpp"
 
 // What rank 0 asks of another rank's Station and Rig, and what it gets back.
@@ -68,22 +68,5 @@ struct RankReport {
   std::uint64_t round = 0;
   Body body;
 };
-
-// clang-format off
-template <> inline constexpr int wire_fields<Order> = 2;
-template <> inline constexpr int wire_fields<RankFault> = 2;
-template <> inline constexpr int wire_fields<RankReport> = 2;
-template <> inline constexpr int wire_fields<order::Cancel> = 0;
-template <> inline constexpr int wire_fields<order::Close> = 0;
-template <> inline constexpr int wire_fields<order::Conditions> = 0;
-template <> inline constexpr int wire_fields<order::Energy> = 1;
-template <> inline constexpr int wire_fields<order::FreeBytes> = 0;
-template <> inline constexpr int wire_fields<order::Info> = 0;
-template <> inline constexpr int wire_fields<order::NoteBest> = 1;
-template <> inline constexpr int wire_fields<order::Open> = 8;
-template <> inline constexpr int wire_fields<order::Sample> = 2;
-template <> inline constexpr int wire_fields<order::Submit> = 1;
-template <> inline constexpr int wire_fields<order::Verify> = 2;
-// clang-format on
 
 }  // namespace warptune

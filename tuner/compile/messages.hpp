@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/compile/program.hpp"
-#include "tuner/process/wire_model.hpp"
+#include "tuner/process/wire.hpp"
 
 // The compile helper sends a CompilerInfo, then answers each CompileRequest with a Compiled.
 
@@ -24,14 +24,5 @@ struct Compiled {
   std::string log;             ///< Why it failed.
   double compile_ms = 0;       ///< Of the compile itself, also when this comes from the cache.
 };
-
-// clang-format off
-template <> inline constexpr int wire_fields<Compiled> = 3;
-template <> inline constexpr int wire_fields<CompiledKernel> = 3;
-template <> inline constexpr int wire_fields<CompileRequest> = 2;
-template <> inline constexpr int wire_fields<CompilerInfo> = 4;
-template <> inline constexpr int wire_fields<Image> = 4;
-template <> inline constexpr int wire_fields<Program> = 7;
-// clang-format on
 
 }  // namespace warptune

@@ -64,7 +64,11 @@ struct CompilePool::State {
   Compiled fetch_or_compile(const Program& program, const std::string& program_hash,
                             Compiler& compiler) const {
     const std::string key = hash_text(info.get().identity + program_hash);
-    if (const auto bytes = cache.find(key)) return decode<Compiled>(*bytes);
+    try {
+      if (const auto bytes = cache.find(key)) return decode<Compiled>(*bytes);
+    } catch (
+        const VersionMismatch&) {  // NOLINT(bugprone-empty-catch): an entry of another version is a miss.
+    }
     Compiler::Outcome outcome = compiler.compile(program, limit_s);
     if (outcome.repeatable) cache.keep(key, encode(outcome.compiled));
     return std::move(outcome.compiled);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "db/model/timing_thresholds.hpp"
+
 namespace warptune {
 
 namespace {
@@ -14,7 +16,7 @@ Timing widened(Timing timing) {
   return timing;
 }
 
-bool clearly_faster(const Timing& a, const Timing& b, double margin = tie_margin) {
+bool clearly_faster(const Timing& a, const Timing& b, double margin = timing_thresholds.tie_margin) {
   return compare(widened(a), widened(b), margin) == Verdict::Faster;
 }
 
@@ -108,7 +110,7 @@ class Race {
       const Timing leader = lanes_[group[0]].all;
       std::erase_if(group, [&](std::size_t i) { return clearly_faster(leader, lanes_[i].all, 0); });
       const bool settled = std::all_of(group.begin(), group.end(), [&](std::size_t i) {
-        return relative_width(lanes_[i].all) < tie_margin / 2;
+        return relative_width(lanes_[i].all) < timing_thresholds.tie_margin / 2;
       });
       const bool in_doubt = std::any_of(group.begin(), group.end(), [&](std::size_t i) {
         return lanes_[i].all.low_us * near_enough < leader.high_us;
@@ -140,8 +142,9 @@ class Race {
     const Lane& leader = lanes_[finalists[0]];
     for (const std::size_t i : finalists) {
       if (!entrants_[i].incumbent) continue;
-      const bool beaten = clearly_faster(leader.all, lanes_[i].all) &&
-                          compare(leader.latest, lanes_[i].latest, tie_margin) == Verdict::Faster;
+      const bool beaten =
+          clearly_faster(leader.all, lanes_[i].all) &&
+          compare(leader.latest, lanes_[i].latest, timing_thresholds.tie_margin) == Verdict::Faster;
       if (!beaten) return i;
     }
     return finalists[0];

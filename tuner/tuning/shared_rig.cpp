@@ -7,6 +7,7 @@
 #include <future>
 #include <map>
 
+#include "db/model/timing_thresholds.hpp"
 #include "tuner/tuning/finals.hpp"
 
 namespace warptune {
@@ -107,7 +108,7 @@ class SharedRig final : public Rig {
     lane.record_us = std::min(lane.record_us, time_us);
     if (is_record) return time_us < best_us_ * widest_gap && time_us * trusted_gain < lane.kept_pace_us;
     const bool may_be_faster =
-        lane.paces.empty() || summarize(lane.paces).median_us < 1 - between_cards_margin;
+        lane.paces.empty() || summarize(lane.paces).median_us < 1 - timing_thresholds.between_cards_margin;
     return may_be_faster && time_us < best_us_ * finals_reach;
   }
 
@@ -115,11 +116,11 @@ class SharedRig final : public Rig {
     constexpr std::size_t convincing = 4;
     constexpr std::size_t enough = 32;
     const double pace = own_us / first_us;
-    lane.kept_pace_us = std::abs(pace - 1) <= between_cards_margin ? own_us : no_time;
+    lane.kept_pace_us = std::abs(pace - 1) <= timing_thresholds.between_cards_margin ? own_us : no_time;
     if (lane.paces.size() < enough) lane.paces.push_back(pace);
     const Timing usual = summarize(lane.paces);
     if (lane.paces.size() < convincing ||
-        compare(usual, {1, 1, 1, 1}, between_cards_margin) == Verdict::Unclear ||
+        compare(usual, {1, 1, 1, 1}, timing_thresholds.between_cards_margin) == Verdict::Unclear ||
         std::exchange(lane.member->found_unequal, true)) {
       return;
     }

@@ -69,11 +69,6 @@ struct StationInfo {
   Calibration calibration;
 };
 
-// clang-format off
-template <> inline constexpr int wire_fields<Samples> = 2;
-template <> inline constexpr int wire_fields<StationInfo> = 3;
-// clang-format on
-
 /// A GPU with its compilers and its worker. It serves one thread and one Rig at a time, and outlives the Rig.
 /// Calls throw InputError for a fault of the spec, Error for one of the machine, and Interrupted.
 class Station {

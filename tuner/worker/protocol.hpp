@@ -138,26 +138,4 @@ using Request =
 template <class Answer>
 using Reply = std::variant<Heartbeat, Failure, Answer>;
 
-// clang-format off
-template <> inline constexpr int wire_fields<ArrayRules> = 7;
-template <> inline constexpr int wire_fields<Calibration> = 2;
-template <> inline constexpr int wire_fields<Candidate> = 2;
-template <> inline constexpr int wire_fields<DeviceConditions> = 2;
-template <> inline constexpr int wire_fields<DeviceInfo> = 6;
-template <> inline constexpr int wire_fields<Devices> = 1;
-template <> inline constexpr int wire_fields<Failure> = 2;
-template <> inline constexpr int wire_fields<Heartbeat> = 2;
-template <> inline constexpr int wire_fields<Measurement> = 4;
-template <> inline constexpr int wire_fields<WorkloadPlan> = 7;
-template <> inline constexpr int wire_fields<request::Conditions> = 1;
-template <> inline constexpr int wire_fields<request::Energy> = 1;
-template <> inline constexpr int wire_fields<request::Equip> = 1;
-template <> inline constexpr int wire_fields<request::FreeBytes> = 0;
-template <> inline constexpr int wire_fields<request::Measure> = 3;
-template <> inline constexpr int wire_fields<request::Open> = 1;
-template <> inline constexpr int wire_fields<request::Prepare> = 2;
-template <> inline constexpr int wire_fields<request::Sample> = 3;
-template <> inline constexpr int wire_fields<request::Verify> = 2;
-// clang-format on
-
 }  // namespace warptune

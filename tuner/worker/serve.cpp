@@ -25,7 +25,9 @@ class Server {
  private:
   template <class Work>
   void reply(const Work& work) {
-    Reply<decltype(work())> reply;
+    using Message = Reply<decltype(work())>;
+    encode_heartbeat_ = [](Heartbeat beat) { return encode(Message(beat)); };
+    Message reply;
     try {
       reply = work();
     } catch (const DeviceError& error) {
@@ -40,7 +42,7 @@ class Server {
     parent_.send(encode(reply));
   }
 
-  void announce(Heartbeat beat) { parent_.send(encode(Reply<bool>(beat))); }
+  void announce(Heartbeat beat) { parent_.send(encode_heartbeat_(beat)); }
 
   bool answer(const request::Open& request) {
     const DeviceInfo& info = devices_.at(request.ordinal);
@@ -57,6 +59,7 @@ class Server {
 
   Platform& platform_;
   Channel& parent_;
+  std::string (*encode_heartbeat_)(Heartbeat) = nullptr;  ///< Encodes it as a reply to the current request.
   std::vector<DeviceInfo> devices_;
   std::optional<GpuLock> lock_;
   std::optional<Bench> bench_;

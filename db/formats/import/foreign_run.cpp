@@ -10,6 +10,7 @@
 
 #include "db/base/hash.hpp"
 #include "db/formats/timestamp.hpp"
+#include "db/model/timing_thresholds.hpp"
 
 namespace warptune {
 namespace {
@@ -57,8 +58,8 @@ std::vector<Finalist> finalists_of(const std::vector<Result>& results) {
   });
   std::vector<Finalist> finalists;
   for (const Result* result : std::span(timed).first(static_cast<std::size_t>(count))) {
-    const bool tie =
-        result != timed[0] && compare(result->timing, timed[0]->timing, tie_margin) == Verdict::Unclear;
+    const bool tie = result != timed[0] && compare(result->timing, timed[0]->timing,
+                                                   timing_thresholds.tie_margin) == Verdict::Unclear;
     finalists.push_back({.config = result->config, .timing = result->timing, .tie = tie});
   }
   return finalists;

@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "db/model/timing_thresholds.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune::testing {
@@ -133,7 +134,8 @@ void hold_finals(RunRecord& record) {
   record.finalists.clear();
   for (const auto& [us, result] : by_time) {
     const bool is_default = result->config == blur_config("direct", 16, 0, 128);
-    const bool tie = !record.finalists.empty() && us < by_time.begin()->first * (1 + tie_margin);
+    const bool tie =
+        !record.finalists.empty() && us < by_time.begin()->first * (1 + timing_thresholds.tie_margin);
     if (is_default || record.finalists.size() < 3)
       record.finalists.push_back({result->config, result->timing, 0, tie, is_default});
   }
