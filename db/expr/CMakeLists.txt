@@ -1,1 +1,1 @@
-warptune_library(expr warptune_base)
+warptune_library(expr warptune_json)

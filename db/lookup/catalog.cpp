@@ -156,7 +156,7 @@ std::shared_ptr<const KernelVersion> Catalog::load_version(const std::string& ke
   if (std::optional<Spec> spec = builtin_spec(kernel)) {
     std::string own = warptune::fingerprint(*spec);
     auto stored = wanted.empty() || wanted == own ? nullptr : stored_version(kernel, wanted);
-    if (stored && (!fingerprint.empty() || is_namesake(stored->spec, *spec))) return stored;
+    if (stored && (!fingerprint.empty() || only_shares_name(stored->spec, *spec))) return stored;
     return std::make_shared<const KernelVersion>(std::move(*spec), std::move(own));
   }
   if (indexed != nullptr) return stored_version(kernel, wanted);

@@ -182,7 +182,7 @@ std::string Archive::staleness(const Study& study) {
   if (added) {
     if (const std::optional<Spec> spec = builtin_spec(run.kernel)) builtin = {*spec, fingerprint(*spec)};
   }
-  const bool is_builtin = builtin && !(study.spec && is_namesake(*study.spec, builtin->spec));
+  const bool is_builtin = builtin && !(study.spec && only_shares_name(*study.spec, builtin->spec));
   const std::string& now =
       is_builtin ? builtin->fingerprint : newest_with_source_.at(run.kernel)->fingerprint;
   if (!is_builtin && builtin && now == builtin->fingerprint) return "";

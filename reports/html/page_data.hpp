@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "db/json/json_text.hpp"
 #include "reports/analysis/comparison.hpp"
-#include "reports/html/json_text.hpp"
 
 namespace warptune::reports {
 

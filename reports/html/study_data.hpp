@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "db/json/json_text.hpp"
 #include "reports/data/study.hpp"
-#include "reports/html/json_text.hpp"
 
 namespace warptune::reports {
 

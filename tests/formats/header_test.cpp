@@ -5,7 +5,7 @@
 
 #include "db/base/words.hpp"
 #include "db/formats/header/c_rules.hpp"
-#include "db/formats/header/config_cover.hpp"
+#include "db/formats/header/config_subset.hpp"
 #include "db/formats/import/import.hpp"
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
@@ -150,7 +150,7 @@ TEST(HeaderExport, TheCoverHasNoMemberThatCouldGo) {
     rankings.emplace_back();
     for (const int id : good) rankings.back().push_back({{{"id", id}}, {1, 1, 1, 1}});
   }
-  EXPECT_EQ(covering_configs(rankings, 0.01), (std::vector<Config>{{{"id", 1}}, {{"id", 2}}}));
+  EXPECT_EQ(config_subset(rankings, 0.01), (std::vector<Config>{{{"id", 1}}, {{"id", 2}}}));
 }
 
 TEST(HeaderExport, NamesAndValuesStayText) {

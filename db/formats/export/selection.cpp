@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "db/base/letter_case.hpp"
-#include "db/formats/export/thinning.hpp"
+#include "db/formats/export/result_sample.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
@@ -111,7 +111,7 @@ RunRecord Selection::load(const SelectedRun& selected) const {
                                   [&](const Result& result) { record.results.push_back(result); });
   if (!keep_) return record;
   const std::int64_t before = std::ssize(record.results);
-  record.results = thinned(record.results, configs_to_keep(selected), *keep_);
+  record.results = sample_results(record.results, configs_to_keep(selected), *keep_);
   record.run.dropped += before - std::ssize(record.results);
   return record;
 }

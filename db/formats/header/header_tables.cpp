@@ -7,7 +7,7 @@
 #include <set>
 #include <tuple>
 
-#include "db/formats/header/config_cover.hpp"
+#include "db/formats/header/config_subset.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
@@ -80,7 +80,7 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
     if (run.objective != Objective::Time) ranking.resize(1);
     rankings.push_back(std::move(ranking));
   }
-  table.configs = covering_configs(rankings, within);
+  table.configs = config_subset(rankings, within);
   for (std::size_t i = 0; i < rankings.size(); ++i) {
     std::vector<Finalist>& choices = table.subjects[i].choices;
     const Config winner = rankings[i].front().config;

@@ -7,7 +7,7 @@
 
 #include "db/base/error.hpp"
 #include "db/base/words.hpp"
-#include "db/formats/import/foreign_run.hpp"
+#include "db/formats/import/external_run.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
@@ -99,7 +99,7 @@ std::vector<Recording> read_imports(std::span<const std::string> files, const Ru
     if (!recording.takes_names()) continue;
     require_names(recording);
     if (!recording.names.problem) recording.notes.emplace_back("it gives no problem size; --size sets one");
-    name_foreign_run(recording, {});
+    name_external_run(recording, {});
   }
   return recordings;
 }

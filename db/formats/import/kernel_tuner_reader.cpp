@@ -5,7 +5,7 @@
 
 #include "db/base/error.hpp"
 #include "db/base/words.hpp"
-#include "db/formats/import/foreign_run.hpp"
+#include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
 
 namespace warptune {
@@ -54,7 +54,7 @@ class KernelTunerReader : public FormatReader {
     if (parameters_.empty()) throw InputError("this Kernel Tuner cache has no 'tune_params_keys'");
     for (std::size_t i = 0; i < entries_.size(); ++i) keep_parameters_only(entries_[i].config, i);
     recording_.format = RecordingFormat::KernelTuner;
-    add_foreign_run(recording_, std::move(entries_), 1e3);
+    add_external_run(recording_, std::move(entries_), 1e3);
     return std::move(recording_);
   }
 
@@ -70,7 +70,7 @@ class KernelTunerReader : public FormatReader {
     for (json.enter_object(); json.next_key();) {
       add_parameter(json, json.key());
       auto& values = recording_.parameters.emplace_back(json.key(), std::vector<Value>{}).second;
-      for (json.enter_array(); json.next_element();) values.push_back(read_foreign_value(json));
+      for (json.enter_array(); json.next_element();) values.push_back(read_external_value(json));
     }
   }
 
@@ -79,7 +79,7 @@ class KernelTunerReader : public FormatReader {
     std::string size;
     bool known = true;
     const auto read_dimension = [&] {
-      const double extent = as_number(read_foreign_value(json)).value_or(0);
+      const double extent = as_number(read_external_value(json)).value_or(0);
       known = known && extent >= 1 && extent < 0x1p63 && extent == std::floor(extent);
       if (known) size += fmt::format("{}{:.0f}", size.empty() ? "" : "x", extent);
     };
@@ -98,14 +98,14 @@ class KernelTunerReader : public FormatReader {
     while (json.next_key()) entries_.push_back(read_entry(json));
   }
 
-  ForeignEntry read_entry(JsonReader& json) const {
-    ForeignEntry entry{.config = parameters_};
+  ExternalEntry read_entry(JsonReader& json) const {
+    ExternalEntry entry{.config = parameters_};
     std::size_t parameters_seen = 0;
     const std::string name(json.key());
     for (json.enter_object(); json.next_key();) {
       const std::string_view key = json.key();
       if (parameters_.find(key) != nullptr) {
-        entry.config.set(key, read_foreign_value(json));
+        entry.config.set(key, read_external_value(json));
         ++parameters_seen;
       } else if (key == "time") {
         entry.read_time(json);
@@ -131,7 +131,7 @@ class KernelTunerReader : public FormatReader {
   }
 
   /// A failure stands in `__error__`, or in place of whichever metric was the objective.
-  void read_other(JsonReader& json, ForeignEntry& entry) const {
+  void read_other(JsonReader& json, ExternalEntry& entry) const {
     const JsonReader::Kind kind = json.peek();
     if (kind == JsonReader::Kind::String) {
       std::string text = json.text();
@@ -166,7 +166,7 @@ class KernelTunerReader : public FormatReader {
 
   Recording recording_;
   Config parameters_;  ///< Only the names matter.
-  std::vector<ForeignEntry> entries_;
+  std::vector<ExternalEntry> entries_;
   bool has_cache_ = false;
 };
 

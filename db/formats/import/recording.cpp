@@ -6,7 +6,7 @@
 #include <array>
 
 #include "db/base/error.hpp"
-#include "db/formats/import/foreign_run.hpp"
+#include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
 
 namespace warptune {
@@ -44,7 +44,7 @@ Recording read_recording(const std::filesystem::path& file, const RunNames& name
     recording.runs.front().run.finished = false;
     recording.notes.emplace_back("its run was interrupted");
   }
-  name_foreign_run(recording, names);
+  name_external_run(recording, names);
   return recording;
 }
 

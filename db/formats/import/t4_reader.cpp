@@ -7,7 +7,7 @@
 #include "db/base/error.hpp"
 #include "db/base/letter_case.hpp"
 #include "db/base/words.hpp"
-#include "db/formats/import/foreign_run.hpp"
+#include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
 
 namespace warptune {
@@ -36,7 +36,7 @@ double microseconds_in(const JsonReader& json, const std::string& unit) {
   json.refuse(fmt::format("unknown unit of time '{}'; the known ones are s, ms, us and ns", unit));
 }
 
-void read_t4_times(JsonReader& json, ForeignEntry& entry) {
+void read_t4_times(JsonReader& json, ExternalEntry& entry) {
   for (json.enter_object(); json.next_key();) {
     const std::string_view key = json.key();
     if (key == "runtimes") {
@@ -54,10 +54,10 @@ void read_t4_times(JsonReader& json, ForeignEntry& entry) {
 }
 
 /// Takes the time, or why there is none, from the measurement named "time", and passes over the others.
-void read_t4_measurement(JsonReader& json, ForeignEntry& entry) {
+void read_t4_measurement(JsonReader& json, ExternalEntry& entry) {
   std::optional<std::string> name;
   std::string unit;
-  ForeignEntry measured;
+  ExternalEntry measured;
   for (json.enter_object(); json.next_key();) {
     const JsonReader::Kind kind = json.peek();
     if (json.key() == "name") {
@@ -112,15 +112,15 @@ RunNames read_t4_subject(JsonReader& json) {
   return names;
 }
 
-ForeignEntry read_t4_result(JsonReader& json, RunNames& subject) {
-  ForeignEntry entry;
+ExternalEntry read_t4_result(JsonReader& json, RunNames& subject) {
+  ExternalEntry entry;
   std::optional<Config> config;
   std::string invalidity;
   for (json.enter_object(); json.next_key();) {
     const std::string_view key = json.key();
     if (key == "configuration") {
       config.emplace();
-      for (json.enter_object(); json.next_key();) config->set(json.key(), read_foreign_value(json));
+      for (json.enter_object(); json.next_key();) config->set(json.key(), read_external_value(json));
     } else if (key == "times") {
       read_t4_times(json, entry);
     } else if (key == "invalidity") {
@@ -177,16 +177,16 @@ class T4Reader : public FormatReader {
       recording_.notes.emplace_back("it names no unit of time, and was read in milliseconds");
     }
     if (entries_.size() <= 1) {
-      auto only = entries_.empty() ? std::vector<ForeignEntry>{} : std::move(entries_.begin()->second);
+      auto only = entries_.empty() ? std::vector<ExternalEntry>{} : std::move(entries_.begin()->second);
       if (!entries_.empty()) recording_.names = entries_.begin()->first;
-      add_foreign_run(recording_, std::move(only), unit_us_);
+      add_external_run(recording_, std::move(only), unit_us_);
       return std::move(recording_);
     }
     for (auto& [subject, entries] : entries_) {
       if (!subject.gpu || !subject.kernel)
         throw InputError("only some of its results name their GPU and kernel");
       Recording part{.names = subject};
-      add_foreign_run(part, std::move(entries), unit_us_);
+      add_external_run(part, std::move(entries), unit_us_);
       recording_.runs.push_back(std::move(part.runs.front()));
     }
     return std::move(recording_);
@@ -197,7 +197,7 @@ class T4Reader : public FormatReader {
     has_results_ = true;
     for (json.enter_array(); json.next_element();) {
       RunNames subject;
-      ForeignEntry entry = read_t4_result(json, subject);
+      ExternalEntry entry = read_t4_result(json, subject);
       if (first_measurement_unit_us_ == 0) first_measurement_unit_us_ = entry.time_unit_us;
       entries_[subject].push_back(std::move(entry));
     }
@@ -214,7 +214,7 @@ class T4Reader : public FormatReader {
   }
 
   Recording recording_;
-  std::map<RunNames, std::vector<ForeignEntry>> entries_;
+  std::map<RunNames, std::vector<ExternalEntry>> entries_;
   double unit_us_ = 0, first_measurement_unit_us_ = 0;
   bool has_results_ = false;
 };

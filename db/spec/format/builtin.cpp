@@ -60,7 +60,7 @@ std::optional<Spec> builtin_spec(std::string_view name) {
   return spec;
 }
 
-bool is_namesake(const Spec& stored, const Spec& builtin) {
+bool only_shares_name(const Spec& stored, const Spec& builtin) {
   return stored.description != builtin.description &&
          !std::ranges::equal(stored.parameters, builtin.parameters, {}, &Parameter::name, &Parameter::name);
 }

@@ -14,6 +14,6 @@ std::vector<std::string> builtin_names();
 std::optional<Spec> builtin_spec(std::string_view name);
 
 /// Whether a spec is a user's own kernel that happens to have a built-in one's name, not a version of it.
-bool is_namesake(const Spec& stored, const Spec& builtin);
+bool only_shares_name(const Spec& stored, const Spec& builtin);
 
 }  // namespace warptune

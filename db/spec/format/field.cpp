@@ -26,10 +26,10 @@ std::string Field::place() const {
 void Field::fail(std::string_view why) const { throw InputError(fmt::format("{}: {}", place(), why)); }
 
 void Field::fail_expecting(std::string_view wanted) const {
-  const std::string found = is(JsonNode::Kind::List)     ? "a list"
-                            : is(JsonNode::Kind::Object) ? "an object"
-                            : is(JsonNode::Kind::Text)   ? to_json(Value{node_->text.substr(0, 60)})
-                                                         : node_->text.substr(0, 60);
+  const std::string found = is(JsonKind::Array)    ? "a list"
+                            : is(JsonKind::Object) ? "an object"
+                            : is(JsonKind::String) ? to_json(Value{node_->text.substr(0, 60)})
+                                                   : node_->text.substr(0, 60);
   fail(fmt::format("expected {} but found {}", wanted, found));
 }
 
@@ -40,13 +40,13 @@ Field Field::child(const JsonNode& node, std::string path) const {
 }
 
 void Field::expect_object() const {
-  if (!is(JsonNode::Kind::Object)) fail_expecting("an object");
+  if (!is(JsonKind::Object)) fail_expecting("an object");
 }
 
 std::optional<Field> Field::find(std::string_view key) const {
   expect_object();
   const auto found = std::ranges::find(node_->children, key, &JsonNode::key);
-  if (found == node_->children.end() || found->kind == JsonNode::Kind::Null) return std::nullopt;
+  if (found == node_->children.end() || found->kind == JsonKind::Null) return std::nullopt;
   return child(*found, path_.empty() ? found->key : path_ + "." + found->key);
 }
 
@@ -85,7 +85,7 @@ void Field::refuse_misspelled(std::span<const std::string_view> keys) const {
 }
 
 std::vector<Field> Field::items(std::size_t at_most) const {
-  if (!is(JsonNode::Kind::List)) return {*this};
+  if (!is(JsonKind::Array)) return {*this};
   if (node_->children.size() > at_most) fail(fmt::format("more than {} items", at_most));
   std::vector<Field> fields;
   fields.reserve(node_->children.size());
@@ -105,7 +105,7 @@ std::vector<Field> Field::members_of(std::string_view key) const {
 }
 
 const std::string& Field::text() const {
-  if (!is(JsonNode::Kind::Text)) fail_expecting("a string");
+  if (!is(JsonKind::String)) fail_expecting("a string");
   return spelling();
 }
 
@@ -115,8 +115,7 @@ std::string Field::text_or(std::string_view key, std::string_view fallback) cons
 }
 
 const std::string& Field::spelling() const {
-  if (is(JsonNode::Kind::List) || is(JsonNode::Kind::Object) || is(JsonNode::Kind::Null))
-    fail_expecting("a single value");
+  if (is(JsonKind::Array) || is(JsonKind::Object) || is(JsonKind::Null)) fail_expecting("a single value");
   if (node_->text.find('\0') != std::string::npos) fail("a string holds the character U+0000");
   return node_->text;
 }
@@ -126,7 +125,7 @@ Value Field::value() const {
   Value value = parse_value(spelled);
   const bool lost_digits =
       std::holds_alternative<double>(value) && spelled.find_first_of(".eE") == std::string::npos;
-  if (lost_digits || (is(JsonNode::Kind::Number) && !as_number(value)))
+  if (lost_digits || (is(JsonKind::Number) && !as_number(value)))
     fail(fmt::format("overflow of the number {}", spelled.substr(0, 60)));
   return value;
 }

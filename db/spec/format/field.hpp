@@ -9,7 +9,7 @@
 
 #include "db/base/error.hpp"
 #include "db/expr/expression.hpp"
-#include "db/spec/format/json_tree.hpp"
+#include "db/json/json_tree.hpp"
 
 namespace warptune {
 
@@ -28,7 +28,7 @@ class Field {
 
   /// Runs `work`, and puts this place before the message of an InputError that it throws.
   template <class Work>
-  auto blame(Work work) const {
+  auto located(Work work) const {
     try {
       return work();
     } catch (const InputError& error) {
@@ -36,7 +36,7 @@ class Field {
     }
   }
 
-  bool is(JsonNode::Kind kind) const { return node_->kind == kind; }
+  bool is(JsonKind kind) const { return node_->kind == kind; }
   const std::string& key() const { return node_->key; }
 
   std::optional<Field> find(std::string_view key) const;  ///< Null counts as absent.

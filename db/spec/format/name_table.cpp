@@ -27,47 +27,47 @@ bool NameTable::varies(const Expression& expression) const {
   return std::ranges::find_first_of(expression.names(), varying_) != expression.names().end();
 }
 
-void NameTable::check(const Expression& expression, Sees sees) const {
-  if (sees == Sees::ProblemIndex) {
+void NameTable::check(const Expression& expression, AllowedNames allowed) const {
+  if (allowed == AllowedNames::ProblemAndIndex) {
     std::vector<std::string> known = names_;
     known.emplace_back("i");
     expression.check_names(known);
   } else {
     expression.check_names(names_);
   }
-  if (sees == Sees::Everything) return;
+  if (allowed == AllowedNames::All) return;
   for (const std::string& name : expression.names()) {
-    const bool is_index = sees == Sees::ProblemIndex && name == "i";
+    const bool is_index = allowed == AllowedNames::ProblemAndIndex && name == "i";
     if (is_index || std::ranges::find(varying_, name) == varying_.end()) continue;
     throw InputError(fmt::format("{}: this must be the same for every candidate, so it cannot use '{}'",
                                  expression.place(), name));
   }
 }
 
-Expression NameTable::read(const Field& field, Sees sees) const {
+Expression NameTable::read(const Field& field, AllowedNames allowed) const {
   Expression expression = field.expression();
-  check(expression, sees);
+  check(expression, allowed);
   if (expression.names().empty()) expression.evaluate({});
   return expression;
 }
 
-TextTemplate NameTable::read_template(const Field& field, Sees sees) const {
+TextTemplate NameTable::read_template(const Field& field, AllowedNames allowed) const {
   TextTemplate text{field.text(), field.place()};
   for (const auto& part : text.parts()) {
-    if (const auto* expression = std::get_if<Expression>(&part)) check(*expression, sees);
+    if (const auto* expression = std::get_if<Expression>(&part)) check(*expression, allowed);
   }
   if (text.names().empty()) text.expand({});
   return text;
 }
 
-Expression NameTable::read_integer(const Field& field, std::int64_t at_least, Sees sees) const {
-  Expression expression = read(field, sees);
+Expression NameTable::read_integer(const Field& field, std::int64_t at_least, AllowedNames allowed) const {
+  Expression expression = read(field, allowed);
   check_constant_integer(expression, at_least);
   return expression;
 }
 
-Expression NameTable::read_number(const Field& field, Sees sees) const {
-  Expression expression = read(field, sees);
+Expression NameTable::read_number(const Field& field, AllowedNames allowed) const {
+  Expression expression = read(field, allowed);
   if (expression.names().empty()) expression.number({});
   return expression;
 }

@@ -9,10 +9,10 @@
 namespace warptune {
 
 /// Which names an expression may use.
-enum class Sees {
-  Everything,
-  Problem,      ///< Nothing that differs between candidates.
-  ProblemIndex  ///< The same, and an element's index as `i`.
+enum class AllowedNames {
+  All,
+  Problem,         ///< Nothing that differs between candidates.
+  ProblemAndIndex  ///< The same, and an element's index as `i`.
 };
 
 /// The names that a spec has declared so far, starting with the GPU's. It reads expressions and checks them
@@ -25,16 +25,17 @@ class NameTable {
   void declare(const Field& where, const std::string& name, bool varies);
 
   bool varies(const Expression& expression) const;
-  void check(const Expression& expression, Sees sees) const;
+  void check(const Expression& expression, AllowedNames allowed) const;
 
-  Expression read(const Field& field, Sees sees = Sees::Everything) const;
-  TextTemplate read_template(const Field& field, Sees sees = Sees::Everything) const;
+  Expression read(const Field& field, AllowedNames allowed = AllowedNames::All) const;
+  TextTemplate read_template(const Field& field, AllowedNames allowed = AllowedNames::All) const;
 
   /// If the expression uses no names, it is also checked to give an integer of at least `at_least`.
-  Expression read_integer(const Field& field, std::int64_t at_least, Sees sees = Sees::Everything) const;
+  Expression read_integer(const Field& field, std::int64_t at_least,
+                          AllowedNames allowed = AllowedNames::All) const;
 
   /// If the expression uses no names, it is also checked to give a number.
-  Expression read_number(const Field& field, Sees sees) const;
+  Expression read_number(const Field& field, AllowedNames allowed) const;
 
  private:
   std::vector<std::string> names_;

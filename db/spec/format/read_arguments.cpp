@@ -65,7 +65,7 @@ Role read_role(const Field& field) {
   const std::size_t position = implied ? 0 : field.at("role").choice(spec_keys::roles);
   const auto role = static_cast<Role>(position);
   for (const Field& member : field.members()) {
-    if (takes_key(role, member.key()) || member.is(JsonNode::Kind::Null)) continue;
+    if (takes_key(role, member.key()) || member.is(JsonKind::Null)) continue;
     const bool accumulates = role == Role::Output && member.key() == "fill";
     member.fail(fmt::format("the role '{}' takes no '{}'{}", spec_keys::roles[position], member.key(),
                             accumulates ? "; an array that the kernel reads and writes is 'inout'" : ""));
@@ -87,8 +87,8 @@ class ArgumentReader {
     if (argument.role == Role::TensorMap) {
       argument.map = tensor_map(field);
     } else if (argument.role == Role::Scalar) {
-      argument.type = type(field.at("type"), Sees::Everything);
-      argument.value = element(field.at("value"), argument.type, Sees::Everything);
+      argument.type = type(field.at("type"), AllowedNames::All);
+      argument.value = element(field.at("value"), argument.type, AllowedNames::All);
     } else {
       read_array(field, argument);
     }
@@ -98,9 +98,9 @@ class ArgumentReader {
  private:
   void read_array(const Field& field, Argument& argument) const {
     // Other arrays are made once, and serve every candidate.
-    const Sees sees = argument.role == Role::Scratch ? Sees::Everything : Sees::Problem;
-    argument.type = type(field.at("type"), sees);
-    argument.count = names_.read_integer(field.at("count"), 0, sees);
+    const AllowedNames allowed = argument.role == Role::Scratch ? AllowedNames::All : AllowedNames::Problem;
+    argument.type = type(field.at("type"), allowed);
+    argument.count = names_.read_integer(field.at("count"), 0, allowed);
     argument.symbol = field.text_or("symbol");
     if (const auto given = field.find("alignment")) argument.alignment = names_.read_integer(*given, 1);
     if (const auto given = field.find("fill")) argument.fill = fill(*given, argument.type);
@@ -112,8 +112,8 @@ class ArgumentReader {
     }
   }
 
-  TextTemplate type(const Field& field, Sees sees) const {
-    TextTemplate text = names_.read_template(field, sees);
+  TextTemplate type(const Field& field, AllowedNames allowed) const {
+    TextTemplate text = names_.read_template(field, allowed);
     if (text.names().empty() && !parse_element_type(text.expand({}))) {
       const std::vector<std::string> known{"i8",  "u8",   "i16", "u16", "i32", "u32",   "i64",    "u64",
                                            "f16", "bf16", "f32", "f64", "int", "float", "double", "half"};
@@ -126,10 +126,10 @@ class ArgumentReader {
   }
 
   /// A value for an element. Where both are known already, it must fit the type.
-  Expression element(const Field& field, const TextTemplate& type, Sees sees) const {
-    Expression value = names_.read(field, sees);
+  Expression element(const Field& field, const TextTemplate& type, AllowedNames allowed) const {
+    Expression value = names_.read(field, allowed);
     if (value.names().empty() && type.names().empty()) {
-      field.blame(
+      field.located(
           [&] { return encode_element(parse_element_type(type.expand({})).value(), value.evaluate({})); });
     }
     return value;
@@ -140,22 +140,22 @@ class ArgumentReader {
   }
 
   Fill fill(const Field& field, const TextTemplate& type) const {
-    if (field.is(JsonNode::Kind::Text))
+    if (field.is(JsonKind::String))
       return {field.choice(spec_keys::fill_words) == 0 ? Fill::Kind::Random : Fill::Kind::Permutation};
     field.allow_only(spec_keys::fill);
     const std::vector<Field> members = field.members();
     if (members.size() != 1) field.fail("expected exactly one of random, constant, index and file");
     const Field& how = members.front();
     if (how.key() == "constant")
-      return {.kind = Fill::Kind::Constant, .value = element(how, type, Sees::Problem)};
+      return {.kind = Fill::Kind::Constant, .value = element(how, type, AllowedNames::Problem)};
     if (how.key() == "index")
-      return {.kind = Fill::Kind::Index, .value = element(how, type, Sees::ProblemIndex)};
+      return {.kind = Fill::Kind::Index, .value = element(how, type, AllowedNames::ProblemAndIndex)};
     if (how.key() == "file") return {.kind = Fill::Kind::File, .path = data_file(how)};
 
     const std::vector<Field> ends = how.items();
     if (ends.size() != 2) how.fail("expected [low, high]");
-    Fill random{Fill::Kind::Random, names_.read_number(ends[0], Sees::Problem),
-                names_.read_number(ends[1], Sees::Problem)};
+    Fill random{Fill::Kind::Random, names_.read_number(ends[0], AllowedNames::Problem),
+                names_.read_number(ends[1], AllowedNames::Problem)};
     if (random.low.names().empty() && random.high.names().empty() &&
         random.low.number({}) >= random.high.number({})) {
       how.fail("the range is empty: it holds its low end but not its high end");
@@ -168,7 +168,7 @@ class ArgumentReader {
     const auto part = [&](std::string_view key) {
       const auto given = field.find(key);
       if (!given) return Expression{};
-      Expression amount = names_.read_number(*given, Sees::Problem);
+      Expression amount = names_.read_number(*given, AllowedNames::Problem);
       if (amount.names().empty() && amount.number({}) < 0) given->fail("a tolerance cannot be negative");
       return amount;
     };

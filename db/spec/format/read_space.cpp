@@ -39,18 +39,18 @@ Label read_label(const Field& field) {
 }
 
 std::string size_part(const Field& field) {
-  return field.is(JsonNode::Kind::Number) ? std::to_string(field.integer(1)) : field.spelling();
+  return field.is(JsonKind::Number) ? std::to_string(field.integer(1)) : field.spelling();
 }
 
 Problem read_size(const Field& field, const Spec& spec) {
   std::string text;
-  if (field.is(JsonNode::Kind::Object)) {
+  if (field.is(JsonKind::Object)) {
     for (const Field& member : field.members())
       text += fmt::format("{}{}={}", text.empty() ? "" : ",", member.key(), size_part(member));
   } else {
     text = size_part(field);
   }
-  return text.empty() ? default_problem(spec) : field.blame([&] { return parse_problem(text, spec); });
+  return text.empty() ? default_problem(spec) : field.located([&] { return parse_problem(text, spec); });
 }
 
 void read_problem(const Field& root, Spec& spec, NameTable& names) {
@@ -71,11 +71,11 @@ void read_problem(const Field& root, Spec& spec, NameTable& names) {
 /// The value that `field` gives to a parameter, as the parameter's list spells it.
 Value listed(const Field& field, const Spec& spec, const std::string& parameter) {
   const Bindings pin{{parameter, field.value()}};
-  return field.blame([&] { return checked_pins(spec, pin).begin()->second; });
+  return field.located([&] { return checked_pins(spec, pin).begin()->second; });
 }
 
 void read_parameter(const Field& field, Spec& spec, NameTable& names) {
-  const bool long_form = field.is(JsonNode::Kind::Object);
+  const bool long_form = field.is(JsonKind::Object);
   if (long_form) field.allow_only(spec_keys::parameter);
   const Field values = long_form ? field.at("values") : field;
   Parameter parameter{.name = field.key(), .values = read_values(values)};
@@ -102,7 +102,7 @@ Variant read_variant(const Field& field, const Spec& spec) {
 
 std::vector<Value> read_values(const Field& field, const Constants& constants) {
   std::vector<Value> values;
-  if (field.is(JsonNode::Kind::Text) && !as_number(field.value())) {
+  if (field.is(JsonKind::String) && !as_number(field.value())) {
     const Expression list = field.expression(constants);
     list.check_names({});
     values = list.list({});
@@ -154,7 +154,7 @@ void read_space(const Field& root, Spec& spec, NameTable& names) {
     names.declare(field, field.key(), names.varies(spec.derived.back().value));
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    const auto when = parameters[i].is(JsonNode::Kind::Object) ? parameters[i].find("when") : std::nullopt;
+    const auto when = parameters[i].is(JsonKind::Object) ? parameters[i].find("when") : std::nullopt;
     if (when) spec.parameters[i].when = names.read(*when);
   }
   for (const Field& field : root.items_of("constraints")) spec.constraints.push_back(names.read(field));

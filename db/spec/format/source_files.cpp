@@ -95,7 +95,7 @@ std::string SourceGatherer::add_source(const Field& path, const std::filesystem:
   std::filesystem::path file = portable_path(path.text());
   if (!folder_.find(file)) file = fallback_dir / file;
   if (!folder_.find(file)) refuse_missing_file(path);
-  return path.blame([&] {
+  return path.located([&] {
     std::string key = enlist(file).value();
     read_pending();
     return key;

@@ -67,7 +67,7 @@ class SpecReader {
     const std::vector<Field> fields = root_.members_of("parameters");
     for (std::size_t i = 0; i < fields.size(); ++i) {
       Parameter& parameter = spec_.parameters[i];
-      const bool stated = fields[i].is(JsonNode::Kind::Object) && fields[i].find("macro");
+      const bool stated = fields[i].is(JsonKind::Object) && fields[i].find("macro");
       if (!stated && is_template_argument(parameter.name)) parameter.macro = false;
       if (parameter.macro) check_macro_is_free(fields[i], parameter.name, *sources_);
     }
@@ -146,7 +146,7 @@ class SpecReader {
     const auto field = root_.find("reference");
     if (!field) {
       reference.kind = from_files == compared ? Reference::Kind::Files : Reference::Kind::Default;
-    } else if (field->is(JsonNode::Kind::Text)) {
+    } else if (field->is(JsonKind::String)) {
       reference.kind = static_cast<Reference::Kind>(1 + field->choice(spec_keys::reference_words));
     } else {
       field->allow_only(spec_keys::reference);
@@ -166,10 +166,11 @@ class SpecReader {
   }
 
   void read_traffic() {
-    if (const auto field = root_.find("bytes")) spec_.bytes = names_.read_number(*field, Sees::Problem);
+    if (const auto field = root_.find("bytes"))
+      spec_.bytes = names_.read_number(*field, AllowedNames::Problem);
     if (const auto field = root_.find("ceiling")) spec_.ceiling = field->flag();
     if (const auto field = root_.find("traffic")) {
-      spec_.traffic = names_.read_template(*field, Sees::Problem);
+      spec_.traffic = names_.read_template(*field, AllowedNames::Problem);
       if (spec_.traffic.names().empty()) field->choice(spec_keys::traffic_words);
     }
   }

@@ -30,8 +30,7 @@ std::string t1_name(const Field& root, const std::string& default_name) {
 
 void read_t1_constants(const Field& root, Constants& constants) {
   const auto is_single = [](const Field& field) {
-    return field.is(JsonNode::Kind::Number) || field.is(JsonNode::Kind::Text) ||
-           field.is(JsonNode::Kind::Bool);
+    return field.is(JsonKind::Number) || field.is(JsonKind::String) || field.is(JsonKind::Boolean);
   };
   for (const Field& field : root.members_of("BenchmarkConfig")) {
     const std::vector<Field> items = field.items();
@@ -92,8 +91,7 @@ std::vector<Value> read_t1_problem_size(const Field& field, const Field& paramet
     check_constant_integer(size, 1);
     sizes.emplace_back(size.integer({}));
   }
-  context.constants["ProblemSize"] =
-      field.is(JsonNode::Kind::List) ? Constants::mapped_type{sizes} : sizes[0];
+  context.constants["ProblemSize"] = field.is(JsonKind::Array) ? Constants::mapped_type{sizes} : sizes[0];
   return sizes;
 }
 

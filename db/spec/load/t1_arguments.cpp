@@ -111,7 +111,7 @@ class T1ArgumentReader {
   static Expression checked_element(const Field& field, Expression value, ElementLayout layout) {
     if (!value.names().empty()) return value;
     const Value known = value.evaluate({});
-    field.blame([&] { return encode_element(layout.type, known); });
+    field.located([&] { return encode_element(layout.type, known); });
     return value;
   }
 
@@ -148,9 +148,9 @@ class T1ArgumentReader {
   }
 
   /// An expression that is the same for every candidate.
-  Expression fixed(const Field& field, Sees sees = Sees::Problem) const {
+  Expression fixed(const Field& field, AllowedNames allowed = AllowedNames::Problem) const {
     Expression expression{with_extremes(field), fixed_, field.place()};
-    context_.names.check(expression, sees);
+    context_.names.check(expression, allowed);
     return expression;
   }
 
@@ -167,7 +167,7 @@ class T1ArgumentReader {
     launch.shared_bytes = {
         fmt::format("({}) + ({}) * {} * {}", before, with_extremes(size), layout.lanes, size_of(layout.type)),
         context_.constants, size.place()};
-    context_.names.check(launch.shared_bytes, Sees::Everything);
+    context_.names.check(launch.shared_bytes, AllowedNames::All);
   }
 
   /// FillValue, if it is positive, is the top of the range.
@@ -192,7 +192,7 @@ class T1ArgumentReader {
     if (kind != "Generator")
       field.at("FillType").fail(fmt::format("the fill type {} is not supported", kind));
     if (layout.lanes != 1) field.at("FillType").fail("a generator of vectors is not supported");
-    const Expression element = fixed(field.at("DataSource"), Sees::ProblemIndex);
+    const Expression element = fixed(field.at("DataSource"), AllowedNames::ProblemAndIndex);
     const std::string index_name = "i";
     element.check_names({&index_name, 1});
     return {.kind = Fill::Kind::Index, .value = element};

@@ -171,7 +171,7 @@ class StarterWriter {
 /// The source's own outline, and what its local headers add.
 SourceOutline outline_with_headers(const std::string& source, const SpecFolder& folder) {
   if (!folder.find(source)) throw InputError(fmt::format("there is no file '{}'", source));
-  const JsonNode path{.kind = JsonNode::Kind::Text, .text = source, .line = 1, .column = 1};
+  const JsonNode path{.kind = JsonKind::String, .text = source, .line = 1, .column = 1};
   SourceGatherer gatherer{folder};
   const std::string key = gatherer.add_source({path, source});
   const std::map<std::string, std::string> files = gatherer.take_files();

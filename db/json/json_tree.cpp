@@ -1,4 +1,4 @@
-#include "db/spec/format/json_tree.hpp"
+#include "db/json/json_tree.hpp"
 
 #include <fmt/core.h>
 
@@ -104,13 +104,13 @@ class JsonParser {
   void read_value(JsonNode& node, int depth) {
     if (depth > max_json_depth) fail(fmt::format("more than {} levels of nesting", max_json_depth));
     if (accept('{')) {
-      node.kind = JsonNode::Kind::Object;
+      node.kind = JsonKind::Object;
       read_children(node, '}', depth);
     } else if (accept('[')) {
-      node.kind = JsonNode::Kind::List;
+      node.kind = JsonKind::Array;
       read_children(node, ']', depth);
     } else if (sees("\"")) {
-      node.kind = JsonNode::Kind::Text;
+      node.kind = JsonKind::String;
       node.text = read_string();
     } else {
       read_word(node);
@@ -120,9 +120,9 @@ class JsonParser {
   void read_word(JsonNode& node) {
     node.text = word();
     if (node.text == "true" || node.text == "false") {
-      node.kind = JsonNode::Kind::Bool;
+      node.kind = JsonKind::Boolean;
     } else if (is_json_number(node.text)) {
-      node.kind = JsonNode::Kind::Number;
+      node.kind = JsonKind::Number;
     } else if (node.text != "null") {
       unexpected("a value (text goes in double quotes)");
     }
@@ -133,7 +133,7 @@ class JsonParser {
     while (!accept(closing)) {
       JsonNode child;
       mark(child);
-      if (node.kind == JsonNode::Kind::Object) read_key(node, child);
+      if (node.kind == JsonKind::Object) read_key(node, child);
       read_value(child, depth + 1);
       node.children.push_back(std::move(child));
       if (accept(closing)) return;

@@ -1,4 +1,4 @@
-#include "db/formats/export/thinning.hpp"
+#include "db/formats/export/result_sample.hpp"
 
 #include <fmt/core.h>
 
@@ -30,8 +30,8 @@ std::vector<const Result*> fastest_first(std::span<const Result> results) {
 
 }  // namespace
 
-std::vector<Result> thinned(std::span<const Result> results, std::span<const Config> required,
-                            std::size_t others) {
+std::vector<Result> sample_results(std::span<const Result> results, std::span<const Config> required,
+                                   std::size_t others) {
   const std::set<Config> required_configs(required.begin(), required.end());
   std::set<const Result*> kept;
   std::vector<const Result*> rest;

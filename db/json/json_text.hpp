@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-namespace warptune::reports {
+namespace warptune {
 
 /// A JSON value, held as its text: a page's data is written once and never looked into, and its size in
 /// bytes is what decides how much fits.
@@ -52,4 +52,4 @@ class JsonText {
   std::string text_ = "null";
 };
 
-}  // namespace warptune::reports
+}  // namespace warptune

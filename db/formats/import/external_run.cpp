@@ -1,4 +1,4 @@
-#include "db/formats/import/foreign_run.hpp"
+#include "db/formats/import/external_run.hpp"
 
 #include <fmt/core.h>
 
@@ -22,7 +22,7 @@ constexpr double failure_time = 1e20;
 
 double duration_or_zero(double duration) { return std::isfinite(duration) && duration > 0 ? duration : 0; }
 
-Result result_of(ForeignEntry& entry, double unit_us, std::int64_t started_ms) {
+Result result_of(ExternalEntry& entry, double unit_us, std::int64_t started_ms) {
   Result result{
       .config = std::move(entry.config), .status = entry.status, .message = std::move(entry.message)};
   result.compile_ms = duration_or_zero(entry.compile * (unit_us / 1e3));
@@ -65,9 +65,9 @@ std::vector<Finalist> finalists_of(const std::vector<Result>& results) {
   return finalists;
 }
 
-std::int64_t earliest_ms(std::span<const ForeignEntry> entries) {
+std::int64_t earliest_ms(std::span<const ExternalEntry> entries) {
   std::optional<std::int64_t> earliest;
-  for (const ForeignEntry& entry : entries) {
+  for (const ExternalEntry& entry : entries) {
     if (entry.timestamp_ms && (!earliest || entry.timestamp_ms < earliest)) earliest = entry.timestamp_ms;
   }
   return earliest.value_or(0);
@@ -103,7 +103,7 @@ std::string python_text(JsonReader& json) {
 
 }  // namespace
 
-void ForeignEntry::read_time(JsonReader& json) {
+void ExternalEntry::read_time(JsonReader& json) {
   if (json.peek() != JsonReader::Kind::String) {
     time = json.number();
     return;
@@ -117,7 +117,7 @@ void ForeignEntry::read_time(JsonReader& json) {
   if (status == Status::Ok) fail(std::move(text));
 }
 
-void ForeignEntry::read_samples(JsonReader& json) {
+void ExternalEntry::read_samples(JsonReader& json) {
   if (json.peek() != JsonReader::Kind::Array) return json.skip();
   std::vector<double> values;
   values.reserve(32);
@@ -128,12 +128,12 @@ void ForeignEntry::read_samples(JsonReader& json) {
   samples = summarize(values);
 }
 
-void ForeignEntry::read_timestamp(JsonReader& json) {
+void ExternalEntry::read_timestamp(JsonReader& json) {
   if (json.peek() != JsonReader::Kind::String) return json.skip();
   timestamp_ms = parse_timestamp_ms(json.text());
 }
 
-void ForeignEntry::fail(std::string reason) {
+void ExternalEntry::fail(std::string reason) {
   constexpr std::array<std::pair<std::string_view, Status>, 6> by_start{
       {{"Compil", Status::CompileFailed},
        {"compil", Status::CompileFailed},
@@ -155,25 +155,25 @@ Value unquoted(std::string text) {
   return text;
 }
 
-Value read_foreign_value(JsonReader& json) {
+Value read_external_value(JsonReader& json) {
   const JsonReader::Kind kind = json.peek();
   if (kind == JsonReader::Kind::Array || kind == JsonReader::Kind::Null) return python_text(json);
   return kind == JsonReader::Kind::String ? unquoted(json.text()) : json.value();
 }
 
-void add_foreign_run(Recording& recording, std::vector<ForeignEntry> entries, double unit_us) {
+void add_external_run(Recording& recording, std::vector<ExternalEntry> entries, double unit_us) {
   RunRecord& record = recording.runs.emplace_back();
   Run& run = record.run;
   run.origin = recording.names.origin;
   run.cache = CacheMode::Warm;  // These tuners leave the L2 cache alone between samples.
   run.finished = true;
-  run.caveats.unverified = std::ranges::none_of(entries, [](const ForeignEntry& e) { return e.verify > 0; });
+  run.caveats.unverified = std::ranges::none_of(entries, [](const ExternalEntry& e) { return e.verify > 0; });
   run.started_ms = earliest_ms(entries);
 
   std::unordered_map<std::string, std::size_t> position_of(entries.size());
   std::size_t without_time = 0;
   record.results.reserve(entries.size());
-  for (ForeignEntry& entry : entries) {
+  for (ExternalEntry& entry : entries) {
     Result result = result_of(entry, unit_us, run.started_ms);
     if (result.status == Status::Ok && !entry.time) ++without_time;
     run.elapsed_s = std::max(run.elapsed_s, result.at_s);
@@ -192,10 +192,10 @@ void add_foreign_run(Recording& recording, std::vector<ForeignEntry> entries, do
   record.finalists = finalists_of(record.results);
   if (record.finalists.empty())
     recording.notes.emplace_back("no candidate has a time, so there is no winner");
-  name_foreign_run(recording, {});
+  name_external_run(recording, {});
 }
 
-void name_foreign_run(Recording& recording, const RunNames& names) {
+void name_external_run(Recording& recording, const RunNames& names) {
   Run& run = recording.runs.front().run;
   run.gpu.name = names.gpu.value_or(recording.names.gpu.value_or(""));
   run.kernel = names.kernel.value_or(recording.names.kernel.value_or(""));

@@ -6,15 +6,15 @@
 
 namespace warptune {
 
+enum class JsonKind { Null, Boolean, Number, String, Array, Object };
+
 inline constexpr int max_json_depth = 64;
 inline constexpr std::size_t max_json_keys = 1000;  ///< In one object.
 
 /// JSON that people write by hand. Unlike a general library's tree, it keeps the place of every value, so
 /// that a message can point at it.
 struct JsonNode {
-  enum class Kind { Null, Bool, Number, Text, List, Object };
-
-  Kind kind = Kind::Null;
+  JsonKind kind = JsonKind::Null;
   std::string text;                ///< A string's contents; or a number, true or false as it was spelled.
   std::vector<JsonNode> children;  ///< Of a list or an object, in order.
   std::string key;                 ///< In an object.

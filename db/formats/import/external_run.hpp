@@ -13,7 +13,7 @@ namespace warptune {
 // What the readers of other tuners' files share.
 
 /// An entry as its file gives it. Times are in the file's unit, which may be stated after the entries.
-struct ForeignEntry {
+struct ExternalEntry {
   Config config;
   std::optional<double> time;
   double time_unit_us = 0;  ///< Zero: the file's unit.
@@ -35,12 +35,12 @@ struct ForeignEntry {
 Value unquoted(std::string text);
 
 /// A parameter's value. A number in quotes is a number; a list or null becomes text, as Python shows it.
-Value read_foreign_value(JsonReader& json);
+Value read_external_value(JsonReader& json);
 
 /// Makes the recording's one run from its entries, winner included, and names it as the file does.
-void add_foreign_run(Recording& recording, std::vector<ForeignEntry> entries, double unit_us);
+void add_external_run(Recording& recording, std::vector<ExternalEntry> entries, double unit_us);
 
 /// Names the run of another tuner's file, by `names` where they are given, and derives its id.
-void name_foreign_run(Recording& recording, const RunNames& names);
+void name_external_run(Recording& recording, const RunNames& names);
 
 }  // namespace warptune

@@ -1,4 +1,4 @@
-#include "db/formats/header/config_cover.hpp"
+#include "db/formats/header/config_subset.hpp"
 
 #include <algorithm>
 #include <map>
@@ -43,8 +43,8 @@ Reach::const_iterator most_useful(const Reach& reach, std::span<const int> serve
 
 }  // namespace
 
-std::vector<Config> covering_configs(std::span<const std::vector<Finalist>> rankings,
-                                     std::optional<double> within) {
+std::vector<Config> config_subset(std::span<const std::vector<Finalist>> rankings,
+                                  std::optional<double> within) {
   const Reach reach = reach_of(rankings, within);
   std::vector<int> served(rankings.size());
   std::vector<Reach::const_iterator> picks;

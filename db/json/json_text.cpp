@@ -1,11 +1,11 @@
-#include "reports/html/json_text.hpp"
+#include "db/json/json_text.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace warptune::reports {
+namespace warptune {
 
 JsonText::JsonText(double number) {
   if (std::isfinite(number)) text_ = fmt::format("{:.7g}", number);
@@ -27,4 +27,4 @@ JsonText JsonText::object(std::initializer_list<Field> fields) {
   return object;
 }
 
-}  // namespace warptune::reports
+}  // namespace warptune
