@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "db/lookup/choice.hpp"
-#include "db/lookup/index.hpp"
+#include "db/lookup/winner_index.hpp"
 
 namespace warptune {
 
@@ -15,7 +15,7 @@ class Catalog {
   explicit Catalog(std::vector<Store> stores);
 
   /// Throws NoAnswer, UnknownKernel, InputError and StoreError.
-  Choice choose(const Question& question);
+  Choice choose(const LookupRequest& question);
 
   /// The version that answers for a kernel: the stored one with this fingerprint, else the one tuned last,
   /// for which a built-in kernel's present version stands in. Null if it is known by imports alone. Throws
@@ -32,11 +32,11 @@ class Catalog {
                                                     const std::string& fingerprint) const;
   std::shared_ptr<const KernelVersion> stored_version(const std::string& kernel,
                                                       const std::string& fingerprint) const;
-  Gpu gpu_for(const Question& question, const IndexedKernel& kernel) const;
+  Gpu gpu_for(const LookupRequest& question, const IndexedKernel& kernel) const;
 
   std::mutex mutex_;
   std::vector<Store> stores_;
-  Index index_;
+  WinnerIndex index_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const KernelVersion>> versions_;
 };
 

@@ -23,7 +23,7 @@ struct KernelVersion {
   std::string fingerprint;
 };
 
-struct Question {
+struct LookupRequest {
   std::string kernel;
   std::shared_ptr<const KernelVersion> version;  ///< The caller's own spec, if it has one.
   std::string fingerprint;                       ///< Or only its fingerprint.

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "db/lookup/catalog.hpp"
-#include "db/lookup/gpu_names.hpp"
+#include "db/model/gpu_names.hpp"
 
 namespace warptune {
 namespace {
@@ -19,15 +19,15 @@ bool is_plainer(const Run& a, const Run& b) {
 
 }  // namespace
 
-std::vector<Holding> inventory(std::vector<Store> stores, const std::string& kernel,
-                               const std::string& gpu_words) {
-  std::map<decltype(subject_of({})), Holding> by_subject;
+std::vector<InventoryEntry> inventory(std::vector<Store> stores, const std::string& kernel,
+                                      const std::string& gpu_words) {
+  std::map<decltype(subject_of({})), InventoryEntry> by_subject;
   for (const Store& store : stores) {
-    for (Tally& tally : store.tallies()) {
-      const Run& run = tally.latest;
+    for (KeySummary& summary : store.key_summaries()) {
+      const Run& run = summary.latest;
       if ((!kernel.empty() && run.kernel != kernel) || !has_words(run.gpu.name, gpu_words)) continue;
       auto subject = subject_of(run);
-      by_subject.try_emplace(std::move(subject), Holding{std::move(tally), store.path()});
+      by_subject.try_emplace(std::move(subject), InventoryEntry{std::move(summary), store.path()});
     }
     for (CurrentWinner& standing : store.current_winners(kernel)) {
       const auto found = by_subject.find(subject_of(standing.run));
@@ -39,7 +39,7 @@ std::vector<Holding> inventory(std::vector<Store> stores, const std::string& ker
 
   Catalog catalog(std::move(stores));
   if (!kernel.empty() && by_subject.empty()) catalog.version(kernel, "");  // Refuses a misspelled name.
-  std::vector<Holding> holdings;
+  std::vector<InventoryEntry> holdings;
   holdings.reserve(by_subject.size());
   for (auto& [subject, holding] : by_subject) {
     const Run& run = holding.run();

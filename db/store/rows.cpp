@@ -116,12 +116,12 @@ Result read_result(Query& row) {
           .at_s = row.real()};
 }
 
-std::optional<RunKey> find_run(Connection& connection, const std::string& run_id) {
+std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id) {
   Query query(connection, "SELECT id FROM runs WHERE uid = ?");
   return query.with(run_id).next() ? std::optional(query.integer()) : std::nullopt;
 }
 
-std::vector<Finalist> read_finalists(Connection& connection, RunKey run, bool eligible_only) {
+std::vector<Finalist> read_finalists(Connection& connection, RunRowId run, bool eligible_only) {
   Query rows(connection, fmt::format("SELECT {} FROM finalists WHERE run = ? AND eligible >= ? ORDER BY rank",
                                      finalist_columns));
   std::vector<Finalist> finalists;
@@ -129,7 +129,7 @@ std::vector<Finalist> read_finalists(Connection& connection, RunKey run, bool el
   return finalists;
 }
 
-RunKey write_run(Connection& connection, const Run& run, std::optional<RunKey> key) {
+RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> key) {
   // One row that cannot be read back would make the whole file count as damaged.
   const std::string problem = to_text(run.problem);
   if (stored_problem(problem) != run.problem) {
@@ -148,7 +148,7 @@ RunKey write_run(Connection& connection, const Run& run, std::optional<RunKey> k
   return connection.last_insert_id();
 }
 
-void write_finalists(Connection& connection, RunKey run, std::span<const Finalist> finalists) {
+void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists) {
   Query(connection, "DELETE FROM finalists WHERE run = ?").with(run).run();
   Query insert(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   int rank = 0;
@@ -161,7 +161,7 @@ void write_finalists(Connection& connection, RunKey run, std::span<const Finalis
   }
 }
 
-ResultWriter::ResultWriter(Connection& connection, RunKey run)
+ResultWriter::ResultWriter(Connection& connection, RunRowId run)
     : insert_(connection, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
       run_(run) {}
 

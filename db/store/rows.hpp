@@ -14,10 +14,10 @@ namespace warptune {
 // Records as rows, and back. Readers take the next columns of a query, and report nonsense as damage.
 
 /// A run's number in this one file.
-using RunKey = std::int64_t;
+using RunRowId = std::int64_t;
 
 /// Runs `s` with the GPU, kernel and problem of the run whose key is parameter 1, that run included.
-inline constexpr std::string_view same_subject =
+inline constexpr std::string_view runs_with_same_key =
     "runs r CROSS JOIN runs s ON r.id = ?1 AND s.kernel = r.kernel AND s.gpu = r.gpu AND s.arch = r.arch AND "
     "s.sm_count = r.sm_count AND s.problem = r.problem";
 
@@ -37,22 +37,22 @@ Result read_result(Query& row);
 Config read_config(Query& row);
 Timing read_timing(Query& row);
 
-std::optional<RunKey> find_run(Connection& connection, const std::string& run_id);
-std::vector<Finalist> read_finalists(Connection& connection, RunKey run, bool eligible_only);
+std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id);
+std::vector<Finalist> read_finalists(Connection& connection, RunRowId run, bool eligible_only);
 
 /// Adds a run, or with a key, replaces that run's own row.
-RunKey write_run(Connection& connection, const Run& run, std::optional<RunKey> key);
-void write_finalists(Connection& connection, RunKey run, std::span<const Finalist> finalists);
+RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> key);
+void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists);
 
 /// Writes results of one run, each replacing what was at its position.
 class ResultWriter {
  public:
-  ResultWriter(Connection& connection, RunKey run);
+  ResultWriter(Connection& connection, RunRowId run);
   void write(std::int64_t position, std::string_view config_json, const Result& result);
 
  private:
   Query insert_;
-  RunKey run_;
+  RunRowId run_;
 };
 
 }  // namespace warptune

@@ -59,7 +59,7 @@ using Handle = std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)>;
 }  // namespace
 
 Connection::Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds lock_timeout)
-    : file_(std::move(file)), patience_(lock_timeout) {
+    : file_(std::move(file)), lock_timeout_(lock_timeout) {
   // An absolute path cannot be taken for ":memory:" or a URI.
   open(std::filesystem::absolute(file_).string(),
        mode == Mode::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
@@ -96,7 +96,7 @@ void Connection::close() noexcept {
 int Connection::wait_for_lock(int attempts) {
   const auto now = std::chrono::steady_clock::now();
   if (attempts == 0) waiting_since_ = now;
-  if (now - waiting_since_ >= patience_) return 0;
+  if (now - waiting_since_ >= lock_timeout_) return 0;
   const auto jitter = now.time_since_epoch() % std::chrono::milliseconds(1);
   std::this_thread::sleep_for(std::chrono::milliseconds(std::min(attempts, 8)) + jitter);
   return 1;
@@ -131,7 +131,7 @@ void Connection::lock_for_reading() {
         sqlite3_open_v2(sqlite3_db_filename(handle_, "main"), &opened, SQLITE_OPEN_READWRITE, nullptr);
     const Handle writer(opened, sqlite3_close_v2);
     if (open_code == SQLITE_OK) {
-      sqlite3_busy_timeout(opened, static_cast<int>(patience_.count()));
+      sqlite3_busy_timeout(opened, static_cast<int>(lock_timeout_.count()));
       read_header(opened);
     }
     code = read_header(handle_);

@@ -49,7 +49,7 @@ class Connection {
   int wait_for_lock(int attempts);
 
   std::filesystem::path file_;
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds lock_timeout_;
   std::chrono::steady_clock::time_point waiting_since_;
   sqlite3* handle_ = nullptr;
   std::multimap<std::string, sqlite3_stmt*, std::less<>> idle_statements_;

@@ -24,27 +24,27 @@ struct CurrentWinner {
 };
 
 /// An entry of Store::ranking.
-struct Ranked : Finalist {
+struct RankedConfig : Finalist {
   /// The run that timed it, if that had another driver or compiler. Its time was then multiplied by `scale`.
   std::shared_ptr<const Run> other_toolchain;
   double scale = 1;
 };
 
 /// How many distinct configurations were tried for one GPU, kernel and problem, over all runs.
-struct Tally {
+struct KeySummary {
   Run latest;
   std::int64_t runs = 0;
   std::int64_t candidates = 0;
   std::int64_t failed = 0;
 };
 
-struct Merged {
+struct MergeCounts {
   std::size_t runs = 0;  ///< That were new, or more complete than the copy already here.
   std::size_t results = 0;
   std::size_t known_runs = 0;
 };
 
-struct Pruned {
+struct PruneCounts {
   std::int64_t runs = 0;
   std::int64_t results = 0;
 };
@@ -76,12 +76,12 @@ class Store {
   /// is more complete. Returns how many were added. Only a record with finalists publishes a winner.
   std::size_t add_records(std::span<const RunRecord> records, std::span<const StoredSpec> specs);
   /// The same for all that other databases hold, with one run in memory at a time.
-  Merged merge(std::span<const Store> sources);
+  MergeCounts merge(std::span<const Store> sources);
 
   /// Drops the runs of code that a later winner has replaced, and all that began before `before_ms`, except
   /// the finals of standing winners, `warnings` and `withdrawn`. Then shrinks the file. With `dry_run`, it
   /// only counts.
-  Pruned prune(std::optional<std::int64_t> before_ms, bool dry_run);
+  PruneCounts prune(std::optional<std::int64_t> before_ms, bool dry_run);
 
   /// Oldest first; of all kernels if `kernel` is empty.
   std::vector<Run> runs(const std::string& kernel = {}) const;
@@ -95,7 +95,7 @@ class Store {
   /// The kernel and the fingerprint of every spec, the one used last first.
   std::vector<std::pair<std::string, std::string>> spec_keys() const;
   /// By kernel and GPU.
-  std::vector<Tally> tallies() const;
+  std::vector<KeySummary> key_summaries() const;
 
   /// The run of every standing with its winner, whose configuration is left as JSON. Several times quicker
   /// than `current_winners`. The visitor runs under the file's lock.
@@ -110,14 +110,14 @@ class Store {
   /// What may be served where a run's winner will not do: its eligible finalists, and then, fastest first,
   /// the latest time of whatever else ran with its GPU, code, problem and cache mode and has not failed
   /// since. Times under another driver or compiler are scaled by the configurations that ran under both.
-  std::vector<Ranked> ranking(const std::string& run_id) const;
+  std::vector<RankedConfig> ranking(const std::string& run_id) const;
   /// Configurations whose latest result, with a run's GPU, code and problem, is a failure.
   std::vector<Config> failures(const std::string& run_id) const;
   /// A run's failures that keep a finalist from being served: of standing ones at another size, and of
   /// withdrawn ones at this.
-  std::vector<Result> warnings(const std::string& run_id) const;
+  std::vector<Result> blocking_failures(const std::string& run_id) const;
   /// A run's finalists that have failed since, as long as a winner of the same code stands in their place.
-  std::vector<Finalist> withdrawn(const std::string& run_id) const;
+  std::vector<Finalist> withdrawn_finalists(const std::string& run_id) const;
   /// The runs that have a failed result and hold no standing winner.
   std::vector<Run> failing_runs() const;
 

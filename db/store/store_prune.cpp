@@ -29,17 +29,17 @@ std::string is_warning() {
 }
 
 /// The run may go altogether, so the one whose winner stands for it keeps the count.
-void note_dropped(Connection& connection, RunKey run, std::int64_t results) {
+void note_dropped(Connection& connection, RunRowId run, std::int64_t results) {
   Query(connection, fmt::format("UPDATE runs SET dropped = dropped + ?2 WHERE id IN (SELECT s.id FROM {} "
                                 "CROSS JOIN winners w ON w.run = s.id WHERE (s.fingerprint, s.cache, "
                                 "s.objective, s.origin) = (r.fingerprint, r.cache, r.objective, r.origin))",
-                                same_subject))
+                                runs_with_same_key))
       .with(run, results)
       .run();
 }
 
 /// A run without a date, as some imports are, is never too old.
-std::vector<RunKey> prunable_runs(Connection& connection, std::int64_t before_ms) {
+std::vector<RunRowId> prunable_runs(Connection& connection, std::int64_t before_ms) {
   Query rows(
       connection,
       "SELECT id FROM runs r WHERE (started_ms < ? AND started_ms <> 0) OR EXISTS (SELECT 1 FROM runs s JOIN "
@@ -47,19 +47,19 @@ std::vector<RunKey> prunable_runs(Connection& connection, std::int64_t before_ms
       "run = s.id WHERE (s.kernel, s.gpu, s.arch, s.sm_count, s.problem, s.cache, s.objective, s.origin) "
       "= (r.kernel, r.gpu, r.arch, r.sm_count, r.problem, r.cache, r.objective, r.origin) "
       "AND s.started_ms > r.started_ms AND s.fingerprint <> r.fingerprint)");
-  std::vector<RunKey> runs;
+  std::vector<RunRowId> runs;
   for (rows.with(before_ms); rows.next();) runs.push_back(rows.integer());
   return runs;
 }
 
 }  // namespace
 
-Pruned Store::prune(std::optional<std::int64_t> before_ms, bool dry_run) {
+PruneCounts Store::prune(std::optional<std::int64_t> before_ms, bool dry_run) {
   Connection& connection = state_->connection;
-  Pruned pruned;
+  PruneCounts pruned;
   {
     CheckedTransaction transaction(connection, dry_run ? Connection::Mode::Read : Connection::Mode::Write);
-    for (const RunKey run :
+    for (const RunRowId run :
          prunable_runs(connection, before_ms.value_or(std::numeric_limits<std::int64_t>::min()))) {
       Query count(connection, fmt::format("SELECT count(*), coalesce(sum({}), 0) FROM results WHERE run = ?",
                                           is_warning()));
@@ -95,7 +95,7 @@ Pruned Store::prune(std::optional<std::int64_t> before_ms, bool dry_run) {
   return pruned;
 }
 
-std::vector<Result> Store::warnings(const std::string& run_id) const {
+std::vector<Result> Store::blocking_failures(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
   Query rows(connection, fmt::format("SELECT {} FROM results WHERE run = ? AND {} ORDER BY position",
@@ -105,7 +105,7 @@ std::vector<Result> Store::warnings(const std::string& run_id) const {
   return found;
 }
 
-std::vector<Finalist> Store::withdrawn(const std::string& run_id) const {
+std::vector<Finalist> Store::withdrawn_finalists(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
   Query rows(connection, fmt::format("SELECT {} FROM finalists f WHERE run = ? AND {} ORDER BY rank",

@@ -12,47 +12,48 @@
 namespace warptune {
 namespace {
 
-struct Sibling {
-  RunKey key = 0;
+struct RelatedRun {
+  RunRowId key = 0;
   bool comparable = false;                     ///< In its cache mode, and no less verified.
   std::shared_ptr<const Run> other_toolchain;  ///< Itself, if its driver or compiler differs.
 };
 
 /// The runs with the GPU, code, problem and origin of `run`, latest first.
-std::vector<Sibling> siblings_of(Connection& connection, RunKey run) {
+std::vector<RelatedRun> related_runs_of(Connection& connection, RunRowId run) {
   Query rows(
       connection,
       fmt::format("SELECT s.id, s.cache = r.cache AND (instr(r.caveats, 'unverified') OR "
                   "NOT instr(s.caveats, 'unverified')), (s.driver, s.compiler) <> (r.driver, r.compiler) "
                   "FROM {} WHERE s.fingerprint = r.fingerprint AND "
                   "s.origin = r.origin ORDER BY s.started_ms DESC, s.uid DESC",
-                  same_subject));
-  std::vector<Sibling> siblings;
+                  runs_with_same_key));
+  std::vector<RelatedRun> related_runs;
   for (rows.with(run); rows.next();) {
-    Sibling& sibling = siblings.emplace_back(Sibling{rows.integer(), rows.flag()});
+    RelatedRun& related = related_runs.emplace_back(RelatedRun{rows.integer(), rows.flag()});
     if (!rows.flag()) continue;
     Query row(connection, fmt::format("SELECT {} FROM runs WHERE id = ?", run_columns));
-    if (row.with(sibling.key).next()) sibling.other_toolchain = std::make_shared<const Run>(read_run(row));
+    if (row.with(related.key).next()) related.other_toolchain = std::make_shared<const Run>(read_run(row));
   }
-  return siblings;
+  return related_runs;
 }
 
 /// A time under another toolchain, of a configuration that is ranked already.
-struct Overlap {
+struct ToolchainOverlap {
   std::shared_ptr<const Run> run;
   std::size_t place = 0;
   double time_us = 0;
 };
 
 /// Takes the toolchains latest first, and holds each against the entries that are in the right scale by then.
-void scale_other_toolchains(std::vector<Ranked>& ranking, const std::vector<Overlap>& overlaps) {
+void scale_other_toolchains(std::vector<RankedConfig>& ranking,
+                            const std::vector<ToolchainOverlap>& overlaps) {
   const auto toolchain = [](const Run& run) { return std::pair(run.driver, run.compiler); };
   std::set<std::pair<std::string, std::string>> done;
-  for (const Overlap& first : overlaps) {
+  for (const ToolchainOverlap& first : overlaps) {
     if (done.contains(toolchain(*first.run))) continue;
     std::vector<double> ratios;
-    for (const Overlap& overlap : overlaps) {
-      const Ranked& entry = ranking[overlap.place];
+    for (const ToolchainOverlap& overlap : overlaps) {
+      const RankedConfig& entry = ranking[overlap.place];
       if (same_toolchain(*overlap.run, *first.run) &&
           (!entry.other_toolchain || done.contains(toolchain(*entry.other_toolchain)))) {
         ratios.push_back(entry.timing.median_us / overlap.time_us);
@@ -60,7 +61,7 @@ void scale_other_toolchains(std::vector<Ranked>& ranking, const std::vector<Over
     }
     done.insert(toolchain(*first.run));
     const Timing ratio = summarize(ratios);
-    for (Ranked& entry : ranking) {
+    for (RankedConfig& entry : ranking) {
       if (!ratio.valid() || !entry.other_toolchain || !same_toolchain(*entry.other_toolchain, *first.run))
         continue;
       entry.scale = ratio.median_us;
@@ -77,13 +78,13 @@ Config checked_config(const Connection& connection, std::string_view json) {
 
 }  // namespace
 
-std::vector<Ranked> Store::ranking(const std::string& run_id) const {
+std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
-  const std::optional<RunKey> run = find_run(connection, run_id);
+  const std::optional<RunRowId> run = find_run(connection, run_id);
   if (!run) return {};
 
-  std::vector<Ranked> ranking;
+  std::vector<RankedConfig> ranking;
   std::unordered_map<std::string, std::optional<std::size_t>> settled;  // With its place, if it has one.
   for (Finalist& finalist : read_finalists(connection, *run, true)) {
     if (!finalist.timing.valid()) continue;
@@ -100,17 +101,17 @@ std::vector<Ranked> Store::ranking(const std::string& run_id) const {
       "WHERE ?2 AND run = ?1 "
       "UNION ALL SELECT config, 1, median_us, low_us, high_us, samples FROM results "
       "WHERE ?2 AND run = ?1");
-  std::vector<Overlap> overlaps;
-  for (const Sibling& sibling : siblings_of(connection, *run)) {
-    for (rows.with(sibling.key, sibling.comparable); rows.next();) {
+  std::vector<ToolchainOverlap> overlaps;
+  for (const RelatedRun& related : related_runs_of(connection, *run)) {
+    for (rows.with(related.key, related.comparable); rows.next();) {
       const auto [entry, is_new] = settled.try_emplace(std::string(rows.text()));
       const Timing timing = rows.flag() ? read_timing(rows) : Timing{};
       if (!timing.valid()) continue;
       if (is_new) {
         entry->second = ranking.size();
-        ranking.push_back({{checked_config(connection, entry->first), timing}, sibling.other_toolchain});
-      } else if (entry->second && sibling.other_toolchain) {
-        overlaps.push_back({sibling.other_toolchain, *entry->second, timing.median_us});
+        ranking.push_back({{checked_config(connection, entry->first), timing}, related.other_toolchain});
+      } else if (entry->second && related.other_toolchain) {
+        overlaps.push_back({related.other_toolchain, *entry->second, timing.median_us});
       }
     }
   }
@@ -124,14 +125,14 @@ std::vector<Ranked> Store::ranking(const std::string& run_id) const {
 std::vector<Config> Store::failures(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
-  const std::optional<RunKey> run = find_run(connection, run_id);
+  const std::optional<RunRowId> run = find_run(connection, run_id);
   if (!run) return {};
 
   std::vector<Config> failures;
   std::unordered_set<std::string> settled;
   Query rows(connection, "SELECT config, status <> 'ok' FROM results WHERE run = ?");
-  for (const Sibling& sibling : siblings_of(connection, *run)) {
-    for (rows.with(sibling.key); rows.next();) {
+  for (const RelatedRun& related : related_runs_of(connection, *run)) {
+    for (rows.with(related.key); rows.next();) {
       const auto [json, is_new] = settled.emplace(rows.text());
       if (is_new && rows.flag()) failures.push_back(checked_config(connection, *json));
     }

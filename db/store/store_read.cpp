@@ -75,7 +75,7 @@ void Store::for_each_result(const std::string& run_id,
 
 std::vector<Finalist> Store::finalists(const std::string& run_id) const {
   const CheckedTransaction reading(state_->connection, reading_mode);
-  const std::optional<RunKey> run = find_run(state_->connection, run_id);
+  const std::optional<RunRowId> run = find_run(state_->connection, run_id);
   return run ? read_finalists(state_->connection, *run, false) : std::vector<Finalist>{};
 }
 
@@ -127,10 +127,10 @@ std::vector<std::pair<std::string, std::string>> Store::spec_keys() const {
   return keys;
 }
 
-std::vector<Tally> Store::tallies() const {
+std::vector<KeySummary> Store::key_summaries() const {
   Connection& connection = state_->connection;
-  std::vector<Tally> tallies;
-  std::vector<RunKey> keys;
+  std::vector<KeySummary> key_summaries;
+  std::vector<RunRowId> keys;
   {
     const CheckedTransaction reading(connection, reading_mode);
     // Beside max(), SQLite takes the other columns from the row that has the maximum.
@@ -139,14 +139,14 @@ std::vector<Tally> Store::tallies() const {
                                        run_columns));
     while (rows.next()) {
       keys.push_back(rows.integer());
-      tallies.push_back({read_run(rows), rows.integer()});
+      key_summaries.push_back({read_run(rows), rows.integer()});
     }
   }
   const std::string sql = fmt::format(
       "SELECT config, status <> 'ok' FROM {0} CROSS JOIN results ON run = s.id "
       "UNION ALL SELECT config, 0 FROM {0} CROSS JOIN finalists ON run = s.id",
-      same_subject);
-  for (std::size_t i = 0; i < tallies.size(); ++i) {
+      runs_with_same_key);
+  for (std::size_t i = 0; i < key_summaries.size(); ++i) {
     const CheckedTransaction reading(connection, reading_mode);
     std::unordered_set<std::size_t> tried;
     std::unordered_set<std::size_t> failed;
@@ -156,10 +156,10 @@ std::vector<Tally> Store::tallies() const {
       tried.insert(hash);
       if (rows.flag()) failed.insert(hash);
     }
-    tallies[i].candidates = std::ssize(tried);
-    tallies[i].failed = std::ssize(failed);
+    key_summaries[i].candidates = std::ssize(tried);
+    key_summaries[i].failed = std::ssize(failed);
   }
-  return tallies;
+  return key_summaries;
 }
 
 }  // namespace warptune

@@ -14,14 +14,14 @@ namespace {
 
 constexpr auto writing_mode = Connection::Mode::Write;
 
-RunKey begun_run(Connection& connection, const std::string& run_id) {
-  if (const std::optional<RunKey> key = find_run(connection, run_id)) return *key;
+RunRowId begun_run(Connection& connection, const std::string& run_id) {
+  if (const std::optional<RunRowId> key = find_run(connection, run_id)) return *key;
   throw StoreError(StoreError::Cause::Missing,
                    fmt::format("the database {} no longer has the run {}; was it pruned or replaced?",
                                connection.file().string(), run_id));
 }
 
-std::int64_t result_count(Connection& connection, RunKey run) {
+std::int64_t result_count(Connection& connection, RunRowId run) {
   Query row(connection, "SELECT position + 1 FROM results WHERE run = ? ORDER BY position DESC LIMIT 1");
   return row.with(run).next() ? row.integer() : 0;
 }
@@ -44,9 +44,10 @@ std::string place_result(ResultWriter& writer, ResultPositions& positions, const
 }
 
 /// Adds whole runs inside one transaction.
-class Intake {
+class RunInserter {
  public:
-  explicit Intake(Connection& connection) : connection_(connection), writing_(connection, writing_mode) {}
+  explicit RunInserter(Connection& connection)
+      : connection_(connection), writing_(connection, writing_mode) {}
 
   void add(const RunRecord& record) {
     const Run& run = record.run;
@@ -54,13 +55,13 @@ class Intake {
         last_use_ms_.try_emplace({run.kernel, run.fingerprint}, run.started_ms).first->second;
     used_ms = std::max(used_ms, run.started_ms);
 
-    const std::optional<RunKey> known = find_run(connection_, run.id);
+    const std::optional<RunRowId> known = find_run(connection_, run.id);
     if (known && !is_more_complete(record, *known)) {
       ++counts_.known_runs;
       return;
     }
     if (known) Query(connection_, "DELETE FROM results WHERE run = ?").with(*known).run();
-    const RunKey key = write_run(connection_, run, known);
+    const RunRowId key = write_run(connection_, run, known);
     ResultWriter writer(connection_, key);
     ResultPositions positions;
     positions.reserve(record.results.size());
@@ -91,7 +92,7 @@ class Intake {
     last_use_ms_.clear();
   }
 
-  Merged commit() {
+  MergeCounts commit() {
     for (const auto& [subject, key] : touched_) update_winners(connection_, key);
     writing_.commit();
     return counts_;
@@ -99,7 +100,7 @@ class Intake {
 
  private:
   // A file may have been copied while the run was going, or pruned since.
-  bool is_more_complete(const RunRecord& record, RunKey known) {
+  bool is_more_complete(const RunRecord& record, RunRowId known) {
     Query row(connection_,
               "SELECT finished, (SELECT count(*) FROM finalists WHERE run = id), elapsed_s, dropped, (SELECT "
               "count(*) FROM results WHERE run = id) FROM runs "
@@ -117,9 +118,9 @@ class Intake {
 
   Connection& connection_;
   CheckedTransaction writing_;
-  Merged counts_;
+  MergeCounts counts_;
   std::map<std::pair<std::string, std::string>, std::int64_t> last_use_ms_;
-  std::map<std::tuple<std::string, std::string, int, int, std::string>, RunKey> touched_;
+  std::map<std::tuple<std::string, std::string, int, int, std::string>, RunRowId> touched_;
 };
 
 }  // namespace
@@ -142,7 +143,7 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
   if (results.empty()) return;
   Connection& connection = state_->connection;
   CheckedTransaction writing(connection, writing_mode);
-  const RunKey run = begun_run(connection, run_id);
+  const RunRowId run = begun_run(connection, run_id);
 
   // The positions are put back only after the commit, so a failed write leaves none that are wrong.
   ResultPositions positions = std::exchange(state_->open_runs[run_id], {});
@@ -168,7 +169,7 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
 void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
   Connection& connection = state_->connection;
   CheckedTransaction writing(connection, writing_mode);
-  const RunKey key = write_run(connection, run, begun_run(connection, run.id));
+  const RunRowId key = write_run(connection, run, begun_run(connection, run.id));
   if (!finalists.empty()) {
     write_finalists(connection, key, finalists);
     update_winners(connection, key);
@@ -178,14 +179,14 @@ void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
 }
 
 std::size_t Store::add_records(std::span<const RunRecord> records, std::span<const StoredSpec> specs) {
-  Intake intake(state_->connection);
-  for (const RunRecord& record : records) intake.add(record);
-  for (const StoredSpec& spec : specs) intake.add(spec);
-  return intake.commit().runs;
+  RunInserter inserter(state_->connection);
+  for (const RunRecord& record : records) inserter.add(record);
+  for (const StoredSpec& spec : specs) inserter.add(spec);
+  return inserter.commit().runs;
 }
 
-Merged Store::merge(std::span<const Store> sources) {
-  Intake intake(state_->connection);
+MergeCounts Store::merge(std::span<const Store> sources) {
+  RunInserter inserter(state_->connection);
   for (const Store& source : sources) {
     // Reading this very file would wait for the lock held here.
     std::error_code ignored;
@@ -195,11 +196,11 @@ Merged Store::merge(std::span<const Store> sources) {
       RunRecord record{std::move(run)};
       source.for_each_result(record.run.id, [&](const Result& result) { record.results.push_back(result); });
       record.finalists = source.finalists(record.run.id);
-      intake.add(record);
+      inserter.add(record);
     }
-    intake.add_specs_of(source);
+    inserter.add_specs_of(source);
   }
-  return intake.commit();
+  return inserter.commit();
 }
 
 }  // namespace warptune

@@ -13,7 +13,7 @@ namespace warptune {
 namespace {
 
 struct Finals {
-  RunKey key = 0;
+  RunRowId key = 0;
   Run run;
   std::map<std::string, Timing> timings;    ///< Of all finalists, by configuration.
   std::optional<std::int64_t> winner_rank;  ///< Of the first eligible finalist.
@@ -93,11 +93,11 @@ void judge_finalists(Connection& connection, Finals& finals, const std::set<std:
   }
 }
 
-std::vector<Finals> finals_latest_first(Connection& connection, RunKey run) {
+std::vector<Finals> finals_latest_first(Connection& connection, RunRowId run) {
   std::vector<Finals> all;
   Query runs(connection, fmt::format("SELECT id, {} FROM runs WHERE id IN (SELECT s.id FROM {}) "
                                      "ORDER BY started_ms DESC, uid DESC",
-                                     run_columns, same_subject));
+                                     run_columns, runs_with_same_key));
   for (runs.with(run); runs.next();) all.push_back({runs.integer(), read_run(runs)});
 
   std::map<std::pair<Origin, std::string>, std::set<std::string>> failed_since;
@@ -113,7 +113,7 @@ std::vector<Finals> finals_latest_first(Connection& connection, RunKey run) {
 
 }  // namespace
 
-void update_winners(Connection& connection, RunKey run) {
+void update_winners(Connection& connection, RunRowId run) {
   std::vector<Finals> all = finals_latest_first(connection, run);
   std::ranges::reverse(all);
   std::map<std::pair<CacheMode, Objective>, const Finals*> standing;
@@ -126,7 +126,7 @@ void update_winners(Connection& connection, RunKey run) {
     const Finals*& holder = standing[{finals.run.cache, finals.run.objective}];
     if (holder == nullptr || displaces(finals, *holder)) holder = best;
   }
-  Query(connection, fmt::format("DELETE FROM winners WHERE run IN (SELECT s.id FROM {})", same_subject))
+  Query(connection, fmt::format("DELETE FROM winners WHERE run IN (SELECT s.id FROM {})", runs_with_same_key))
       .with(run)
       .run();
   for (const auto& [mode, finals] : standing) {
@@ -139,17 +139,17 @@ void update_winners(Connection& connection, RunKey run) {
 }
 
 void update_all_winners(Connection& connection) {
-  std::vector<RunKey> subjects;
+  std::vector<RunRowId> subjects;
   for (Query rows(connection, "SELECT min(id) FROM runs GROUP BY kernel, gpu, arch, sm_count, problem");
        rows.next();)
     subjects.push_back(rows.integer());
-  for (const RunKey run : subjects) update_winners(connection, run);
+  for (const RunRowId run : subjects) update_winners(connection, run);
 }
 
-bool is_eligible_finalist(Connection& connection, RunKey run, std::string_view config_json) {
+bool is_eligible_finalist(Connection& connection, RunRowId run, std::string_view config_json) {
   return Query(connection, fmt::format("SELECT 1 FROM {} CROSS JOIN finalists f ON f.run = s.id "
                                        "WHERE f.config = ?2 AND f.eligible",
-                                       same_subject))
+                                       runs_with_same_key))
       .with(run, config_json)
       .next();
 }

@@ -23,7 +23,7 @@ struct Extract {
 };
 
 void extract_from(const Store& store, Extract& extract) {
-  const std::vector<Tally> tallies = store.tallies();
+  const std::vector<KeySummary> key_summaries = store.key_summaries();
   std::set<std::string> standing;
   for (CurrentWinner& each : store.current_winners()) {
     Run& run = each.run;
@@ -32,14 +32,14 @@ void extract_from(const Store& store, Extract& extract) {
     if (extract.codes.emplace(run.kernel, run.fingerprint).second) {
       if (auto spec = store.spec(run.kernel, run.fingerprint)) extract.specs.push_back(std::move(*spec));
     }
-    for (const Tally& tally : tallies) {
-      if (key_of(tally.latest) == key_of(run)) run.dropped += tally.candidates;
+    for (const KeySummary& summary : key_summaries) {
+      if (key_of(summary.latest) == key_of(run)) run.dropped += summary.candidates;
     }
-    extract.records.push_back({run, store.warnings(run.id), store.finalists(run.id)});
+    extract.records.push_back({run, store.blocking_failures(run.id), store.finalists(run.id)});
   }
   for (const Run& run : store.runs()) {
     if (standing.contains(run.id)) continue;
-    RunRecord record{run, store.warnings(run.id), store.withdrawn(run.id)};
+    RunRecord record{run, store.blocking_failures(run.id), store.withdrawn_finalists(run.id)};
     if (!record.results.empty() || !record.finalists.empty()) extract.records.push_back(std::move(record));
   }
 }
@@ -52,7 +52,7 @@ void check_replaceable(const std::filesystem::path& file, const Extract& extract
   };
   const Store earlier(file, Store::Access::Read);
   for (const Run& run : earlier.runs()) {
-    const std::vector<Result> warnings = earlier.warnings(run.id);
+    const std::vector<Result> warnings = earlier.blocking_failures(run.id);
     earlier.for_each_result(run.id, [&](const Result& result) {
       if (std::ranges::count(warnings, result) == 0) throw refusal("results");
     });

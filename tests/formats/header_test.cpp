@@ -18,7 +18,7 @@ namespace {
 
 std::string header_of(Stored& stored, std::optional<double> within = {}) {
   return stored.exported(
-      [&](const Selection& runs, const TextSink& sink) { return export_header(runs, within, sink); });
+      [&](const ExportSource& runs, const TextSink& sink) { return export_header(runs, within, sink); });
 }
 
 /// What a program prints that includes `header` twice.

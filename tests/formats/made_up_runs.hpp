@@ -31,9 +31,9 @@ class Stored {
   explicit Stored(const std::vector<RunRecord>& runs, const std::vector<StoredSpec>& specs = {});
 
   template <class Writer>
-  std::string exported(Writer write, const RunFilter& filter = {}) {
+  std::string exported(Writer write, const RunFilter& filter = {}, std::optional<std::size_t> keep = {}) {
     std::string text;
-    summary = write(Selection(stores_, filter), [&](std::string_view piece) { text += piece; });
+    summary = write(ExportSource(stores_, filter, keep), [&](std::string_view piece) { text += piece; });
     return text;
   }
 

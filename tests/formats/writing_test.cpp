@@ -135,7 +135,7 @@ TEST(Exports, KeepTheFinalistsTheVariantsAndABoundedSpread) {
   record.results.push_back({.config = {{"A", -1}}, .status = Status::Crashed});
   Stored stored({record}, {to_stored(spec)});
   const auto kept = [&](std::size_t others) {
-    return recording_of(stored.exported(export_json, {.keep = others})).runs.at(0);
+    return recording_of(stored.exported(export_json, {}, others)).runs.at(0);
   };
 
   EXPECT_EQ(kept(0).results.size(), 1 + spec.variants.size());
@@ -201,7 +201,7 @@ TEST(T4Export, EmulatedTimesComeBackAsEmulated) {
 
 TEST(Exports, CountWhatTheyLeaveOut) {
   Stored stored({made_up_run("G", "k", "n=1", {{{{"A", 1}}, 2}, {{{"A", 2}}, 3}, {{{"A", 3}}, 4}})});
-  const RunRecord thin = recording_of(stored.exported(export_json, {.keep = 0})).runs.at(0);
+  const RunRecord thin = recording_of(stored.exported(export_json, {}, 0)).runs.at(0);
   EXPECT_GT(thin.run.dropped, 0);
   EXPECT_EQ(thin.run.dropped + std::ssize(thin.results), 3);
 }

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "db/lookup/gpu_names.hpp"
+#include "db/model/gpu_names.hpp"
 #include "db/spec/format/builtin.hpp"
 #include "tests/lookup/scale.hpp"
 #include "tests/support/places.hpp"
@@ -29,7 +29,7 @@ class Lookup : public ::testing::Test {
   }
 
   ScratchDir dir_;
-  Question question_{.kernel = "scale", .gpu_name = big_gpu().name};
+  LookupRequest question_{.kernel = "scale", .gpu_name = big_gpu().name};
 };
 
 TEST_F(Lookup, ShapesOfOneAreaHaveSeparateWinnersAndANearbyShapeFindsTheRightOne) {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "reports/data/archive.hpp"
+#include "reports/data/study_reader.hpp"
 #include "tests/reports/samples/sample_runs.hpp"
 #include "tests/support/places.hpp"
 
@@ -15,9 +15,9 @@ using ::testing::Not;
 
 /// The studies of a new database that holds these runs.
 inline std::vector<reports::Study> studies_of(const std::vector<RunRecord>& records,
-                                              const reports::Selection& selection = {}) {
+                                              const RunFilter& filter = {}) {
   const ScratchDir folder;
-  return reports::Archive(database_paths(store_runs(folder / "runs.db", records))).studies(selection);
+  return reports::StudyReader(database_paths(store_runs(folder / "runs.db", records))).studies(filter);
 }
 
 inline reports::Study study_of(const std::vector<RunRecord>& records) {

@@ -48,12 +48,12 @@ void read_everything(const fs::path& file) {
   for (const Run& run : store.runs()) {
     results_of(store, run.id);
     store.ranking(run.id);
-    store.withdrawn(run.id);
+    store.withdrawn_finalists(run.id);
     store.failures(run.id);
     store.spec(run.kernel, run.fingerprint);
   }
   store.current_winners();
-  store.tallies();
+  store.key_summaries();
   store.failing_runs();
   store.for_each_winner([](Store::WinnerRow&&) {});
 }

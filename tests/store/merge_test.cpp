@@ -81,7 +81,7 @@ class Prune : public ::testing::Test {
 };
 
 TEST_F(Prune, DropsReplacedCodeWithItsSpec) {
-  const Pruned pruned = Store(file_, Store::Access::Write).prune(std::nullopt, false);
+  const PruneCounts pruned = Store(file_, Store::Access::Write).prune(std::nullopt, false);
   EXPECT_EQ(std::pair(pruned.runs, pruned.results), std::pair(1L, 2L));
   EXPECT_EQ(runs_left(), "won\ncaught\nrecent\n");
   EXPECT_EQ(sql(file_, "SELECT fingerprint FROM specs"), "v1\n");
@@ -89,8 +89,8 @@ TEST_F(Prune, DropsReplacedCodeWithItsSpec) {
 
 TEST_F(Prune, ByAgeKeepsTheWinnerAndRevivesNoFailure) {
   const std::string winners = sql(file_, "SELECT * FROM best_configs");
-  const Pruned counted = Store(file_, Store::Access::Read).prune(5, true);
-  const Pruned pruned = Store(file_, Store::Access::Write).prune(5, false);
+  const PruneCounts counted = Store(file_, Store::Access::Read).prune(5, true);
+  const PruneCounts pruned = Store(file_, Store::Access::Write).prune(5, false);
   EXPECT_EQ(std::pair(pruned.runs, pruned.results), std::pair(1L, 5L));
   EXPECT_EQ(std::pair(counted.runs, counted.results), std::pair(1L, 5L));
   EXPECT_EQ(runs_left(), "won\ncaught\nrecent\n");

@@ -72,10 +72,11 @@ TEST_F(Records, AFailedAdditionLeavesNothing) {
 TEST_F(Records, TalliesCountDistinctCandidatesOverAllRuns) {
   add(file_, {sample_record("a", 1, {timed(tile(1), 5), failed(tile(2))}),
               sample_record("b", 2, {timed(tile(1), 5), timed(tile(3), 6)})});
-  const std::vector<Tally> tallies = store_.tallies();
-  ASSERT_EQ(tallies.size(), 1);
-  EXPECT_EQ(tallies[0].latest.id, "b");
-  EXPECT_EQ(std::tuple(tallies[0].runs, tallies[0].candidates, tallies[0].failed), std::tuple(2, 3, 1));
+  const std::vector<KeySummary> key_summaries = store_.key_summaries();
+  ASSERT_EQ(key_summaries.size(), 1);
+  EXPECT_EQ(key_summaries[0].latest.id, "b");
+  EXPECT_EQ(std::tuple(key_summaries[0].runs, key_summaries[0].candidates, key_summaries[0].failed),
+            std::tuple(2, 3, 1));
 }
 
 TEST(ConfigJson, RefusesAnythingButOneFlatObject) {

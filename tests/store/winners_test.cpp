@@ -64,7 +64,7 @@ TEST_F(Winners, TheRankingScalesTimesUnderEarlierDrivers) {
   RunRecord third = sample_record("third", 3, {timed(tile(1), 30), timed(tile(2), 33)});
   third.run.driver = "600";
   tune(third);
-  const std::vector<Ranked> ranking = store_.ranking("third");
+  const std::vector<RankedConfig> ranking = store_.ranking("third");
   ASSERT_EQ(ranking.size(), 4);
   for (int i = 0; i < 4; ++i) {
     EXPECT_EQ(ranking[i].config, tile(i + 1));

@@ -10,7 +10,7 @@ constexpr std::size_t max_plans = 4096;
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::unique_ptr<Catalog> catalog, Question question)
+Dispatcher::Dispatcher(std::unique_ptr<Catalog> catalog, LookupRequest question)
     : catalog_(std::move(catalog)), question_(std::move(question)) {
   question_.version = catalog_->version(question_.kernel, question_.fingerprint);
   if (!question_.version) {

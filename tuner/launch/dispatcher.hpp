@@ -10,7 +10,7 @@ namespace warptune {
 class Dispatcher {
  public:
   /// Checks the question against the kernel's spec. The driver is loaded by the first launch.
-  Dispatcher(std::unique_ptr<Catalog> catalog, Question question);
+  Dispatcher(std::unique_ptr<Catalog> catalog, LookupRequest question);
 
   void launch(unsigned parts, std::span<const std::int64_t> dimensions,
               std::span<const warptune_argument> arguments, CUstream stream);
@@ -25,7 +25,7 @@ class Dispatcher {
                                               std::int64_t alignment);
 
   std::unique_ptr<Catalog> catalog_;
-  Question question_;
+  LookupRequest question_;
   Spec spec_;
   std::optional<Driver> driver_;
   std::map<CUcontext, LaunchContext> contexts_;

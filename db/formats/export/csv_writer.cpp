@@ -85,7 +85,7 @@ std::string csv_run_cells(const Run& run) {
 
 }  // namespace
 
-Exported export_csv(const Selection& selection, const TextSink& sink) {
+Exported export_csv(const ExportSource& selection, const TextSink& sink) {
   const auto load = [&](const SelectedRun& selected) {
     RunRecord record = selection.load(selected);
     add_results_for_finalists(record);

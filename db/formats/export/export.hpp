@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/formats/export/selection.hpp"
+#include "db/formats/export/export_source.hpp"
 
 namespace warptune {
 
@@ -22,12 +22,12 @@ struct Exported {
   std::vector<std::string> notes;
 };
 
-Exported export_json(const Selection& selection, const TextSink& sink);
-Exported export_t4(const Selection& selection, const TextSink& sink);
-Exported export_csv(const Selection& selection, const TextSink& sink);
+Exported export_json(const ExportSource& selection, const TextSink& sink);
+Exported export_t4(const ExportSource& selection, const TextSink& sink);
+Exported export_csv(const ExportSource& selection, const TextSink& sink);
 
 /// Of the standing winners. With `within`, a fraction, it holds only as many configurations as it takes to
 /// keep every GPU and size within that loss. Writes nothing if there is no winner.
-Exported export_header(const Selection& selection, std::optional<double> within, const TextSink& sink);
+Exported export_header(const ExportSource& selection, std::optional<double> within, const TextSink& sink);
 
 }  // namespace warptune

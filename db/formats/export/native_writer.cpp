@@ -93,7 +93,7 @@ void write_native_run(const TextSink& sink, const RunRecord& record) {
 
 }  // namespace
 
-Exported export_json(const Selection& selection, const TextSink& sink) {
+Exported export_json(const ExportSource& selection, const TextSink& sink) {
   std::vector<std::string> columns{"config"};
   const Result any;
   visit_result_fields(any, [&](std::string_view name, const auto&) { columns.emplace_back(name); });

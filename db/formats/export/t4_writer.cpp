@@ -59,7 +59,7 @@ bool is_comparable(const Run& run, const Run& latest) {
 
 }  // namespace
 
-Exported export_t4(const Selection& selection, const TextSink& sink) {
+Exported export_t4(const ExportSource& selection, const TextSink& sink) {
   sink(R"({"schema_version":"1.0.0","metadata":{"timeunit":"milliseconds"},"results":[)");
   Exported exported;
   std::string_view separator = "\n";

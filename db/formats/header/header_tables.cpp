@@ -16,7 +16,7 @@ namespace {
 /// More than the first are there for sizes at which the first is illegal.
 constexpr std::size_t choices_for_a_subject = 4;
 
-std::vector<SelectedRun> standing_runs(const Selection& selection) {
+std::vector<SelectedRun> standing_runs(const ExportSource& selection) {
   std::set<std::string> ids;
   for (const Store& store : selection.stores()) {
     for (const CurrentWinner& standing : store.current_winners()) ids.insert(standing.run.id);
@@ -67,10 +67,10 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
   HeaderTable table;
   std::vector<std::vector<Finalist>> rankings;
   for (const auto& [run, store] : runs) {
-    const std::vector<Ranked> ranked = store->ranking(run.id);
+    const std::vector<RankedConfig> ranked = store->ranking(run.id);
     std::vector<Finalist> ranking(ranked.begin(), ranked.end());
     if (ranking.empty()) continue;
-    HeaderSubject& subject = table.subjects.emplace_back(HeaderSubject{.run = run});
+    HeaderEntry& subject = table.entries.emplace_back(HeaderEntry{.run = run});
     if (const auto stored = store->spec_rules(run.kernel, run.fingerprint))
       subject.spec = from_stored(*stored);
     for (Finalist& each : ranking) {
@@ -82,7 +82,7 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
   }
   table.configs = config_subset(rankings, within);
   for (std::size_t i = 0; i < rankings.size(); ++i) {
-    std::vector<Finalist>& choices = table.subjects[i].choices;
+    std::vector<Finalist>& choices = table.entries[i].choices;
     const Config winner = rankings[i].front().config;
     for (Finalist& each : rankings[i]) {
       if (std::binary_search(table.configs.begin(), table.configs.end(), each.config))
@@ -96,17 +96,17 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
   return table;
 }
 
-void add_failures(HeaderTable& table, const Selection& selection) {
-  const Run& like = table.subjects.front().run;
+void add_failures(HeaderTable& table, const ExportSource& selection) {
+  const Run& like = table.entries.front().run;
   for (const auto& [run, store] : selection.runs()) {
     if (run.fingerprint != like.fingerprint || signature_of(run) != signature_of(like)) continue;
-    for (Result& warning : store->warnings(run.id)) {
+    for (Result& warning : store->blocking_failures(run.id)) {
       if (!std::binary_search(table.configs.begin(), table.configs.end(), warning.config)) continue;
-      const auto has_passed_since = [&, &failed = run](const HeaderSubject& subject) {
+      const auto has_passed_since = [&, &failed = run](const HeaderEntry& subject) {
         return key_of(subject.run) == key_of(failed) &&
                std::ranges::count(subject.choices, warning.config, &Finalist::config) != 0;
       };
-      if (std::ranges::any_of(table.subjects, has_passed_since)) continue;
+      if (std::ranges::any_of(table.entries, has_passed_since)) continue;
       table.failures.emplace_back(run, std::move(warning.config));
     }
   }
@@ -114,7 +114,7 @@ void add_failures(HeaderTable& table, const Selection& selection) {
 
 }  // namespace
 
-std::vector<HeaderTable> header_tables(const Selection& selection, std::optional<double> within,
+std::vector<HeaderTable> header_tables(const ExportSource& selection, std::optional<double> within,
                                        std::vector<std::string>& notes) {
   std::vector<SelectedRun> runs = standing_runs(selection);
   drop_older_code(runs, notes);
@@ -124,7 +124,7 @@ std::vector<HeaderTable> header_tables(const Selection& selection, std::optional
   std::vector<HeaderTable> tables;
   for (const auto& [signature, group] : by_signature) {
     HeaderTable table = table_of(group, within);
-    if (table.subjects.empty()) continue;
+    if (table.entries.empty()) continue;
     add_failures(table, selection);
     tables.push_back(std::move(table));
   }

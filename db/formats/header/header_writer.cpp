@@ -99,7 +99,7 @@ std::string problem_arrays(std::string_view storage, std::string_view suffix, st
 class TableWriter {
  public:
   TableWriter(const HeaderTable& table, std::string name) : table_(table), name_(std::move(name)) {
-    for (const HeaderSubject& subject : table.subjects) add_subject(subject);
+    for (const HeaderEntry& subject : table.entries) add_subject(subject);
     for (const auto& [run, config] : table.failures)
       add_entry(run, 0, add_problem(run.problem), {config}, "0");
   }
@@ -108,7 +108,7 @@ class TableWriter {
   std::size_t fixed_subjects() const { return fixed_subjects_; }
 
   std::string text() const {
-    const Problem& problem = table_.subjects.front().run.problem;
+    const Problem& problem = table_.entries.front().run.problem;
     CNames names;
     std::string parameters = "warptune_tuned_gpu gpu";
     std::vector<std::string> size, labels;
@@ -148,7 +148,7 @@ class TableWriter {
                             to_text(Value(choice.timing.median_us)), rules, remark_on(run));
   }
 
-  void add_subject(const HeaderSubject& subject) {
+  void add_subject(const HeaderEntry& subject) {
     const Run& run = subject.run;
     const std::size_t problem = add_problem(run.problem);
     for (const Finalist& choice : subject.choices) {
@@ -187,23 +187,23 @@ class TableWriter {
 
 }  // namespace
 
-Exported export_header(const Selection& selection, std::optional<double> within, const TextSink& sink) {
+Exported export_header(const ExportSource& selection, std::optional<double> within, const TextSink& sink) {
   Exported exported;
   const std::vector<HeaderTable> tables = header_tables(selection, within, exported.notes);
   if (tables.empty()) return exported;
   sink(header_prelude().front().text);
   CNames names;
   for (const HeaderTable& table : tables) {
-    const std::string& kernel = table.subjects.front().run.kernel;
+    const std::string& kernel = table.entries.front().run.kernel;
     const TableWriter writer(table, names.add("warptune_tuned_", kernel));
     sink(writer.text());
-    exported.runs += table.subjects.size();
+    exported.runs += table.entries.size();
     exported.results += table.configs.size();
     if (writer.fixed_subjects() > 0) {
       exported.notes.push_back(
           fmt::format("{}: the header cannot check the constraints of {} of its {} winners, so they serve "
                       "only their own GPU and size",
-                      kernel, writer.fixed_subjects(), table.subjects.size()));
+                      kernel, writer.fixed_subjects(), table.entries.size()));
     }
   }
   return exported;

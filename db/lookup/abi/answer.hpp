@@ -7,7 +7,7 @@
 
 #include "db/lookup/choice.hpp"
 
-/// Immutable, and shared by count between its database's memo and every caller who asked the same.
+/// Immutable, and shared by count between its database's cache and every caller who asked the same.
 struct warptune_answer {
   explicit warptune_answer(warptune::Choice chosen);
 

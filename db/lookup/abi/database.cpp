@@ -15,7 +15,7 @@ using warptune::require_argument;
 namespace warptune {
 
 /// Remembers answers by the bytes of their requests.
-class Memo {
+class AnswerCache {
  public:
   /// The caller becomes an owner of what these return.
   warptune_answer* find(std::string_view key) {
@@ -55,7 +55,7 @@ class Memo {
 
 struct warptune_db {
   std::unique_ptr<warptune::Catalog> catalog;
-  warptune::Memo memo;
+  warptune::AnswerCache cache;
 
   std::mutex devices_mutex;
   std::map<int, std::pair<warptune::Gpu, std::string>> devices;  ///< Each with its driver's version.
@@ -80,7 +80,7 @@ void write_key(fmt::memory_buffer& key, const warptune_request& request, std::op
   append_numbers(request.dimensions, request.dimension_count);
 }
 
-void name_device(warptune_db& db, int device, warptune::Question& question) {
+void name_device(warptune_db& db, int device, warptune::LookupRequest& question) {
   const std::lock_guard lock(db.devices_mutex);
   if (!db.devices.contains(device)) {
     db.devices.try_emplace(device, warptune::gpu_of_device(device), warptune::installed_driver_version());
@@ -117,11 +117,11 @@ warptune_status warptune_lookup(warptune_db* db, const warptune_request* request
 
     fmt::memory_buffer key;
     write_key(key, *request, device);
-    *answer = db->memo.find({key.data(), key.size()});
+    *answer = db->cache.find({key.data(), key.size()});
     if (*answer != nullptr) return;
 
-    warptune::Question question = warptune::question_of(*request);
+    warptune::LookupRequest question = warptune::question_of(*request);
     if (device) name_device(*db, *device, question);
-    *answer = db->memo.add({key.data(), key.size()}, db->catalog->choose(question));
+    *answer = db->cache.add({key.data(), key.size()}, db->catalog->choose(question));
   });
 }

@@ -33,7 +33,7 @@ auto named_option(const Arguments& arguments, const char* option, const char* fa
   }
 }
 
-void describe_this_machine(Question& question) {
+void describe_this_machine(LookupRequest& question) {
   if (environment_variable("WARPTUNE_WORKER")) {
     const DeviceInfo device = list_devices().front();
     question.device = device.gpu;
@@ -50,16 +50,16 @@ void describe_this_machine(Question& question) {
   }
 }
 
-Question question_from(const Arguments& arguments) {
-  Question question{.kernel = arguments.positionals.front(),
-                    .size = arguments.text("--size"),
-                    .gpu_name = arguments.text("--gpu"),
-                    .arch = arguments.arch("--arch").value_or(0),
-                    .pins = arguments.bindings("--where"),
-                    .alignment = arguments.integer("--alignment", 1).value_or(0),
-                    .cache = named_option(arguments, "--cache", "cold", parse_name<CacheMode>),
-                    .objective = named_option(arguments, "--objective", "time", parse_name<Objective>),
-                    .accept = named_option(arguments, "--accept", "default", parse_match)};
+LookupRequest question_from(const Arguments& arguments) {
+  LookupRequest question{.kernel = arguments.positionals.front(),
+                         .size = arguments.text("--size"),
+                         .gpu_name = arguments.text("--gpu"),
+                         .arch = arguments.arch("--arch").value_or(0),
+                         .pins = arguments.bindings("--where"),
+                         .alignment = arguments.integer("--alignment", 1).value_or(0),
+                         .cache = named_option(arguments, "--cache", "cold", parse_name<CacheMode>),
+                         .objective = named_option(arguments, "--objective", "time", parse_name<Objective>),
+                         .accept = named_option(arguments, "--accept", "default", parse_match)};
   if (names_a_spec(question.kernel)) {
     Spec spec = load_spec(question.kernel);
     question.kernel = spec.name;
@@ -130,7 +130,7 @@ ExitStatus run_best(const Arguments& arguments) {
     throw InputError(fmt::format("--format is one of text, json, defines, not '{}'", format));
   }
   if (arguments.json() && format != "json") throw InputError("give either --json or --format " + format);
-  Question question = question_from(arguments);
+  LookupRequest question = question_from(arguments);
   Catalog catalog(open_for_reading(database_paths(arguments.database())));
   if (question.gpu_name.empty() && question.arch == 0) describe_this_machine(question);
   try {

@@ -5,7 +5,7 @@
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "reports/analysis/comparison.hpp"
-#include "reports/data/sides.hpp"
+#include "reports/data/comparison_side.hpp"
 #include "reports/data/wording.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
@@ -82,10 +82,11 @@ void print_comparison(const reports::Comparison& comparison) {
 ExitStatus compare_sides(const Arguments& arguments) {
   const double threshold = arguments.fraction("--threshold").value_or(reports::default_threshold);
   const DatabasePaths databases = database_paths(arguments.database());
-  const reports::Selection selection{arguments.all("--kernel"), arguments.all("--gpu"),
-                                     arguments.all("--size")};
-  const std::vector<reports::Study> before = read_side(arguments.positionals[0], databases, selection);
-  const std::vector<reports::Study> after = read_side(arguments.positionals[1], databases, selection);
+  const RunFilter selection{arguments.all("--kernel"), arguments.all("--gpu"), arguments.all("--size")};
+  const std::vector<reports::Study> before =
+      reports::read_side(arguments.positionals[0], databases, selection);
+  const std::vector<reports::Study> after =
+      reports::read_side(arguments.positionals[1], databases, selection);
   const reports::Comparison comparison = compare_studies(before, after, threshold);
   arguments.json() ? print_comparison_json(comparison) : print_comparison(comparison);
   // A gate that compared nothing must not pass.

@@ -47,7 +47,7 @@ ExitStatus report_nothing_to_export(std::span<const Store> stores) {
   return ExitStatus::NoAnswer;
 }
 
-Exported export_as(const std::string& format, const Selection& selection, std::optional<double> within,
+Exported export_as(const std::string& format, const ExportSource& selection, std::optional<double> within,
                    const TextSink& sink) {
   if (format == "header") return export_header(selection, within, sink);
   if (format == "csv") return export_csv(selection, sink);
@@ -57,10 +57,10 @@ Exported export_as(const std::string& format, const Selection& selection, std::o
 ExitStatus run_export(const Arguments& arguments) {
   const std::string format = export_format(arguments);
   const std::optional<double> within = arguments.fraction("--within");
-  const RunFilter filter{arguments.all("--kernel"), arguments.all("--gpu"), arguments.all("--size"),
-                         arguments.integer("--keep", 0)};
+  const RunFilter filter{arguments.all("--kernel"), arguments.all("--gpu"), arguments.all("--size")};
+  const std::optional<std::size_t> keep = arguments.integer("--keep", 0);
   const std::vector<Store> stores = open_for_reading(database_paths(arguments.database()));
-  const Selection selection(stores, filter);
+  const ExportSource selection(stores, filter, keep);
   const bool filtered = !filter.kernels.empty() || !filter.gpus.empty() || !filter.sizes.empty();
   if (filtered && selection.runs().empty()) return report_nothing_to_export(stores);
 

@@ -11,16 +11,16 @@
 namespace warptune {
 namespace {
 
-Json holding_json(const Holding& holding, bool shipped) {
+Json holding_json(const InventoryEntry& holding, bool shipped) {
   const Run& run = holding.run();
   const Finalist* winner = holding.winner();
   Json json;
   json["gpu"] = run.gpu.name;
   json["kernel"] = run.kernel;
   json["size"] = to_text(run.problem);
-  json["candidates"] = holding.tally.candidates;
-  json["failed"] = holding.tally.failed;
-  json["runs"] = holding.tally.runs;
+  json["candidates"] = holding.summary.candidates;
+  json["failed"] = holding.summary.failed;
+  json["runs"] = holding.summary.runs;
   json["origin"] = name_of(run.origin);
   json["shipped"] = shipped;
   json["config"] = winner != nullptr ? json_of(winner->config) : Json();
@@ -35,7 +35,7 @@ Json holding_json(const Holding& holding, bool shipped) {
   return json;
 }
 
-std::vector<std::string> holding_row(const Holding& holding, bool shipped) {
+std::vector<std::string> holding_row(const InventoryEntry& holding, bool shipped) {
   const Run& run = holding.run();
   const Finalist* winner = holding.winner();
   std::vector<std::string> notes = names_of(run.caveats);
@@ -50,8 +50,8 @@ std::vector<std::string> holding_row(const Holding& holding, bool shipped) {
   return {run.gpu.name,
           run.kernel,
           to_text(run.problem),
-          std::to_string(holding.tally.candidates),
-          std::to_string(holding.tally.failed),
+          std::to_string(holding.summary.candidates),
+          std::to_string(holding.summary.failed),
           winner != nullptr ? format_time(winner->timing.median_us) : "",
           has_rate ? format_gbps(gbps(run.bytes, winner->timing.median_us)) : "",
           joined(notes)};
@@ -59,12 +59,12 @@ std::vector<std::string> holding_row(const Holding& holding, bool shipped) {
 
 ExitStatus run_list(const Arguments& arguments) {
   const DatabasePaths paths = database_paths(arguments.database());
-  const std::vector<Holding> holdings =
+  const std::vector<InventoryEntry> holdings =
       inventory(open_for_reading(paths), arguments.positionals.empty() ? "" : arguments.positionals.front(),
                 arguments.text("--gpu"));
   if (arguments.json()) {
     Json json{{"results", Json::array()}};
-    for (const Holding& each : holdings)
+    for (const InventoryEntry& each : holdings)
       json["results"].push_back(holding_json(each, each.database == paths.shipped));
     print_json(json);
   } else if (holdings.empty()) {
@@ -72,7 +72,7 @@ ExitStatus run_list(const Arguments& arguments) {
         "No results are stored for that. `warptune tune` measures some; `warptune import` reads them.");
   } else {
     Table table({"GPU", "kernel", "size", ">candidates", ">failed", ">best", ">GB/s", "notes"});
-    for (const Holding& each : holdings) table.add(holding_row(each, each.database == paths.shipped));
+    for (const InventoryEntry& each : holdings) table.add(holding_row(each, each.database == paths.shipped));
     table.print();
   }
   return ExitStatus::Done;

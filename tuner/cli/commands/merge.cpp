@@ -15,7 +15,7 @@ ExitStatus run_merge(const Arguments& arguments) {
   sources.reserve(arguments.positionals.size());
   for (const std::string& file : arguments.positionals) sources.emplace_back(file, Store::Access::Read);
   Store store = open_for_writing(database_paths(arguments.database()));
-  const Merged merged = store.merge(sources);
+  const MergeCounts merged = store.merge(sources);
   if (arguments.json()) {
     print_json({{"database", store.path().string()},
                 {"added_runs", merged.runs},

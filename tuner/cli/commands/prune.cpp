@@ -51,7 +51,7 @@ ExitStatus run_prune(const Arguments& arguments) {
   }
   const std::optional<std::int64_t> before_ms = cutoff_ms(arguments);
   const bool dry_run = arguments.has("--dry-run");
-  Pruned pruned;
+  PruneCounts pruned;
   // Opened for reading first, so that a database is not created just to be pruned.
   for (Store& store : open_own(paths)) {
     pruned = dry_run ? store.prune(before_ms, true) : open_for_writing(paths).prune(before_ms, false);
@@ -68,19 +68,18 @@ ExitStatus run_prune(const Arguments& arguments) {
 }  // namespace
 
 Command prune_command() {
-  return {
-      "prune",
-      "Drop old results, or write a small database of winners to ship",
-      "With no option, it drops the runs of kernel versions that a later winner has replaced. CurrentWinner\n"
-      "winners and their finals are always kept.\n\n"
-      "Examples:\n"
-      "  warptune prune --older-than 90d --dry-run\n"
-      "  warptune prune --db all.db --winners-only ship.db",
-      {},
-      {{"--older-than", "AGE", "Also drop results older than this, such as 12h, 90d or 8w"},
-       {"--dry-run", "", "Only count what would be dropped", Option::Kind::Flag},
-       {"--winners-only", "FILE", "Drop nothing; write the winners and their specs to a new database"}},
-      run_prune};
+  return {"prune",
+          "Drop old results, or write a small database of winners to ship",
+          "With no option, it drops the runs of kernel versions that a later winner has replaced. Current\n"
+          "winners and their finals are always kept.\n\n"
+          "Examples:\n"
+          "  warptune prune --older-than 90d --dry-run\n"
+          "  warptune prune --db all.db --winners-only ship.db",
+          {},
+          {{"--older-than", "AGE", "Also drop results older than this, such as 12h, 90d or 8w"},
+           {"--dry-run", "", "Only count what would be dropped", Option::Kind::Flag},
+           {"--winners-only", "FILE", "Drop nothing; write the winners and their specs to a new database"}},
+          run_prune};
 }
 
 }  // namespace warptune

@@ -6,8 +6,8 @@
 #include "db/base/units.hpp"
 #include "db/text/text_file.hpp"
 #include "reports/analysis/headline.hpp"
-#include "reports/data/archive.hpp"
-#include "reports/data/sides.hpp"
+#include "reports/data/comparison_side.hpp"
+#include "reports/data/study_reader.hpp"
 #include "reports/data/wording.hpp"
 #include "reports/html/page.hpp"
 #include "tuner/cli/command.hpp"
@@ -23,14 +23,14 @@ ExitStatus write_report(const Arguments& arguments) {
   refuse_to_replace_database(output);
   if (output == "-" && arguments.json()) throw InputError("--json and --output - both need standard output");
 
-  const reports::Selection selection{arguments.all("--kernel"), arguments.all("--gpu"),
-                                     arguments.all("--size"), arguments.all("--run")};
-  reports::Archive archive(databases);
-  selection.check(archive.runs());
-  const std::vector<reports::Study> studies = archive.studies(selection);
+  const RunFilter selection{arguments.all("--kernel"), arguments.all("--gpu"), arguments.all("--size"),
+                            arguments.all("--run")};
+  reports::StudyReader reader(databases);
+  selection.check(reader.runs());
+  const std::vector<reports::Study> studies = reader.studies(selection);
   const std::vector<reports::Study> earlier = arguments.has("--before")
                                                   ? reports::read_side(before, databases, selection)
-                                                  : archive.previous_studies(studies);
+                                                  : reader.previous_studies(studies);
   // Only the file's name goes into a page that may be mailed.
   const reports::Page page = make_page(studies, compare_studies(earlier, studies, threshold),
                                        {std::string(version()), std::filesystem::path(before).filename()});

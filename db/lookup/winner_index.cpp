@@ -1,10 +1,10 @@
-#include "db/lookup/index.hpp"
+#include "db/lookup/winner_index.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "db/lookup/gpu_names.hpp"
+#include "db/model/gpu_names.hpp"
 
 namespace warptune {
 namespace {
@@ -15,13 +15,13 @@ void add_once(std::vector<Gpu>& gpus, const Gpu& gpu) {
 
 }  // namespace
 
-void append_place(const Problem& problem, std::vector<float>& places) {
+void append_coordinates(const Problem& problem, std::vector<float>& coordinates) {
   // In doublings of a dimension, for each of the two low bits.
   constexpr float alignment_weight = 0.35F;
   for (const auto& [name, size] : problem.dimensions) {
     const int zero_bits = std::min(std::countr_zero(static_cast<std::uint64_t>(size)), 2);
-    places.push_back(std::log2(static_cast<float>(size)));
-    places.push_back(alignment_weight * static_cast<float>(zero_bits));
+    coordinates.push_back(std::log2(static_cast<float>(size)));
+    coordinates.push_back(alignment_weight * static_cast<float>(zero_bits));
   }
 }
 
@@ -30,7 +30,7 @@ bool same_shape(const Problem& a, const Problem& b) {
   return a.labels == b.labels && std::ranges::equal(a.dimensions, b.dimensions, same_name);
 }
 
-Index::Index(std::span<const Store> stores) {
+WinnerIndex::WinnerIndex(std::span<const Store> stores) {
   for (std::size_t layer = 0; layer < stores.size(); ++layer) {
     const Store& store = stores[layer];
     store.for_each_winner([&](Store::WinnerRow&& row) { add(std::move(row), layer); });
@@ -41,24 +41,24 @@ Index::Index(std::span<const Store> stores) {
   }
 }
 
-void Index::add(Store::WinnerRow&& row, std::size_t layer) {
+void WinnerIndex::add(Store::WinnerRow&& row, std::size_t layer) {
   if (row.run.origin == Origin::Replayed) return;
   IndexedRun& added = runs_.emplace_back(std::move(row), layer);
   const Run& run = added.row.run;
   IndexedKernel& kernel = kernels_[run.kernel];
 
   const bool emulated = run.origin == Origin::Emulated;
-  auto series = std::find_if(kernel.series.rbegin(), kernel.series.rend(), [&](const Series& each) {
+  auto group = std::find_if(kernel.groups.rbegin(), kernel.groups.rend(), [&](const SizeGroup& each) {
     return each.gpu == run.gpu && each.emulated == emulated && same_shape(each.first_problem, run.problem);
   });
-  if (series == kernel.series.rend()) {
+  if (group == kernel.groups.rend()) {
     const int arch = run.gpu.arch != 0 ? run.gpu.arch : arch_from_name(run.gpu.name);
-    kernel.series.push_back({run.gpu, arch, emulated, run.problem});
-    series = kernel.series.rbegin();
+    kernel.groups.push_back({run.gpu, arch, emulated, run.problem});
+    group = kernel.groups.rbegin();
     add_once(gpus_, run.gpu);
   }
-  series->runs.push_back(&added);
-  append_place(run.problem, series->places);
+  group->runs.push_back(&added);
+  append_coordinates(run.problem, group->coordinates);
   if (!added.has_winner()) return;
 
   add_once(kernel.gpus, run.gpu);
@@ -69,12 +69,12 @@ void Index::add(Store::WinnerRow&& row, std::size_t layer) {
   }
 }
 
-const IndexedKernel* Index::find(std::string_view kernel) const {
+const IndexedKernel* WinnerIndex::find(std::string_view kernel) const {
   const auto found = kernels_.find(kernel);
   return found != kernels_.end() ? &found->second : nullptr;
 }
 
-std::vector<std::string> Index::kernel_names() const {
+std::vector<std::string> WinnerIndex::kernel_names() const {
   std::vector<std::string> names;
   names.reserve(kernels_.size());
   for (const auto& [name, kernel] : kernels_) names.push_back(name);

@@ -9,23 +9,23 @@
 #include <vector>
 
 #include "db/lookup/choice.hpp"
+#include "db/model/run_filter.hpp"
 #include "db/store/store.hpp"
-#include "reports/data/selection.hpp"
 #include "reports/data/study.hpp"
 
 namespace warptune::reports {
 
 /// Databases, read as studies. Where several hold the same study, the first with a winner is used, except
 /// that real results go before emulated and replayed ones. Everything throws StoreError.
-class Archive {
+class StudyReader {
  public:
-  explicit Archive(const DatabasePaths& paths);
+  explicit StudyReader(const DatabasePaths& paths);
 
   /// Of all the databases, oldest first within each.
   const std::vector<Run>& runs() const { return runs_; }
 
   /// In the order of their keys.
-  std::vector<Study> studies(const Selection& selection);
+  std::vector<Study> studies(const RunFilter& filter);
 
   /// The same studies as they stood before the runs that published their winners. Those that had no winner
   /// then are left out.

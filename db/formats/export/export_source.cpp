@@ -1,9 +1,11 @@
-#include "db/formats/export/selection.hpp"
+#include "db/formats/export/export_source.hpp"
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
+#include <functional>
+#include <string_view>
 #include "db/base/letter_case.hpp"
 #include "db/formats/export/result_sample.hpp"
 #include "db/spec/format/stored_spec.hpp"
@@ -11,68 +13,34 @@
 namespace warptune {
 namespace {
 
-bool has_size(const Problem& problem, const std::string& size) {
-  try {
-    return parse_problem(size, problem) == problem;
-  } catch (const InputError&) {
-    return false;  // The size has other dimensions than this kernel.
-  }
-}
-
-std::set<std::string> gpus_called(std::span<const std::string> wanted, std::span<const SelectedRun> runs) {
-  std::set<std::string> found;
-  for (const std::string& name : wanted) {
-    const std::string lower = lower_case(name);
-    const bool is_whole = std::ranges::any_of(
-        runs, [&](const SelectedRun& each) { return lower_case(each.run.gpu.name) == lower; });
-    for (const SelectedRun& each : runs) {
-      const std::string known = lower_case(each.run.gpu.name);
-      if (is_whole ? known == lower : known.find(lower) != std::string::npos) found.insert(each.run.gpu.name);
-    }
-  }
-  return found;
-}
-
-auto subject_order(const SelectedRun& selected) {
-  const Run& run = selected.run;
-  return std::tie(run.kernel, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.problem);
-}
-
-auto export_order(const SelectedRun& selected) {
-  return std::tuple_cat(subject_order(selected), std::tie(selected.run.started_ms, selected.run.id));
-}
+TuningKey key_of_selected(const SelectedRun& selected) { return key_of(selected.run); }
 
 }  // namespace
 
-Selection::Selection(std::span<const Store> stores, const RunFilter& filter)
-    : stores_(stores), keep_(filter.keep) {
+ExportSource::ExportSource(std::span<const Store> stores, RunFilter filter, std::optional<std::size_t> keep)
+    : stores_(stores), keep_(keep) {
   for (const std::string& size : filter.sizes) parse_problem(size);
   std::set<std::string> ids;
   for (const Store& store : stores) {
     for (Run& run : store.runs()) {
+      filter.complete_gpu_names.insert(lower_case(run.gpu.name));
       if (ids.insert(run.id).second) runs_.push_back({std::move(run), &store});
     }
   }
-  const std::set<std::string> gpus = gpus_called(filter.gpus, runs_);
-  std::erase_if(runs_, [&](const SelectedRun& selected) {
-    const Run& run = selected.run;
-    const auto fits = [&](const std::string& size) { return has_size(run.problem, size); };
-    return (!filter.kernels.empty() && std::ranges::count(filter.kernels, run.kernel) == 0) ||
-           (!filter.gpus.empty() && !gpus.contains(run.gpu.name)) ||
-           (!filter.sizes.empty() && std::ranges::none_of(filter.sizes, fits));
+  std::erase_if(runs_, [&](const SelectedRun& selected) { return !filter.includes(selected.run); });
+  std::ranges::sort(runs_, std::less{}, [](const SelectedRun& selected) {
+    return std::tuple(key_of(selected.run), selected.run.started_ms, std::string_view(selected.run.id));
   });
-  std::sort(runs_.begin(), runs_.end(),
-            [](const SelectedRun& a, const SelectedRun& b) { return export_order(a) < export_order(b); });
   if (!keep_) return;
   for (const auto& [run, store] : runs_) {
     const auto [entry, is_new] = winners_.try_emplace({store, run.kernel});
     if (!is_new) continue;
-    for (CurrentWinner& standing : store->current_winners(run.kernel))
-      entry->second.insert(std::move(standing.finalists.front().config));
+    for (CurrentWinner& winner : store->current_winners(run.kernel))
+      entry->second.insert(std::move(winner.finalists.front().config));
   }
 }
 
-std::vector<StoredSpec> Selection::specs() const {
+std::vector<StoredSpec> ExportSource::specs() const {
   std::vector<StoredSpec> specs;
   std::set<std::pair<std::string, std::string>> codes;
   for (const SelectedRun& selected : runs_) codes.emplace(selected.run.kernel, selected.run.fingerprint);
@@ -86,11 +54,11 @@ std::vector<StoredSpec> Selection::specs() const {
   return specs;
 }
 
-std::vector<Config> Selection::configs_to_keep(const SelectedRun& selected) const {
+std::vector<Config> ExportSource::configs_to_keep(const SelectedRun& selected) const {
   std::vector<Config> configs;
   // The finalists of other runs too: if one failed in this run, only that row keeps it from winning again.
   for (const SelectedRun& other :
-       std::ranges::equal_range(runs_, subject_order(selected), {}, subject_order)) {
+       std::ranges::equal_range(runs_, key_of(selected.run), std::less{}, key_of_selected)) {
     for (Finalist& finalist : other.store->finalists(other.run.id))
       configs.push_back(std::move(finalist.config));
   }
@@ -105,7 +73,7 @@ std::vector<Config> Selection::configs_to_keep(const SelectedRun& selected) cons
   return configs;
 }
 
-RunRecord Selection::load(const SelectedRun& selected) const {
+RunRecord ExportSource::load(const SelectedRun& selected) const {
   RunRecord record{.run = selected.run, .finalists = selected.store->finalists(selected.run.id)};
   selected.store->for_each_result(selected.run.id,
                                   [&](const Result& result) { record.results.push_back(result); });

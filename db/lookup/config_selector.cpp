@@ -1,4 +1,4 @@
-#include "db/lookup/selection.hpp"
+#include "db/lookup/config_selector.hpp"
 
 #include <fmt/core.h>
 
@@ -14,61 +14,61 @@ namespace {
 
 // Where the nearest winner is illegal, its runners-up compete with winners further away. One that is 5%
 // slower than its winner counts as one doubling further.
-constexpr double doublings_for_each_loss = 20;
+constexpr double doublings_per_unit_loss = 20;
 
 constexpr int this_gpu = -1;
 
 struct Neighbour {
   IndexedRun* run = nullptr;
-  const Series* series = nullptr;
+  const SizeGroup* group = nullptr;
   float distance = 0;
 };
 
-bool is_gpu(const Series& series, const Gpu& gpu) {
+bool is_gpu(const SizeGroup& group, const Gpu& gpu) {
   // An import has only a name.
-  return series.gpu == gpu || (series.gpu.arch == 0 && series.gpu.name == gpu.name);
+  return group.gpu == gpu || (group.gpu.arch == 0 && group.gpu.name == gpu.name);
 }
 
-class Selector {
+class ConfigSelector {
  public:
-  Selector(const Question& question, const Target& target, const std::string& fingerprint,
-           std::span<const Series> series, std::span<const Store> stores)
+  ConfigSelector(const LookupRequest& question, const LookupTarget& target, const std::string& fingerprint,
+                 std::span<const SizeGroup> groups, std::span<const Store> stores)
       : question_(question), target_(target), fingerprint_(fingerprint), stores_(stores) {
-    append_place(target.problem, place_);
-    for (const Series& each : series) {
+    append_coordinates(target.problem, target_coordinates_);
+    for (const SizeGroup& each : groups) {
       const bool here = is_gpu(each, target.gpu);
       if ((here || !each.emulated) && same_shape(each.first_problem, target.problem)) {
-        related_.emplace_back(here ? this_gpu : remoteness(each), &each);
+        related_.emplace_back(here ? this_gpu : arch_distance(each), &each);
       }
     }
     std::ranges::sort(related_);
   }
 
-  Selected run() {
+  SelectedConfig run() {
     for (auto first = related_.begin(); first != related_.end();) {
       const int tier = first->first;
       if (tier != this_gpu && question_.accept > Match::SimilarGpu) break;
       const auto last = std::find_if(first, related_.end(), [&](auto& each) { return each.first != tier; });
-      if (std::optional<Selected> selected = best_of({first, last})) return std::move(*selected);
+      if (std::optional<SelectedConfig> selected = best_of({first, last})) return std::move(*selected);
       first = last;
     }
     if (!target_.version || question_.accept > Match::Default) throw NoAnswer(no_answer_text());
     return {Match::Default,
-            fit_default(target_, [&](const Config& config) { return failed_at_target(config); })};
+            legal_default(target_, [&](const Config& config) { return failed_at_target(config); })};
   }
 
  private:
-  using Related = std::pair<int, const Series*>;
+  using Related = std::pair<int, const SizeGroup*>;
 
   /// The same architecture first, then the same generation, then by the gap; unknown ones last.
-  int remoteness(const Series& series) const {
-    if (series.arch == 0) return std::numeric_limits<int>::max();
-    const int gap = std::abs(std::clamp(series.arch, 0, 999) - std::clamp(target_.gpu.arch, 0, 999));
-    return series.arch / 10 == target_.gpu.arch / 10 ? gap : 10 + gap;
+  int arch_distance(const SizeGroup& group) const {
+    if (group.arch == 0) return std::numeric_limits<int>::max();
+    const int gap = std::abs(std::clamp(group.arch, 0, 999) - std::clamp(target_.gpu.arch, 0, 999));
+    return group.arch / 10 == target_.gpu.arch / 10 ? gap : 10 + gap;
   }
 
   Match match_of(const Neighbour& neighbour) const {
-    if (!is_gpu(*neighbour.series, target_.gpu)) return Match::SimilarGpu;
+    if (!is_gpu(*neighbour.group, target_.gpu)) return Match::SimilarGpu;
     return neighbour.run->row.run.problem == target_.problem ? Match::Exact : Match::NearestSize;
   }
 
@@ -87,11 +87,11 @@ class Selector {
   }
 
   void for_each_neighbour(std::span<const Related> tier, const auto& visit) const {
-    for (const auto& [ignored, series] : tier) {
-      const float* place = series->places.data();
-      for (IndexedRun* run : series->runs) {
-        visit(Neighbour{run, series, distance_between(place_, place)});
-        place += place_.size();
+    for (const auto& [ignored, group] : tier) {
+      const float* place = group->coordinates.data();
+      for (IndexedRun* run : group->runs) {
+        visit(Neighbour{run, group, distance_between(target_coordinates_, place)});
+        place += target_coordinates_.size();
       }
     }
   }
@@ -100,7 +100,7 @@ class Selector {
     return neighbour.run->has_winner() && match_of(neighbour) >= question_.accept;
   }
 
-  std::optional<Selected> best_of(std::span<const Related> tier) {
+  std::optional<SelectedConfig> best_of(std::span<const Related> tier) {
     // The nearest winner nearly always serves, so the rest are put in order only if it does not.
     std::optional<Neighbour> nearest;
     for_each_neighbour(tier, [&](const Neighbour& each) {
@@ -114,16 +114,16 @@ class Selector {
     std::vector<Neighbour> neighbours;
     for_each_neighbour(tier, [&](const Neighbour& each) { neighbours.push_back(each); });
     std::ranges::sort(neighbours, [&](const Neighbour& a, const Neighbour& b) { return is_before(a, b); });
-    std::optional<Selected> best;
+    std::optional<SelectedConfig> best;
     double best_cost = std::numeric_limits<double>::infinity();
     for (const Neighbour& next : neighbours) {
       if (next.distance >= best_cost) break;
       if (!may_answer(next)) continue;
-      std::optional<Selected> found =
-          first_legal(next, (best_cost - next.distance) / doublings_for_each_loss);
+      std::optional<SelectedConfig> found =
+          first_legal(next, (best_cost - next.distance) / doublings_per_unit_loss);
       if (!found) continue;
       if (found->match == Match::Exact) return found;
-      best_cost = next.distance + doublings_for_each_loss * loss_of(*next.run, found->source->timing);
+      best_cost = next.distance + doublings_per_unit_loss * loss_of(*next.run, found->source->timing);
       best = std::move(found);
     }
     return best;
@@ -144,13 +144,13 @@ class Selector {
     return std::max(0.0, timing.median_us / run.row.timing.median_us - 1);
   }
 
-  std::optional<Selected> first_legal(const Neighbour& neighbour, double max_loss) {
+  std::optional<SelectedConfig> first_legal(const Neighbour& neighbour, double max_loss) {
     IndexedRun& run = *neighbour.run;
     if (auto selected = serve(neighbour, winner_of(run))) return selected;
     if (!run.ranking) run.ranking = stores_[run.layer].ranking(run.row.run.id);
-    for (const Ranked& candidate : *run.ranking) {
+    for (const RankedConfig& candidate : *run.ranking) {
       if (loss_of(run, candidate.timing) >= max_loss) continue;
-      std::optional<Selected> selected = serve(neighbour, candidate);
+      std::optional<SelectedConfig> selected = serve(neighbour, candidate);
       if (!selected) continue;
       if (candidate.other_toolchain) {
         // The answer says what was measured, and under which driver.
@@ -162,45 +162,45 @@ class Selector {
     return std::nullopt;
   }
 
-  std::optional<Selected> serve(const Neighbour& neighbour, const Finalist& candidate) {
-    std::optional<Fit> fitted = fit(target_, candidate.config);
-    if (!fitted) return std::nullopt;
+  std::optional<SelectedConfig> serve(const Neighbour& neighbour, const Finalist& candidate) {
+    std::optional<LegalConfig> legal = make_legal_config(target_, candidate.config);
+    if (!legal) return std::nullopt;
     const Run& run = neighbour.run->row.run;
     const std::size_t layer = neighbour.run->layer;
     const Match match = match_of(neighbour);
     // A database withdraws its own failures. Those in a database above it, or at the caller's size, it
     // cannot.
     if (failed_above(*neighbour.run, candidate.config)) return std::nullopt;
-    if ((match != Match::Exact || run.fingerprint != fingerprint_) && failed_at_target(fitted->config)) {
+    if ((match != Match::Exact || run.fingerprint != fingerprint_) && failed_at_target(legal->config)) {
       return std::nullopt;
     }
-    return Selected{match, std::move(*fitted),
-                    Provenance{run, stores_[layer].path(), candidate.timing, candidate.energy_j}};
+    return SelectedConfig{match, std::move(*legal),
+                          Provenance{run, stores_[layer].path(), candidate.timing, candidate.energy_j}};
   }
 
-  bool saw_fail(IndexedRun& witness, const Problem& problem, const std::string& fingerprint,
+  bool saw_fail(IndexedRun& observer, const Problem& problem, const std::string& fingerprint,
                 const Config& config) const {
-    const Run& run = witness.row.run;
+    const Run& run = observer.row.run;
     if (run.problem != problem || run.fingerprint != fingerprint) return false;
-    if (!witness.failures) witness.failures = stores_[witness.layer].failures(run.id);
-    return std::ranges::find(*witness.failures, config) != witness.failures->end();
+    if (!observer.failures) observer.failures = stores_[observer.layer].failures(run.id);
+    return std::ranges::find(*observer.failures, config) != observer.failures->end();
   }
 
   bool failed_at_target(const Config& config) const {
-    return std::ranges::any_of(at_target_, [&](IndexedRun* witness) {
-      return saw_fail(*witness, target_.problem, fingerprint_, config);
+    return std::ranges::any_of(at_target_, [&](IndexedRun* observer) {
+      return saw_fail(*observer, target_.problem, fingerprint_, config);
     });
   }
 
   /// Whether a database above the source's own saw the configuration fail where it was measured.
   bool failed_above(const IndexedRun& source, const Config& config) const {
     const Run& run = source.row.run;
-    for (const auto& [tier, series] : related_) {
-      if (series->gpu != run.gpu) continue;
+    for (const auto& [tier, group] : related_) {
+      if (group->gpu != run.gpu) continue;
       // Runs are in the order of their layers.
-      for (IndexedRun* witness : series->runs) {
-        if (witness->layer >= source.layer) break;
-        if (saw_fail(*witness, run.problem, run.fingerprint, config)) return true;
+      for (IndexedRun* observer : group->runs) {
+        if (observer->layer >= source.layer) break;
+        if (saw_fail(*observer, run.problem, run.fingerprint, config)) return true;
       }
     }
     return false;
@@ -215,20 +215,21 @@ class Selector {
     return text;
   }
 
-  const Question& question_;
-  const Target& target_;
+  const LookupRequest& question_;
+  const LookupTarget& target_;
   const std::string& fingerprint_;
   std::span<const Store> stores_;
-  std::vector<float> place_;
+  std::vector<float> target_coordinates_;
   std::vector<IndexedRun*> at_target_;  ///< This GPU's runs at that place.
-  std::vector<Related> related_;        ///< The series that could answer, each after its tier.
+  std::vector<Related> related_;        ///< The group that could answer, each after its tier.
 };
 
 }  // namespace
 
-Selected select(const Question& question, const Target& target, const std::string& fingerprint,
-                std::span<const Series> series, std::span<const Store> stores) {
-  return Selector(question, target, fingerprint, series, stores).run();
+SelectedConfig select_config(const LookupRequest& question, const LookupTarget& target,
+                             const std::string& fingerprint, std::span<const SizeGroup> groups,
+                             std::span<const Store> stores) {
+  return ConfigSelector(question, target, fingerprint, groups, stores).run();
 }
 
 }  // namespace warptune

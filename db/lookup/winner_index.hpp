@@ -17,24 +17,24 @@ struct IndexedRun {
 
   // Made when first needed, the last two from the database.
   std::optional<Finalist> winner;
-  std::optional<std::vector<Ranked>> ranking;
+  std::optional<std::vector<RankedConfig>> ranking;
   std::optional<std::vector<Config>> failures;
 
   bool has_winner() const { return !row.config_json.empty(); }
 };
 
 /// The runs of one kernel on one GPU whose problems differ in their numbers alone.
-struct Series {
+struct SizeGroup {
   Gpu gpu;
   int arch = 0;  ///< The GPU's, or what its name tells.
   bool emulated = false;
   Problem first_problem;
   std::vector<IndexedRun*> runs;
-  std::vector<float> places;  ///< Each run's place_of, back to back, so that a scan stays in the cache.
+  std::vector<float> coordinates;  ///< Each run's place_of, back to back, so that a scan stays in the cache.
 };
 
 /// A point for each problem, with two coordinates for each dimension: its logarithm, and its alignment.
-void append_place(const Problem& problem, std::vector<float>& places);
+void append_coordinates(const Problem& problem, std::vector<float>& coordinates);
 
 /// The Euclidean distance between two problems' logarithms, plus a little for each dimension that is odd, or
 /// no multiple of four, in only one of them: such sizes favour other variants than their round neighbours.
@@ -52,18 +52,18 @@ inline float distance_between(std::span<const float> a, const float* b) {
 bool same_shape(const Problem& a, const Problem& b);
 
 struct IndexedKernel {
-  std::vector<Series> series;
+  std::vector<SizeGroup> groups;
   std::vector<Gpu> gpus;               ///< Those with a winner.
   const IndexedRun* latest = nullptr;  ///< The latest winner with a spec, in the first layer with one.
   std::vector<std::string> spec_fingerprints;  ///< By layer, the one used last first.
 };
 
 /// The standing winners of some databases, arranged for lookup. Replayed runs are left out.
-class Index {
+class WinnerIndex {
  public:
-  explicit Index(std::span<const Store> stores);
-  Index(const Index&) = delete;
-  Index& operator=(const Index&) = delete;
+  explicit WinnerIndex(std::span<const Store> stores);
+  WinnerIndex(const WinnerIndex&) = delete;
+  WinnerIndex& operator=(const WinnerIndex&) = delete;
 
   const IndexedKernel* find(std::string_view kernel) const;
   std::vector<std::string> kernel_names() const;

@@ -1,4 +1,4 @@
-#include "reports/data/archive.hpp"
+#include "reports/data/study_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -37,7 +37,8 @@ void apply_finals(Study& study) {
 
 }  // namespace
 
-Archive::Archive(const DatabasePaths& paths) : stores_(open_for_reading(paths)), shipped_(paths.shipped) {
+StudyReader::StudyReader(const DatabasePaths& paths)
+    : stores_(open_for_reading(paths)), shipped_(paths.shipped) {
   std::vector<std::size_t> store_of_run;
   for (std::size_t store = 0; store < stores_.size(); ++store) {
     // Standings first: a run that another process adds in between then merely has no winner yet.
@@ -64,7 +65,7 @@ Archive::Archive(const DatabasePaths& paths) : stores_(open_for_reading(paths)),
   }
 }
 
-std::vector<Study> Archive::studies(const Selection& selection) {
+std::vector<Study> StudyReader::studies(const RunFilter& filter) {
   const auto rank = [](const History& history) {
     return std::tuple(is_simulated(*history.lead), history.finalists.empty(), distrust(*history.lead));
   };
@@ -72,7 +73,7 @@ std::vector<Study> Archive::studies(const Selection& selection) {
   for (const auto& entry : histories_) {
     std::optional<History> chosen;
     for (History history : entry.second) {
-      std::erase_if(history.runs, [&](const Run* run) { return !selection.includes(*run); });
+      std::erase_if(history.runs, [&](const Run* run) { return !filter.includes(*run); });
       if (history.runs.empty()) continue;
       choose_lead(history);
       if (!chosen || rank(history) < rank(*chosen)) chosen = std::move(history);
@@ -82,7 +83,7 @@ std::vector<Study> Archive::studies(const Selection& selection) {
   return studies;
 }
 
-std::vector<Study> Archive::previous_studies(std::span<const Study> current) {
+std::vector<Study> StudyReader::previous_studies(std::span<const Study> current) {
   std::vector<Study> studies;
   for (const Study& study : current) {
     for (History history : histories_.at(study_key(study.run))) {
@@ -99,9 +100,9 @@ std::vector<Study> Archive::previous_studies(std::span<const Study> current) {
   return studies;
 }
 
-// The standing decides, so that a report names the winner that lookup returns. Where the selection leaves
+// The standing decides, so that a report names the winner that lookup returns. Where the filter leaves
 // its run out, the same rule is applied to the runs that remain.
-void Archive::choose_lead(History& history) const {
+void StudyReader::choose_lead(History& history) const {
   std::vector<const Run*> preferred(history.runs.rbegin(), history.runs.rend());
   std::stable_sort(preferred.begin(), preferred.end(),
                    [](const Run* a, const Run* b) { return distrust(*a) < distrust(*b); });
@@ -121,7 +122,7 @@ void Archive::choose_lead(History& history) const {
   history.lead = preferred.front();
 }
 
-Study Archive::read(const History& history) {
+Study StudyReader::read(const History& history) {
   Study study{
       .run = *history.lead, .spec = spec_of(history.store, *history.lead), .finalists = history.finalists};
   CandidateTable& table = study.candidates;
@@ -146,7 +147,7 @@ Study Archive::read(const History& history) {
   return study;
 }
 
-void Archive::read_candidates(const History& history, Study& study) const {
+void StudyReader::read_candidates(const History& history, Study& study) const {
   for (const Run* run : history.runs) {
     if (run->fingerprint != study.run.fingerprint || run->origin != study.run.origin) continue;
     study.runs.push_back(*run);
@@ -160,7 +161,7 @@ void Archive::read_candidates(const History& history, Study& study) const {
   }
 }
 
-std::shared_ptr<const Spec> Archive::spec_of(std::size_t store, const Run& run) {
+std::shared_ptr<const Spec> StudyReader::spec_of(std::size_t store, const Run& run) {
   const auto [entry, added] = specs_.try_emplace({run.kernel, run.fingerprint});
   if (!added) return entry->second;
   const std::optional<StoredSpec> stored = stores_[store].spec_rules(run.kernel, run.fingerprint);
@@ -174,7 +175,7 @@ std::shared_ptr<const Spec> Archive::spec_of(std::size_t store, const Run& run) 
 }
 
 // A report reads no spec file, so a user's kernel is held against the newest run of it.
-std::string Archive::staleness(const Study& study) {
+std::string StudyReader::staleness(const Study& study) {
   const Run& run = study.run;
   if (run.fingerprint.empty()) return "";
   const auto [entry, added] = builtins_.try_emplace(run.kernel);
@@ -189,7 +190,7 @@ std::string Archive::staleness(const Study& study) {
   return now == run.fingerprint ? "" : fingerprint_difference(run.fingerprint, now);
 }
 
-std::string Archive::gpu_label(const Run& run) const {
+std::string StudyReader::gpu_label(const Run& run) const {
   std::string label = run.gpu.name.empty() ? "unnamed GPU" : run.gpu.name;
   if (gpus_by_name_.at(run.gpu.name).size() > 1 && run.gpu.sm_count > 0) {
     label += fmt::format(" (sm_{}, {} SMs)", run.gpu.arch, run.gpu.sm_count);

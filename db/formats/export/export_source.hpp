@@ -8,18 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "db/model/run_filter.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {
-
-/// An empty list lets everything pass.
-struct RunFilter {
-  std::vector<std::string> kernels;
-  std::vector<std::string> gpus;   ///< A whole name, or else a part of one, in any case.
-  std::vector<std::string> sizes;  ///< As --size takes them; what one leaves out may be anything.
-  /// Thins each run's results to its finalists, the default, the named variants and this many others.
-  std::optional<std::size_t> keep;
-};
 
 /// A run, and the database that holds it.
 struct SelectedRun {
@@ -28,10 +20,10 @@ struct SelectedRun {
 };
 
 /// The runs to export. The stores must outlive it.
-class Selection {
+class ExportSource {
  public:
   /// A run that several stores hold comes from the first. Throws InputError for a malformed size.
-  Selection(std::span<const Store> stores, const RunFilter& filter);
+  ExportSource(std::span<const Store> stores, RunFilter filter, std::optional<std::size_t> keep = {});
 
   std::span<const Store> stores() const { return stores_; }
 

@@ -18,7 +18,7 @@ double time_of(const Study& study, const Config& config) {
   return study.time_us(study.candidates.find(config).value());
 }
 
-TEST(ReportArchive, GivesTheWinnerWithItsGainAndBandwidth) {
+TEST(StudyReading, GivesTheWinnerWithItsGainAndBandwidth) {
   const Study study = study_of({blur_run("a1")});
   EXPECT_EQ(study.candidates.size(), 36);
   EXPECT_EQ(study.candidates.describe(*study.best), "VARIANT=tiled TILE=32 PAD=1 BLOCK=256");
@@ -29,7 +29,7 @@ TEST(ReportArchive, GivesTheWinnerWithItsGainAndBandwidth) {
   EXPECT_THAT(mark_names(study), IsEmpty());
 }
 
-TEST(ReportArchive, TakesTheCeilingFromAKernelThatIsNotSelected) {
+TEST(StudyReading, TakesTheCeilingFromAKernelThatIsNotSelected) {
   RunRecord ceiling = blur_run("c1", "Alpha", 0.5);
   ceiling.run.kernel = "stream";
   ceiling.run.ceiling = true;
@@ -37,7 +37,7 @@ TEST(ReportArchive, TakesTheCeilingFromAKernelThatIsNotSelected) {
                    0.5);
 }
 
-TEST(ReportArchive, TakesTheLatestResultOfEachConfigurationAndPrefersTheFinals) {
+TEST(StudyReading, TakesTheLatestResultOfEachConfigurationAndPrefersTheFinals) {
   RunRecord later = blur_run("a2", "Alpha", 2);
   later.results.resize(1);
   later.finalists = {{blur_config("tiled", 32, 1, 256), sample_timing(99)}};
@@ -50,7 +50,7 @@ TEST(ReportArchive, TakesTheLatestResultOfEachConfigurationAndPrefersTheFinals) 
   EXPECT_NEAR(*gain(study), 138.6 / 99, 1e-9) << "the default comes from the spec where the finals lack it";
 }
 
-TEST(ReportArchive, KeepsOtherCodeAndOtherOriginsOutOfAStudy) {
+TEST(StudyReading, KeepsOtherCodeAndOtherOriginsOutOfAStudy) {
   RunRecord old_code = blur_run("a1", "Alpha", 0.1), replayed = blur_run("a3", "Alpha", 0.1),
             current = blur_run("a2");
   old_code.run.fingerprint = "b-a-a-a-a-a-a";
@@ -66,7 +66,7 @@ TEST(ReportArchive, KeepsOtherCodeAndOtherOriginsOutOfAStudy) {
   EXPECT_THAT(mark_names(chosen), ElementsAre("replayed"));
 }
 
-TEST(ReportArchive, KeepsCacheModesAndGpusOfOneNameApart) {
+TEST(StudyReading, KeepsCacheModesAndGpusOfOneNameApart) {
   RunRecord warm = blur_run("a2"), smaller = blur_run("a3");
   warm.run.cache = CacheMode::Warm;
   smaller.run.gpu.sm_count = 50;
@@ -77,7 +77,7 @@ TEST(ReportArchive, KeepsCacheModesAndGpusOfOneNameApart) {
                                   "blur (1000 × 1000, f32, warm cache) on Alpha (sm_90, 100 SMs)"));
 }
 
-TEST(ReportArchive, AnInterruptedRunHasABestSoFarButNoWinner) {
+TEST(StudyReading, AnInterruptedRunHasABestSoFarButNoWinner) {
   RunRecord record = blur_run("a1");
   record.finalists.clear();
   record.run.finished = false;
@@ -88,7 +88,7 @@ TEST(ReportArchive, AnInterruptedRunHasABestSoFarButNoWinner) {
   EXPECT_THAT(mark_names(study), ElementsAre("no finals", "unverified"));
 }
 
-TEST(ReportArchive, IsStaleAgainstTheBuiltInKernelOrElseTheNewestRun) {
+TEST(StudyReading, IsStaleAgainstTheBuiltInKernelOrElseTheNewestRun) {
   RunRecord fresh = wide_run("a1", 3), stale = wide_run("a2", 3);
   fresh.run.kernel = stale.run.kernel = builtin_names().at(0);
   fresh.run.fingerprint = fingerprint(*builtin_spec(fresh.run.kernel));
@@ -105,13 +105,13 @@ TEST(ReportArchive, IsStaleAgainstTheBuiltInKernelOrElseTheNewestRun) {
   EXPECT_EQ(own.at(1).stale, "");
 }
 
-TEST(ReportArchive, TheUsersWinnersLieOverTheShippedOnes) {
+TEST(StudyReading, TheUsersWinnersLieOverTheShippedOnes) {
   const ScratchDir folder;
   RunRecord interrupted = blur_run("user2", "Beta");
   interrupted.finalists.clear();
-  Archive archive({store_runs(folder / "user.db", {blur_run("user1", "Alpha", 2), interrupted}),
-                   store_runs(folder / "shipped.db", {blur_run("ship3"), blur_run("ship4", "Beta")})});
-  const std::vector<Study> studies = archive.studies({});
+  StudyReader reader({store_runs(folder / "user.db", {blur_run("user1", "Alpha", 2), interrupted}),
+                      store_runs(folder / "shipped.db", {blur_run("ship3"), blur_run("ship4", "Beta")})});
+  const std::vector<Study> studies = reader.studies({});
   ASSERT_EQ(studies.size(), 2);
   EXPECT_EQ(studies[0].run.id, "user1");
   EXPECT_THAT(mark_names(studies[0]), IsEmpty());
@@ -119,12 +119,12 @@ TEST(ReportArchive, TheUsersWinnersLieOverTheShippedOnes) {
   EXPECT_THAT(mark_names(studies[1]), ElementsAre("shipped"));
 }
 
-TEST(ReportArchive, PreviousStudiesEndBeforeTheWinningRun) {
+TEST(StudyReading, PreviousStudiesEndBeforeTheWinningRun) {
   const ScratchDir folder;
-  Archive archive(
+  StudyReader reader(
       database_paths(store_runs(folder / "runs.db", {blur_run("a1", "Alpha", 3), blur_run("a2", "Alpha", 2),
                                                      blur_run("a3"), blur_run("b1", "Beta")})));
-  const std::vector<Study> previous = archive.previous_studies(archive.studies({}));
+  const std::vector<Study> previous = reader.previous_studies(reader.studies({}));
   ASSERT_EQ(previous.size(), 1);
   EXPECT_EQ(previous[0].run.id, "a2");
   EXPECT_EQ(previous[0].time_us(*previous[0].best), 200);
@@ -154,17 +154,17 @@ TEST(ReportCandidates, MatchValuesHoweverTheyAreSpelledAndParametersOnlyExactly)
   EXPECT_EQ(to_text(table.config(0)), "A=1");
 }
 
-TEST(ReportSelection, MatchesPartsOfNamesAndSizes) {
+TEST(RunFilters, MatchesPartsOfNamesAndSizes) {
   const warptune::Run run = blur_run("abc1", "NVIDIA H100").run;
   for (const char* size : {"1000x1000", "1000", "type=f32", "cols=1000,type=f32"}) {
-    EXPECT_TRUE(Selection{.sizes = {size}}.includes(run)) << size;
+    EXPECT_TRUE(RunFilter{.sizes = {size}}.includes(run)) << size;
   }
   for (const char* size : {"1000x999", "type=f16", "steps=3", "1000x1000x1000"}) {
-    EXPECT_FALSE(Selection{.sizes = {size}}.includes(run)) << size;
+    EXPECT_FALSE(RunFilter{.sizes = {size}}.includes(run)) << size;
   }
-  EXPECT_TRUE((Selection{.kernels = {"copy", "blur"}, .gpus = {"h100"}, .runs = {"ab"}}.includes(run)));
-  EXPECT_FALSE((Selection{.kernels = {"blur"}, .gpus = {"h200"}}.includes(run)));
-  EXPECT_THROW(Selection{.sizes = {"0x5"}}.includes(run), InputError);
+  EXPECT_TRUE((RunFilter{.kernels = {"copy", "blur"}, .gpus = {"h100"}, .runs = {"ab"}}.includes(run)));
+  EXPECT_FALSE((RunFilter{.kernels = {"blur"}, .gpus = {"h200"}}.includes(run)));
+  EXPECT_THROW(RunFilter{.sizes = {"0x5"}}.includes(run), InputError);
 }
 
 }  // namespace

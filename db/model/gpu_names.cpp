@@ -1,4 +1,4 @@
-#include "db/lookup/gpu_names.hpp"
+#include "db/model/gpu_names.hpp"
 
 #include <fmt/core.h>
 

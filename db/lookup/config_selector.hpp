@@ -1,0 +1,20 @@
+#pragma once
+
+#include "db/lookup/legal_config.hpp"
+#include "db/lookup/winner_index.hpp"
+
+namespace warptune {
+
+struct SelectedConfig {
+  Match match = Match::Default;
+  LegalConfig legal;
+  std::optional<Provenance> source;
+};
+
+/// Picks the stored configuration that suits a question best, or else the default. `fingerprint` is that of
+/// the caller's version. Throws NoAnswer and StoreError.
+SelectedConfig select_config(const LookupRequest& question, const LookupTarget& target,
+                             const std::string& fingerprint, std::span<const SizeGroup> groups,
+                             std::span<const Store> stores);
+
+}  // namespace warptune
