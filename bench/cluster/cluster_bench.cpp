@@ -9,8 +9,8 @@
 #include "tuner/cluster/remote_station.hpp"
 #include "tuner/cluster/station_server.hpp"
 #include "tuner/process/clock.hpp"
+#include "tuner/replay/recorded_searches.hpp"
 #include "tuner/replay/replay_evaluator.hpp"
-#include "tuner/replay/sources.hpp"
 #include "tuner/tuning/crew.hpp"
 #include "tuner/tuning/search_loop.hpp"
 
@@ -50,7 +50,7 @@ class SleepingRig final : public Rig {
 
  private:
   [[noreturn]] static void no_finals() { throw Error("a recording has no finals"); }
-  void catch_up() { replay_.pass(std::max(now_s() * speed_ - replay_.now_s(), 0.0)); }
+  void catch_up() { replay_.advance_clock(std::max(now_s() * speed_ - replay_.now_s(), 0.0)); }
 
   ReplayEvaluator replay_;
   double speed_;

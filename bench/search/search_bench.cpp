@@ -10,8 +10,8 @@
 #include "db/base/error.hpp"
 #include "db/formats/import/recording.hpp"
 #include "db/spec/format/stored_spec.hpp"
+#include "tuner/replay/recorded_searches.hpp"
 #include "tuner/replay/replay.hpp"
-#include "tuner/replay/sources.hpp"
 
 namespace warptune {
 namespace {
@@ -86,7 +86,7 @@ void print_quality(const std::vector<RecordedSpace>& targets, const std::vector<
       const Fractions means = mean_fractions(
           row, target, row.priors == Priors::None ? std::vector<Prior>{} : priors_among(all, target.run()),
           options.seeds);
-      if (options.each) print_row("- " + setting_of(target.run()), means);
+      if (options.each) print_row("- " + describe_search(target.run()), means);
       for (std::size_t i = 0; i < marks.size(); ++i)
         overall[i] += means[i] / static_cast<double>(targets.size());
     }

@@ -77,6 +77,18 @@ std::optional<ElementType> parse_element_type(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<ElementLayout> parse_element_layout(std::string_view name) {
+  if (const auto type = parse_element_type(name)) return ElementLayout{*type, 1};
+  for (const int components : {16, 8, 4, 3, 2, 1}) {
+    const std::string ending = std::to_string(components);
+    if (!name.ends_with(ending)) continue;
+    std::string_view element = name.substr(0, name.size() - ending.size());
+    if (element.ends_with("longlong")) element.remove_suffix(4);
+    if (const auto type = parse_element_type(element)) return ElementLayout{*type, components};
+  }
+  return std::nullopt;
+}
+
 std::string_view name_of(ElementType type) { return facts_of(type).names[0]; }
 std::string_view c_name_of(ElementType type) { return facts_of(type).names[1]; }
 std::size_t size_of(ElementType type) { return facts_of(type).size; }

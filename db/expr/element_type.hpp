@@ -14,6 +14,15 @@ enum class ElementType { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F
 /// Takes our names (f32), NumPy's (float32) and C's (float, unsigned int, uint8_t, __half).
 std::optional<ElementType> parse_element_type(std::string_view name);
 
+/// A scalar type, or a vector type such as float4.
+struct ElementLayout {
+  ElementType type = ElementType::F32;
+  std::int64_t components = 1;
+};
+
+/// Parses the names that parse_element_type accepts, and vector types such as float4, uchar3 and __half2.
+std::optional<ElementLayout> parse_element_layout(std::string_view name);
+
 std::string_view name_of(ElementType type);    ///< "f32"
 std::string_view c_name_of(ElementType type);  ///< "float"
 std::size_t size_of(ElementType type);

@@ -24,9 +24,9 @@ std::size_t node_count(const Node& node) {
 
 /// Walks the tree. The commonest cases are in two small functions, and the rest is kept out of line so that
 /// those need hardly any stack frame.
-class TreeWalker {
+class TreeEvaluator {
  public:
-  TreeWalker(const Scope& scope, Arena& arena) : scope_(scope), arena_(arena) {}
+  TreeEvaluator(const Scope& scope, Arena& arena) : scope_(scope), arena_(arena) {}
 
   [[gnu::always_inline]] Term value(const Node& node) {
     if (node.op == Op::Name) {
@@ -180,7 +180,7 @@ class TreeWalker {
 }  // namespace
 
 Term evaluate(const ExpressionTree& tree, const Scope& scope, Arena& arena) {
-  return TreeWalker{scope, arena}.value(tree.root);
+  return TreeEvaluator{scope, arena}.value(tree.root);
 }
 
 }  // namespace warptune::expr

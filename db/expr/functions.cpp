@@ -189,7 +189,7 @@ Term call_ctype(Terms arguments, Arena& arena) {
 
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 
-constexpr auto function_table = std::to_array<Function>({
+constexpr auto function_table = std::to_array<BuiltinFunction>({
     {"abs", 1, 1, call_abs},
     {"all", 1, 1, call_all},
     {"any", 1, 1, call_any},
@@ -218,6 +218,6 @@ constexpr auto function_table = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> functions() { return function_table; }
+std::span<const BuiltinFunction> functions() { return function_table; }
 
 }  // namespace warptune::expr

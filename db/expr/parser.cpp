@@ -201,10 +201,10 @@ class Parser {
   }
 
   Node call(std::string_view name) {
-    const auto function = std::ranges::find(functions(), name, &Function::name);
+    const auto function = std::ranges::find(functions(), name, &BuiltinFunction::name);
     if (function == functions().end()) {
       std::vector<std::string> known;
-      for (const Function& each : functions()) known.emplace_back(each.name);
+      for (const BuiltinFunction& each : functions()) known.emplace_back(each.name);
       throw Fault{fmt::format("unknown function '{}'{}", name, suggestion(name, known))};
     }
     Node node = items(")");

@@ -67,13 +67,13 @@ enum class Op : std::uint8_t {
 };
 // clang-format on
 
-struct Function {
+struct BuiltinFunction {
   std::string_view name;
   std::size_t at_least, at_most;  ///< Arguments.
   Term (*call)(std::span<const Term> arguments, Arena& arena);
 };
 
-std::span<const Function> functions();
+std::span<const BuiltinFunction> functions();
 
 /// Operands are in source order, except:
 /// - Conditional: the test, then the two outcomes.

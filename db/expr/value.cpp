@@ -92,17 +92,17 @@ Bindings::Bindings(std::initializer_list<Entry> entries) {
 }
 
 void Bindings::set(std::string_view name, Value value) {
-  const auto place = position_of_name(entries_, name);
-  if (place != entries_.end() && place->first == name) {
-    place->second = std::move(value);
+  const auto entry = position_of_name(entries_, name);
+  if (entry != entries_.end() && entry->first == name) {
+    entry->second = std::move(value);
   } else {
-    entries_.emplace(place, name, std::move(value));
+    entries_.emplace(entry, name, std::move(value));
   }
 }
 
 const Value* Bindings::find(std::string_view name) const {
-  const auto place = position_of_name(entries_, name);
-  return place != entries_.end() && place->first == name ? &place->second : nullptr;
+  const auto entry = position_of_name(entries_, name);
+  return entry != entries_.end() && entry->first == name ? &entry->second : nullptr;
 }
 
 bool Bindings::includes(const Bindings& pins) const {

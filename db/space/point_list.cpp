@@ -21,7 +21,7 @@ PointList::PointList(std::span<const Axis> axes, std::span<const std::size_t> or
 }
 
 void PointList::pack(const Point& point, std::uint64_t* row) const {
-  for (const Field& field : fields_) row[field.word] |= std::uint64_t{point[field.axis]} << field.shift;
+  for (const BitField& field : fields_) row[field.word] |= std::uint64_t{point[field.axis]} << field.shift;
 }
 
 void PointList::append(const Point& point) {
@@ -32,7 +32,7 @@ void PointList::append(const Point& point) {
 Point PointList::at(std::size_t index) const {
   Point point(axis_count_);
   const std::uint64_t* row = &words_.at(index * width_);
-  for (const Field& field : fields_) {
+  for (const BitField& field : fields_) {
     point[field.axis] = static_cast<std::uint32_t>((row[field.word] >> field.shift) & field.mask);
   }
   return point;

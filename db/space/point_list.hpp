@@ -24,7 +24,7 @@ class PointList {
   std::optional<std::size_t> find(const Point& point) const;
 
  private:
-  struct Field {
+  struct BitField {
     std::size_t axis, word;
     int shift;
     std::uint64_t mask;
@@ -33,8 +33,8 @@ class PointList {
   void pack(const Point& point, std::uint64_t* row) const;
 
   std::size_t axis_count_ = 0;
-  std::size_t width_ = 1;      ///< Words for one point.
-  std::vector<Field> fields_;  ///< None for an axis with one value.
+  std::size_t width_ = 1;         ///< Words for one point.
+  std::vector<BitField> fields_;  ///< None for an axis with one value.
   std::vector<std::uint64_t> words_;
 };
 

@@ -14,26 +14,26 @@ namespace {
 
 constexpr std::size_t max_listed_points = max_listed_bytes / sizeof(std::uint64_t);
 
-struct Survey {
+struct SizeEstimate {
   double valid = 0;
   std::vector<Point> points;
   bool sparse = false;  ///< Random paths hardly ever end in a legal point.
 };
 
 /// Estimates a space's size from random paths. Its seed is fixed, so a space is the same every time.
-Survey survey(const Plan& plan) {
+SizeEstimate estimate_size(const ConstraintSchedule& schedule) {
   constexpr std::size_t enough_points = 2000;
   constexpr std::uint64_t max_work = 2'000'000;
-  Survey found;
+  SizeEstimate found;
   std::mt19937_64 random;
-  Walker walker(plan);
-  walker.start();
+  ConstraintChecker checker(schedule);
+  checker.start();
   double paths = 0;
-  while (found.points.size() < enough_points && walker.work() < max_work) {
+  while (found.points.size() < enough_points && checker.work() < max_work) {
     ++paths;
-    if (std::optional<Descent> descent = descend(plan, walker, random)) {
-      found.valid += descent->weight;
-      found.points.push_back(std::move(descent->point));
+    if (std::optional<RandomPath> path = random_path(schedule, checker, random)) {
+      found.valid += path->weight;
+      found.points.push_back(std::move(path->point));
     }
   }
   found.valid /= paths;
@@ -92,45 +92,45 @@ double combinations(std::span<const Axis> axes) {
 
 struct Space::Data {
   std::vector<Axis> axes;
-  PointList list;            ///< Empty if the space is not listed.
-  std::optional<Plan> plan;  ///< Only if it is not.
-  Survey survey;             ///< Likewise. It has at least one point.
+  PointList list;                              ///< Empty if the space is not listed.
+  std::optional<ConstraintSchedule> schedule;  ///< Only if it is not.
+  SizeEstimate estimate;                       ///< Likewise. It has at least one point.
 };
 
 Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bindings& pins) {
-  Plan plan(spec, base_scope(gpu, problem), pins);
-  Data data{.axes = plan.axes};
-  Walker walker(plan, true);
-  PointList list(plan.axes, plan.order);
-  bool complete = !walker.start();
+  ConstraintSchedule schedule(spec, base_scope(gpu, problem), pins);
+  Data data{.axes = schedule.axes};
+  ConstraintChecker checker(schedule, true);
+  PointList list(schedule.axes, schedule.order);
+  bool complete = !checker.start();
   if (!complete) {
-    if (combinations(plan.axes) > 10.0 * max_listed_points) data.survey = survey(plan);
-    complete = data.survey.valid < 2.0 * max_listed_points &&
-               list_points(plan, walker, list, max_listed_bytes, max_listing_work);
+    if (combinations(schedule.axes) > 10.0 * max_listed_points) data.estimate = estimate_size(schedule);
+    complete = data.estimate.valid < 2.0 * max_listed_points &&
+               list_points(schedule, checker, list, max_listed_bytes, max_listing_work);
   }
 
   if (complete) {
     if (list.size() == 0) {
       throw InputError(no_configuration(spec, problem, pins) + " is legal: " +
-                       plan.describe(walker.last_objection()) + " excludes all that are left");
+                       schedule.describe(checker.last_rejecting_rule()) + " excludes all that are left");
     }
     data.list = std::move(list);
-    data.survey = {};
+    data.estimate = {};
   } else {
-    if (data.survey.points.empty()) data.survey = survey(plan);
+    if (data.estimate.points.empty()) data.estimate = estimate_size(schedule);
     // Where random paths find next to nothing, the start of the list is all that sampling can fall back on.
     constexpr std::size_t spare_points = 1000;
     for (std::size_t index = 0; index < list.size(); index += 1 + list.size() / spare_points) {
-      data.survey.points.push_back(list.at(index));
+      data.estimate.points.push_back(list.at(index));
     }
-    if (data.survey.points.empty()) {
+    if (data.estimate.points.empty()) {
       throw InputError(
           no_configuration(spec, problem, pins) + " was found, and the space is too large to try them all: " +
-          plan.describe(walker.last_objection()) +
+          schedule.describe(checker.last_rejecting_rule()) +
           " excluded all that were left. Narrow the ranges, or derive one parameter from the others");
     }
-    data.survey.valid = std::max({data.survey.valid, static_cast<double>(list.size()), 1.0});
-    data.plan = std::move(plan);
+    data.estimate.valid = std::max({data.estimate.valid, static_cast<double>(list.size()), 1.0});
+    data.schedule = std::move(schedule);
   }
   data_ = std::make_shared<const Data>(std::move(data));
 }
@@ -159,8 +159,8 @@ Space::Space(std::span<const Config> configs) {
 
 std::span<const Axis> Space::axes() const { return data_->axes; }
 double Space::cartesian() const { return combinations(data_->axes); }
-bool Space::listed() const { return !data_->plan; }
-double Space::valid() const { return listed() ? static_cast<double>(size()) : data_->survey.valid; }
+bool Space::listed() const { return !data_->schedule; }
+double Space::valid() const { return listed() ? static_cast<double>(size()) : data_->estimate.valid; }
 std::size_t Space::size() const { return data_->list.size(); }
 Point Space::at(std::size_t index) const { return data_->list.at(index); }
 
@@ -171,49 +171,50 @@ std::optional<std::size_t> Space::index_of(const Point& point) const {
 bool Space::contains(const Point& point) const {
   if (listed()) return index_of(point).has_value();
   if (!on_axes(point, axes())) return false;
-  const Plan& plan = *data_->plan;
-  Walker walker(plan);
-  walker.start();
-  for (std::size_t depth = 0; depth < plan.order.size(); ++depth) {
-    if (!walker.assign(depth, point[plan.order[depth]])) return false;
+  const ConstraintSchedule& schedule = *data_->schedule;
+  ConstraintChecker checker(schedule);
+  checker.start();
+  for (std::size_t depth = 0; depth < schedule.order.size(); ++depth) {
+    if (!checker.assign(depth, point[schedule.order[depth]])) return false;
   }
-  walker.finish();
+  checker.finish();
   return true;
 }
 
-std::optional<Point> Space::dig(std::uint64_t max_work, std::mt19937_64& random) const {
-  Walker walker(data_->plan.value());
-  walker.start();
-  while (walker.work() < max_work) {
-    if (std::optional<Descent> descent = descend(*data_->plan, walker, random))
-      return std::move(descent->point);
+std::optional<Point> Space::find_random_point(std::uint64_t max_work, std::mt19937_64& random) const {
+  ConstraintChecker checker(data_->schedule.value());
+  checker.start();
+  while (checker.work() < max_work) {
+    if (std::optional<RandomPath> path = random_path(*data_->schedule, checker, random))
+      return std::move(path->point);
   }
   return std::nullopt;
 }
 
 Point Space::sample(std::mt19937_64& random) const {
   if (listed()) return at(random_below(size(), random));
-  const Plan& plan = *data_->plan;
-  const Survey& survey = data_->survey;
+  const ConstraintSchedule& schedule = *data_->schedule;
+  const SizeEstimate& estimate = data_->estimate;
   // Strategies draw thousands of samples between two looks at the clock.
-  if (std::optional<Point> point = dig(survey.sparse ? 1000 : 200'000, random)) return std::move(*point);
-  Walker walker(plan);
-  walker.start();
+  if (std::optional<Point> point = find_random_point(estimate.sparse ? 1000 : 200'000, random))
+    return std::move(*point);
+  ConstraintChecker checker(schedule);
+  checker.start();
   // Legal points tend to lie together, so a walk from a known one finds others.
-  Point point = survey.points[random_below(survey.points.size(), random)];
+  Point point = estimate.points[random_below(estimate.points.size(), random)];
   for (std::size_t steps = random_below(2 * point.size(), random); steps > 0; --steps) {
     const std::size_t axis = random_below(point.size(), random);
-    Point wish = point;
-    wish[axis] = static_cast<std::uint32_t>(random_below(plan.axes[axis].values.size(), random));
-    point = descend_near(plan, walker, wish, axis, random).value_or(point);
+    Point preferred = point;
+    preferred[axis] = static_cast<std::uint32_t>(random_below(schedule.axes[axis].values.size(), random));
+    point = random_path_near(schedule, checker, preferred, axis, random).value_or(point);
   }
   return point;
 }
 
-std::optional<Point> Space::repair(const Point& wish, std::size_t axis, std::mt19937_64& random) const {
-  Walker walker(data_->plan.value());
-  walker.start();
-  return descend_near(*data_->plan, walker, wish, axis, random);
+std::optional<Point> Space::repair(const Point& preferred, std::size_t axis, std::mt19937_64& random) const {
+  ConstraintChecker checker(data_->schedule.value());
+  checker.start();
+  return random_path_near(*data_->schedule, checker, preferred, axis, random);
 }
 
 Config Space::config(const Point& point) const {

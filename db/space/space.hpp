@@ -48,11 +48,11 @@ class Space {
   Point sample(std::mt19937_64& random) const;
 
   /// Only for a space that is not listed: the first legal point on random paths, within that much work.
-  std::optional<Point> dig(std::uint64_t max_work, std::mt19937_64& random) const;
+  std::optional<Point> find_random_point(std::uint64_t max_work, std::mt19937_64& random) const;
 
   /// Only for a space that is not listed: a point that keeps as much of `wish` as the rules allow, and
   /// certainly its position on `axis`. Nothing if a quick try finds none.
-  std::optional<Point> repair(const Point& wish, std::size_t axis, std::mt19937_64& random) const;
+  std::optional<Point> repair(const Point& preferred, std::size_t axis, std::mt19937_64& random) const;
 
   Config config(const Point& point) const;
 

@@ -20,15 +20,15 @@ class JobBuilder {
     for (const Argument& argument : spec.arguments) {
       if (is_array(argument.role)) job_.buffers.push_back(buffer_for(argument));
     }
-    holder_.resize(job_.buffers.size());
-    std::iota(holder_.begin(), holder_.end(), 0);
+    buffer_of_name_.resize(job_.buffers.size());
+    std::iota(buffer_of_name_.begin(), buffer_of_name_.end(), 0);
   }
 
   Job build(const std::vector<Launch>& setup, const std::vector<Launch>& timed,
             const std::vector<Launch>& finish) && {
     job_.setup = steps_for(setup);
     job_.timed = steps_for(timed);
-    if (!std::is_sorted(holder_.begin(), holder_.end())) bring_results_home(timed);
+    if (!std::is_sorted(buffer_of_name_.begin(), buffer_of_name_.end())) return_results_to_own_buffers(timed);
     job_.finish = steps_for(finish);
     return std::move(job_);
   }
@@ -67,7 +67,7 @@ class JobBuilder {
   Operand operand_for(const std::string& name) const {
     const auto argument = std::find_if(spec_.arguments.begin(), spec_.arguments.end(),
                                        [&](const Argument& each) { return each.name == name; });
-    if (argument == spec_.arguments.end() || is_array(argument->role)) return holder_[index_of(name)];
+    if (argument == spec_.arguments.end() || is_array(argument->role)) return buffer_of_name_[index_of(name)];
     if (argument->role == Role::TensorMap) return map_for(argument->map);
     try {
       return encode_element(type_of(*argument), argument->value.evaluate(scope_));
@@ -78,7 +78,8 @@ class JobBuilder {
 
   TensorMap map_for(const TensorMapRule& rule) const {
     const std::size_t index = index_of(rule.of);
-    TensorMap map{holder_[index], job_.buffers[index].type, {}, {}, integer_or(rule.swizzle_bytes, 0)};
+    TensorMap map{
+        buffer_of_name_[index], job_.buffers[index].type, {}, {}, integer_or(rule.swizzle_bytes, 0)};
     for (const Expression& size : rule.shape) map.shape.push_back(size.integer(scope_));
     for (const Expression& size : rule.box) map.box.push_back(size.integer(scope_));
     return map;
@@ -91,8 +92,8 @@ class JobBuilder {
       throw InputError(
           fmt::format("'{}' and '{}' are swapped, but differ in size", names.first, names.second));
     }
-    step.swap = {holder_[a], holder_[b]};
-    if (step.repeat % 2 == 1) std::swap(holder_[a], holder_[b]);
+    step.swap = {buffer_of_name_[a], buffer_of_name_[b]};
+    if (step.repeat % 2 == 1) std::swap(buffer_of_name_[a], buffer_of_name_[b]);
   }
 
   std::vector<Step> steps_for(const std::vector<Launch>& launches) {
@@ -128,13 +129,13 @@ class JobBuilder {
 
   /// Callers expect each result in the memory that they passed under its name. Arrays that start empty can
   /// simply start swapped; others need a copy.
-  void bring_results_home(const std::vector<Launch>& timed) {
-    const std::vector<std::size_t> ends_in = holder_;
+  void return_results_to_own_buffers(const std::vector<Launch>& timed) {
+    const std::vector<std::size_t> ends_in = buffer_of_name_;
     bool can_start_swapped = true;
     for (std::size_t i = 0; i < ends_in.size(); ++i)
       can_start_swapped &= ends_in[i] == i || !starts_filled(i);
     if (can_start_swapped) {
-      for (std::size_t i = 0; i < ends_in.size(); ++i) holder_[ends_in[i]] = i;
+      for (std::size_t i = 0; i < ends_in.size(); ++i) buffer_of_name_[ends_in[i]] = i;
       job_.timed = steps_for(timed);
       return;
     }
@@ -151,7 +152,7 @@ class JobBuilder {
   const Spec& spec_;
   const Bindings& scope_;
   Job job_;
-  std::vector<std::size_t> holder_;  ///< For each array's name, the buffer that bears it now.
+  std::vector<std::size_t> buffer_of_name_;  ///< For each array's name, the buffer that bears it now.
 };
 
 std::optional<std::string> broken_limit(const Step& step, const Gpu& gpu) {

@@ -12,17 +12,17 @@
 namespace warptune::reports {
 namespace {
 
-Outcome outcome_of(const Timing& before, const Timing& after, double threshold) {
+ChangeKind outcome_of(const Timing& before, const Timing& after, double threshold) {
   const Verdict verdict = compare(after, before, std::max(threshold, timing_thresholds.tie_margin));
-  return verdict == Verdict::Faster   ? Outcome::Faster
-         : verdict == Verdict::Slower ? Outcome::Slower
-                                      : Outcome::Unclear;
+  return verdict == Verdict::Faster   ? ChangeKind::Faster
+         : verdict == Verdict::Slower ? ChangeKind::Slower
+                                      : ChangeKind::Unclear;
 }
 
-Overlap overlap_of(const Study& before, const Study& after, double threshold) {
-  Overlap overlap;
+CandidateDiff overlap_of(const Study& before, const Study& after, double threshold) {
+  CandidateDiff overlap;
   std::vector<bool> matched(after.candidates.size());
-  std::vector<std::pair<double, Difference>> by_size;
+  std::vector<std::pair<double, CandidateChange>> by_size;
   for (const std::size_t row : before.ranking) {
     const std::optional<std::size_t> other = after.candidates.find(before.candidates.config(row));
     if (!other) {
@@ -32,9 +32,9 @@ Overlap overlap_of(const Study& before, const Study& after, double threshold) {
     matched[*other] = true;
     const CandidateTable::Row &was = before.candidates[row], &now = after.candidates[*other];
     if (!was.timed()) {
-      by_size.push_back({0, {row, *other, Outcome::Unclear}});
+      by_size.push_back({0, {row, *other, ChangeKind::Unclear}});
     } else if (!now.timed()) {
-      by_size.push_back({INFINITY, {row, *other, Outcome::Failing}});
+      by_size.push_back({INFINITY, {row, *other, ChangeKind::Failing}});
     } else {
       by_size.push_back({std::abs(std::log(now.timing.median_us / was.timing.median_us)),
                          {row, *other, outcome_of(was.timing, now.timing, threshold)}});
@@ -82,9 +82,13 @@ std::vector<std::string> notes_on(const Study& before, const Study& after) {
   return notes;
 }
 
-Change change_of(const Study& before, const Study& after, double threshold) {
-  Change change{
-      &before, &after, Outcome::Unclear, {}, notes_on(before, after), overlap_of(before, after, threshold)};
+StudyChange change_of(const Study& before, const Study& after, double threshold) {
+  StudyChange change{&before,
+                     &after,
+                     ChangeKind::Unclear,
+                     {},
+                     notes_on(before, after),
+                     overlap_of(before, after, threshold)};
   if (before.best && after.best) {
     const bool by_energy = ranked_by_energy(before) && ranked_by_energy(after);
     const Timing was = winning_score(before, by_energy), now = winning_score(after, by_energy);
@@ -92,7 +96,7 @@ Change change_of(const Study& before, const Study& after, double threshold) {
     // A search that stopped before its finals says little about what it would have found.
     if (before.has_winner() && after.has_winner()) change.outcome = outcome_of(was, now, threshold);
   } else if (before.best && after.candidates.size() > 0) {
-    change.outcome = Outcome::Failing;
+    change.outcome = ChangeKind::Failing;
   }
   return change;
 }
@@ -101,9 +105,9 @@ std::pair<StudyKey, Origin> pairing_key(const Study& study) {
   return {study_key(study.run), is_simulated(study.run) ? study.run.origin : Origin::Measured};
 }
 
-std::string amount_of(const Change& change) {
-  if (change.outcome == Outcome::Failing) return "has only failures now";
-  const bool slower = change.outcome == Outcome::Slower;
+std::string amount_of(const StudyChange& change) {
+  if (change.outcome == ChangeKind::Failing) return "has only failures now";
+  const bool slower = change.outcome == ChangeKind::Slower;
   const std::string amount = percent(std::abs(*change.fraction));
   if (ranked_by_energy(*change.before) && ranked_by_energy(*change.after)) {
     return fmt::format("uses {} {} energy", amount, slower ? "more" : "less");
@@ -113,28 +117,28 @@ std::string amount_of(const Change& change) {
 
 }  // namespace
 
-std::string_view name_of(Outcome outcome) {
+std::string_view name_of(ChangeKind outcome) {
   switch (outcome) {
-    case Outcome::Failing:
+    case ChangeKind::Failing:
       return "failing";
-    case Outcome::Slower:
+    case ChangeKind::Slower:
       return "slower";
-    case Outcome::Faster:
+    case ChangeKind::Faster:
       return "faster";
-    case Outcome::Unclear:
+    case ChangeKind::Unclear:
       break;
   }
   return "unclear";
 }
 
-std::size_t Overlap::count(Outcome outcome) const {
+std::size_t CandidateDiff::count(ChangeKind outcome) const {
   return std::count_if(shared.begin(), shared.end(),
-                       [&](const Difference& one) { return one.outcome == outcome; });
+                       [&](const CandidateChange& one) { return one.outcome == outcome; });
 }
 
-std::size_t Comparison::count(Outcome outcome) const {
+std::size_t Comparison::count(ChangeKind outcome) const {
   return std::count_if(changes.begin(), changes.end(),
-                       [&](const Change& one) { return one.outcome == outcome; });
+                       [&](const StudyChange& one) { return one.outcome == outcome; });
 }
 
 std::string Comparison::finding() const {
@@ -144,8 +148,8 @@ std::string Comparison::finding() const {
     return fmt::format("{} of {} got worse: {} {}.", grouped(regressions()), winners,
                        title(*changes.front().after), amount_of(changes.front()));
   }
-  if (count(Outcome::Faster) > 0) {
-    return fmt::format("No regression, and {} of {} got better: {} {}.", grouped(count(Outcome::Faster)),
+  if (count(ChangeKind::Faster) > 0) {
+    return fmt::format("No regression, and {} of {} got better: {} {}.", grouped(count(ChangeKind::Faster)),
                        winners, title(*changes.back().after), amount_of(changes.back()));
   }
   return fmt::format("No clear change in {}, at a threshold of {:g}%.", winners, threshold * 100);
@@ -164,7 +168,7 @@ Comparison compare_studies(std::span<const Study> before, std::span<const Study>
   }
   for (const auto& entry : unpaired) comparison.only_before.push_back(entry.second);
   std::stable_sort(
-      comparison.changes.begin(), comparison.changes.end(), [](const Change& a, const Change& b) {
+      comparison.changes.begin(), comparison.changes.end(), [](const StudyChange& a, const StudyChange& b) {
         return std::pair(a.outcome, -a.fraction.value_or(0)) < std::pair(b.outcome, -b.fraction.value_or(0));
       });
   return comparison;

@@ -13,42 +13,42 @@ namespace warptune::reports {
 inline constexpr double default_threshold = 0.03;
 
 /// From the worst news to the best. Failing: there was a time before, and now there are only failures.
-enum class Outcome { Failing, Slower, Unclear, Faster };
-std::string_view name_of(Outcome outcome);
+enum class ChangeKind { Failing, Slower, Unclear, Faster };
+std::string_view name_of(ChangeKind outcome);
 using warptune::name_of;
 
 /// One configuration that both sides tried.
-struct Difference {
+struct CandidateChange {
   std::size_t before = 0, after = 0;  ///< Rows.
-  Outcome outcome = Outcome::Unclear;
+  ChangeKind outcome = ChangeKind::Unclear;
 };
 
 /// The candidates of two studies, side by side.
-struct Overlap {
-  std::vector<Difference> shared;                    ///< Failing first, then the largest change first.
+struct CandidateDiff {
+  std::vector<CandidateChange> shared;               ///< Failing first, then the largest change first.
   std::vector<std::size_t> only_before, only_after;  ///< Rows, fastest first.
 
-  std::size_t count(Outcome outcome) const;
+  std::size_t count(ChangeKind outcome) const;
 };
 
 /// One study, before and after. Its outcome is that of the winners, by their objective.
-struct Change {
+struct StudyChange {
   const Study* before = nullptr;
   const Study* after = nullptr;
-  Outcome outcome = Outcome::Unclear;
+  ChangeKind outcome = ChangeKind::Unclear;
   std::optional<double> fraction;  ///< After over before, less 1. Nothing unless both have a time.
   std::vector<std::string> notes;  ///< What else differs: "driver 570.86 → 580.65".
-  Overlap overlap;
+  CandidateDiff overlap;
 };
 
 /// Refers to the studies that it was made from.
 struct Comparison {
   double threshold = default_threshold;
-  std::vector<Change> changes;  ///< The worst first.
+  std::vector<StudyChange> changes;  ///< The worst first.
   std::vector<const Study*> only_before, only_after;
 
-  std::size_t count(Outcome outcome) const;
-  std::size_t regressions() const { return count(Outcome::Slower) + count(Outcome::Failing); }
+  std::size_t count(ChangeKind outcome) const;
+  std::size_t regressions() const { return count(ChangeKind::Slower) + count(ChangeKind::Failing); }
   std::string finding() const;
 };
 

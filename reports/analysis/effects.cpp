@@ -10,21 +10,21 @@
 namespace warptune::reports {
 namespace {
 
-std::optional<Effect> effect_of(const Study& study, std::size_t column) {
+std::optional<ParameterEffect> effect_of(const Study& study, std::size_t column) {
   const CandidateTable& table = study.candidates;
   const CandidateTable::Column& parameter = table.columns()[column];
-  std::vector<Level> by_code(parameter.values.size() + 1);
+  std::vector<ValueSummary> by_code(parameter.values.size() + 1);
   for (std::size_t row = 0; row < table.size(); ++row) {
-    Level& level = by_code[parameter.active_code(row)];
+    ValueSummary& level = by_code[parameter.active_code(row)];
     ++level.tried;
     if (table[row].timed() && (!level.best || study.time_us(row) < study.time_us(*level.best)))
       level.best = row;
   }
 
-  Effect effect{.column = column};
+  ParameterEffect effect{.column = column};
   std::vector<std::pair<double, std::size_t>> timed;
   for (const std::uint32_t code : parameter.sorted_codes()) {
-    const Level& level = by_code[code];
+    const ValueSummary& level = by_code[code];
     if (level.best) timed.emplace_back(study.time_us(*level.best), effect.levels.size());
     if (level.tried > 0) effect.levels.push_back({parameter.value(code), level.tried, level.best});
   }
@@ -42,21 +42,22 @@ std::optional<Effect> effect_of(const Study& study, std::size_t column) {
 
 }  // namespace
 
-std::vector<Effect> effects(const Study& study) {
-  std::vector<Effect> ranked;
+std::vector<ParameterEffect> effects(const Study& study) {
+  std::vector<ParameterEffect> ranked;
   for (std::size_t column = 0; column < study.candidates.columns().size(); ++column) {
-    if (std::optional<Effect> effect = effect_of(study, column)) ranked.push_back(std::move(*effect));
+    if (std::optional<ParameterEffect> effect = effect_of(study, column))
+      ranked.push_back(std::move(*effect));
   }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const Effect& a, const Effect& b) {
+  std::stable_sort(ranked.begin(), ranked.end(), [](const ParameterEffect& a, const ParameterEffect& b) {
     return std::pair(a.clear, a.ratio) > std::pair(b.clear, b.ratio);
   });
   return ranked;
 }
 
-std::string effects_finding(const Study& study, const std::vector<Effect>& ranked) {
+std::string effects_finding(const Study& study, const std::vector<ParameterEffect>& ranked) {
   if (study.timed == 0) return "No candidate has a time, so no parameter can be judged.";
   if (ranked.empty()) return "No parameter was timed at more than one value, so none can be judged.";
-  const Effect& top = ranked.front();
+  const ParameterEffect& top = ranked.front();
   if (!top.clear) return "No parameter makes a difference beyond the noise.";
   return fmt::format(
       "{0} matters most: the best candidate with {0}={1} is {2} faster than the best with {0}={3}.",

@@ -11,10 +11,10 @@
 namespace warptune::reports {
 namespace {
 
-std::vector<Transfer> on_each_gpu(const std::vector<const Study*>& gpus, const Config& config) {
-  std::vector<Transfer> transfers;
+std::vector<ConfigOnGpu> on_each_gpu(const std::vector<const Study*>& gpus, const Config& config) {
+  std::vector<ConfigOnGpu> transfers;
   for (const Study* study : gpus) {
-    Transfer& transfer = transfers.emplace_back(Transfer{study->candidates.find(config)});
+    ConfigOnGpu& transfer = transfers.emplace_back(ConfigOnGpu{study->candidates.find(config)});
     if (transfer.row && study->candidates[*transfer.row].timed()) {
       transfer.loss = study->time_us(*transfer.row) / study->time_us(*study->best) - 1;
     }
@@ -22,23 +22,23 @@ std::vector<Transfer> on_each_gpu(const std::vector<const Study*>& gpus, const C
   return transfers;
 }
 
-std::optional<double> worst_loss(const std::vector<Transfer>& transfers) {
+std::optional<double> worst_loss(const std::vector<ConfigOnGpu>& transfers) {
   std::optional<double> worst;
-  for (const Transfer& transfer : transfers) {
+  for (const ConfigOnGpu& transfer : transfers) {
     if (!transfer.loss) return std::nullopt;
     worst = std::max(worst, transfer.loss);
   }
   return worst;
 }
 
-std::vector<Transfer> best_compromise(const std::vector<const Study*>& gpus) {
+std::vector<ConfigOnGpu> best_compromise(const std::vector<const Study*>& gpus) {
   const Study& first = *gpus.front();
-  std::vector<Transfer> best;
+  std::vector<ConfigOnGpu> best;
   std::optional<double> best_loss;
   for (const std::size_t row : std::span(first.ranking).first(first.timed)) {
     // The rest lose more than that on the first GPU alone.
     if (best_loss && first.time_us(row) / first.time_us(*first.best) - 1 >= *best_loss) break;
-    std::vector<Transfer> transfers = on_each_gpu(gpus, first.candidates.config(row));
+    std::vector<ConfigOnGpu> transfers = on_each_gpu(gpus, first.candidates.config(row));
     const std::optional<double> loss = worst_loss(transfers);
     if (loss && (!best_loss || *loss < *best_loss)) {
       best = std::move(transfers);
@@ -66,7 +66,7 @@ std::string worst_transfer(const Portability& group) {
   bool gaps = false;
   for (std::size_t from = 0; from < group.gpus.size(); ++from) {
     for (std::size_t to = 0; to < group.gpus.size(); ++to) {
-      const Transfer& transfer = group.matrix[from][to];
+      const ConfigOnGpu& transfer = group.matrix[from][to];
       gaps = gaps || !transfer.row;
       if (from == to || !transfer.row) continue;
       const std::string& source = group.gpus[from]->gpu_label;

@@ -10,7 +10,7 @@
 namespace warptune::reports {
 
 /// What one configuration does on one GPU.
-struct Transfer {
+struct ConfigOnGpu {
   std::optional<std::size_t> row;  ///< In that GPU's study. Nothing if it was never tried there.
   std::optional<double>
       loss;  ///< Its time over that of the GPU's own winner, less 1. Nothing without a time.
@@ -20,9 +20,9 @@ struct Transfer {
 struct Portability {
   std::vector<const Study*> gpus;
   /// matrix[a][b] is the winner of gpus[a] on gpus[b].
-  std::vector<std::vector<Transfer>> matrix;
+  std::vector<std::vector<ConfigOnGpu>> matrix;
   /// On each GPU, the configuration with the smallest worst loss among those timed on all. May be empty.
-  std::vector<Transfer> compromise;
+  std::vector<ConfigOnGpu> compromise;
   std::string speed_finding, loss_finding;
 };
 

@@ -67,17 +67,17 @@ std::string progress_finding(const Study& study) {
 }
 
 std::string energy_finding(const Study& study) {
-  const Finalist *fastest = nullptr, *frugal = nullptr;
+  const Finalist *fastest = nullptr, *most_efficient = nullptr;
   for (const Finalist& finalist : study.finalists) {
     if (!(finalist.energy_j > 0)) continue;
     if (fastest == nullptr || finalist.timing.median_us < fastest->timing.median_us) fastest = &finalist;
-    if (frugal == nullptr || finalist.energy_j < frugal->energy_j) frugal = &finalist;
+    if (most_efficient == nullptr || finalist.energy_j < most_efficient->energy_j) most_efficient = &finalist;
   }
   if (fastest == nullptr) return "";
-  if (fastest == frugal) return "The fastest finalist also uses the least energy.";
+  if (fastest == most_efficient) return "The fastest finalist also uses the least energy.";
   return fmt::format("The most frugal finalist uses {} less energy than the fastest, and takes {} longer.",
-                     percent(1 - frugal->energy_j / fastest->energy_j),
-                     percent(frugal->timing.median_us / fastest->timing.median_us - 1));
+                     percent(1 - most_efficient->energy_j / fastest->energy_j),
+                     percent(most_efficient->timing.median_us / fastest->timing.median_us - 1));
 }
 
 }  // namespace warptune::reports

@@ -66,17 +66,17 @@ Html& Html::operator+=(const Html& more) {
   return *this;
 }
 
-Html filled(std::string_view file, std::initializer_list<Slot> slots) {
+Html fill_template(std::string_view file, std::initializer_list<Placeholder> placeholders) {
   std::string_view rest = web_file(file);
   std::string markup;
   for (std::size_t open = rest.find("{{"); open != std::string_view::npos; open = rest.find("{{")) {
     const std::size_t close = rest.find("}}", open);
     const std::string_view name = rest.substr(open + 2, close - open - 2);
-    const Slot* slot =
-        std::find_if(slots.begin(), slots.end(), [&](const Slot& one) { return one.name == name; });
-    if (slot == slots.end())
+    const Placeholder* placeholder = std::find_if(placeholders.begin(), placeholders.end(),
+                                                  [&](const Placeholder& one) { return one.name == name; });
+    if (placeholder == placeholders.end())
       throw std::logic_error(std::string(file) + " has an unfilled slot: " + std::string(name));
-    markup.append(rest.substr(0, open)).append(slot->content.markup());
+    markup.append(rest.substr(0, open)).append(placeholder->content.markup());
     rest.remove_prefix(close + 2);
   }
   markup += rest;

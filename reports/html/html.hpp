@@ -25,13 +25,13 @@ class Html {
   std::string markup_;
 };
 
-struct Slot {
+struct Placeholder {
   std::string_view name;
   Html content;
 };
 
 /// A file of reports/web with each {{name}} replaced. What is put in is not searched for further names.
-Html filled(std::string_view file, std::initializer_list<Slot> slots);
+Html fill_template(std::string_view file, std::initializer_list<Placeholder> placeholders);
 
 /// A file of reports/web, or "chart.js", which is empty in a build without Chart.js.
 std::string_view web_file(std::string_view name);

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "db/base/units.hpp"
-#include "reports/analysis/failures.hpp"
+#include "reports/analysis/failure_groups.hpp"
 #include "reports/analysis/headline.hpp"
 #include "reports/analysis/scaling.hpp"
 #include "reports/data/wording.hpp"
@@ -24,15 +24,16 @@ std::string interval_of(const Timing& timing) {
 }
 
 Html badge(const Mark& mark) {
-  return filled("overview/mark.html", {{"kind", mark.warning ? "warning" : "source"},
-                                       {"name", mark.name},
-                                       {"explanation", mark.explanation}});
+  return fill_template("overview/mark.html", {{"kind", mark.warning ? "warning" : "source"},
+                                              {"name", mark.name},
+                                              {"explanation", mark.explanation}});
 }
 
 Html figures_of(const Study& study, std::size_t index) {
   if (!study.best) {
-    return filled("overview/no-winner.html", {{"index", std::to_string(index)},
-                                              {"why", failures_finding(study, failure_causes(study))}});
+    return fill_template(
+        "overview/no-winner.html",
+        {{"index", std::to_string(index)}, {"why", failures_finding(study, group_failures(study))}});
   }
   const Timing& timing = study.candidates[*study.best].timing;
   const std::optional<double> bandwidth = bandwidth_gbps(study), share = share_of_ceiling(study),
@@ -41,18 +42,19 @@ Html figures_of(const Study& study, std::size_t index) {
                                   [](const Finalist& one) { return one.tie; });
   Html share_cell = unknown_figure;
   if (share) {
-    share_cell = filled("overview/share.html", {{"share", percent(*share)},
-                                                {"width", fmt::format("{:.0f}", std::min(*share, 1.0) * 100)},
-                                                {"ceiling", rate(study.ceiling_gbps)},
-                                                {"traffic", study.run.traffic}});
+    share_cell =
+        fill_template("overview/share.html", {{"share", percent(*share)},
+                                              {"width", fmt::format("{:.0f}", std::min(*share, 1.0) * 100)},
+                                              {"ceiling", rate(study.ceiling_gbps)},
+                                              {"traffic", study.run.traffic}});
   }
-  return filled("overview/figures.html",
-                {{"time", format_time(timing.median_us)},
-                 {"interval", interval_of(timing)},
-                 {"bandwidth", bandwidth ? rate(*bandwidth) : unknown_figure},
-                 {"share", share_cell},
-                 {"gain", ratio ? times(*ratio) : unknown_figure},
-                 {"ties", study.has_winner() ? std::to_string(ties) : unknown_figure}});
+  return fill_template("overview/figures.html",
+                       {{"time", format_time(timing.median_us)},
+                        {"interval", interval_of(timing)},
+                        {"bandwidth", bandwidth ? rate(*bandwidth) : unknown_figure},
+                        {"share", share_cell},
+                        {"gain", ratio ? times(*ratio) : unknown_figure},
+                        {"ties", study.has_winner() ? std::to_string(ties) : unknown_figure}});
 }
 
 Html study_rows(const Study& study, std::size_t index) {
@@ -60,14 +62,14 @@ Html study_rows(const Study& study, std::size_t index) {
   for (const Mark& mark : marks(study)) badges += badge(mark);
   Html winner;
   if (study.best)
-    winner = filled("overview/winner.html", {{"config", study.candidates.describe(*study.best)}});
-  return filled("overview/study.html", {{"index", std::to_string(index)},
-                                        {"problem", to_text(study.run.problem)},
-                                        {"size", size_label(study.run)},
-                                        {"gpu", study.gpu_label},
-                                        {"marks", badges},
-                                        {"figures", figures_of(study, index)},
-                                        {"winner", winner}});
+    winner = fill_template("overview/winner.html", {{"config", study.candidates.describe(*study.best)}});
+  return fill_template("overview/study.html", {{"index", std::to_string(index)},
+                                               {"problem", to_text(study.run.problem)},
+                                               {"size", size_label(study.run)},
+                                               {"gpu", study.gpu_label},
+                                               {"marks", badges},
+                                               {"figures", figures_of(study, index)},
+                                               {"winner", winner}});
 }
 
 Html kernel_section(std::span<const Study> studies, std::size_t first_index, bool only_kernel) {
@@ -80,21 +82,22 @@ Html kernel_section(std::span<const Study> studies, std::size_t first_index, boo
     if (study.spec) description = study.spec->description;
     for (const Mark& mark : marks(study)) {
       if (!explained.insert(mark.explanation).second) continue;
-      legend += filled("overview/legend.html", {{"mark", badge(mark)}, {"explanation", mark.explanation}});
+      legend +=
+          fill_template("overview/legend.html", {{"mark", badge(mark)}, {"explanation", mark.explanation}});
     }
   }
-  return filled("overview/kernel.html", {{"name", studies.front().run.kernel},
-                                         {"description", description},
-                                         {"finding", only_kernel ? "" : headline(studies)},
-                                         {"size_names", size_names(studies.front().run.problem)},
-                                         {"rows", rows},
-                                         {"legend", legend}});
+  return fill_template("overview/kernel.html", {{"name", studies.front().run.kernel},
+                                                {"description", description},
+                                                {"finding", only_kernel ? "" : headline(studies)},
+                                                {"size_names", size_names(studies.front().run.problem)},
+                                                {"rows", rows},
+                                                {"legend", legend}});
 }
 
 }  // namespace
 
 Html overview(std::span<const Study> studies, std::size_t shown) {
-  if (studies.empty()) return filled("overview/empty.html", {{"finding", headline(studies)}});
+  if (studies.empty()) return fill_template("overview/empty.html", {{"finding", headline(studies)}});
   std::set<std::string> kernels, gpus;
   std::size_t winners = 0, tried = 0, timed = 0;
   for (const Study& study : studies) {
@@ -109,13 +112,13 @@ Html overview(std::span<const Study> studies, std::size_t shown) {
     while (end < shown && studies[end].run.kernel == studies[first].run.kernel) ++end;
     sections += kernel_section(studies.subspan(first, end - first), first, kernels.size() == 1);
   }
-  return filled("overview/overview.html", {{"finding", headline(studies)},
-                                           {"kernels", grouped(kernels.size())},
-                                           {"gpus", grouped(gpus.size())},
-                                           {"winners", grouped(winners)},
-                                           {"candidates", grouped(tried)},
-                                           {"failed", grouped(tried - timed)},
-                                           {"sections", sections}});
+  return fill_template("overview/overview.html", {{"finding", headline(studies)},
+                                                  {"kernels", grouped(kernels.size())},
+                                                  {"gpus", grouped(gpus.size())},
+                                                  {"winners", grouped(winners)},
+                                                  {"candidates", grouped(tried)},
+                                                  {"failed", grouped(tried - timed)},
+                                                  {"sections", sections}});
 }
 
 }  // namespace warptune::reports

@@ -14,8 +14,8 @@ namespace warptune::reports {
 namespace {
 
 // Starting points, on the generous side, for the loops that make a page fit.
-constexpr std::size_t least_study_bytes = 2500;
-constexpr std::size_t least_row_bytes = 16;
+constexpr std::size_t min_study_bytes = 2500;
+constexpr std::size_t min_row_bytes = 16;
 
 constexpr double summaries_share = 0.75;
 constexpr std::size_t frame_bytes = 8000;
@@ -43,11 +43,11 @@ struct Summaries {
 Summaries summaries_within(std::span<const Study> studies, const Comparison& comparison, std::size_t room) {
   // The comparison lists its worst news first, so it is the first to be cut short.
   Html changes;
-  for (std::size_t limit = room / least_study_bytes + 1;; limit /= 2) {
+  for (std::size_t limit = room / min_study_bytes + 1;; limit /= 2) {
     changes = Html::script_data(comparison_data(comparison, limit).text());
     if (changes.markup().size() <= room / 4 || limit <= 1) break;
   }
-  for (std::size_t shown = std::min(studies.size(), room / least_study_bytes + 1);;) {
+  for (std::size_t shown = std::min(studies.size(), room / min_study_bytes + 1);;) {
     Summaries summaries{shown, overview(studies, shown),
                         Html::script_data(studies_data(studies.first(shown)).text()), changes};
     if (summaries.bytes() <= room || shown <= 1) return summaries;
@@ -61,8 +61,8 @@ struct Tables {
 };
 
 Tables tables_within(std::span<const Study> studies, std::size_t room) {
-  for (std::size_t total = room / least_row_bytes;;) {
-    const std::size_t limit = fair_limit(studies, total);
+  for (std::size_t total = room / min_row_bytes;;) {
+    const std::size_t limit = rows_per_study(studies, total);
     Tables tables;
     const auto table_of = [&](const Study& study) {
       const KeptRows kept = rows_to_keep(study, limit);
@@ -95,11 +95,11 @@ Html notices_of(std::span<const Study> studies, const std::string& omissions) {
     if (std::none_of(studies.begin(), studies.end(),
                      [&](const Study& study) { return study.run.origin == origin; }))
       continue;
-    notices +=
-        filled("notice.html",
-               {{"text", fmt::format("Times marked “{}” were not measured on a GPU.", name_of(origin))}});
+    notices += fill_template(
+        "notice.html",
+        {{"text", fmt::format("Times marked “{}” were not measured on a GPU.", name_of(origin))}});
   }
-  if (!omissions.empty()) notices += filled("notice.html", {{"text", omissions}});
+  if (!omissions.empty()) notices += fill_template("notice.html", {{"text", omissions}});
   return notices;
 }
 
@@ -117,7 +117,7 @@ Page make_page(std::span<const Study> studies, const Comparison& comparison, con
   const Html library = concatenated({"chart.js"});
   const Html script =
       concatenated({"format.js", "elements.js", "charts.js", "table.js", "views/gpus.js", "views/heat-map.js",
-                    "views/matters.js", "views/sizes.js", "views/search.js", "views/failures.js",
+                    "views/effects.js", "views/sizes.js", "views/search.js", "views/failures.js",
                     "views/candidates.js", "views/changes.js", "main.js"});
   const std::size_t fixed =
       frame_bytes + style.markup().size() + library.markup().size() + script.markup().size();
@@ -133,19 +133,19 @@ Page make_page(std::span<const Study> studies, const Comparison& comparison, con
   page.candidates_left_out = page.candidates - tables.rows;
   page.omissions = omissions_of(page, studies.size());
   const Html credit =
-      has_charts() ? filled("credit.html", {{"licence", web_file("chart-licence.txt")}}) : Html();
-  page.html = filled("page.html", {{"title", page_title(studies)},
-                                   {"version", options.version},
-                                   {"before", options.before},
-                                   {"style", style},
-                                   {"notices", notices_of(studies, page.omissions)},
-                                   {"overview", summaries.overview},
-                                   {"credit", credit},
-                                   {"studies", summaries.studies},
-                                   {"comparison", summaries.comparison},
-                                   {"tables", tables.data},
-                                   {"library", library},
-                                   {"script", script}})
+      has_charts() ? fill_template("credit.html", {{"licence", web_file("chart-licence.txt")}}) : Html();
+  page.html = fill_template("page.html", {{"title", page_title(studies)},
+                                          {"version", options.version},
+                                          {"before", options.before},
+                                          {"style", style},
+                                          {"notices", notices_of(studies, page.omissions)},
+                                          {"overview", summaries.overview},
+                                          {"credit", credit},
+                                          {"studies", summaries.studies},
+                                          {"comparison", summaries.comparison},
+                                          {"tables", tables.data},
+                                          {"library", library},
+                                          {"script", script}})
                   .markup();
   return page;
 }

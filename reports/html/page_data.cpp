@@ -9,7 +9,7 @@
 namespace warptune::reports {
 namespace {
 
-constexpr std::size_t max_candidates_of_a_change = 8;
+constexpr std::size_t max_candidates_per_change = 8;
 
 template <class T>
 std::span<const T> at_most_first(const std::vector<T>& items, std::size_t count) {
@@ -20,8 +20,8 @@ JsonText positions_data(const std::vector<const Study*>& members, std::span<cons
   return JsonText::array(members, [&](const Study* member) { return member - studies.data(); });
 }
 
-JsonText transfers_data(const std::vector<Transfer>& transfers) {
-  return JsonText::array(transfers, [](const Transfer& transfer) {
+JsonText transfers_data(const std::vector<ConfigOnGpu>& transfers) {
+  return JsonText::array(transfers, [](const ConfigOnGpu& transfer) {
     return transfer.loss ? JsonText(*transfer.loss) : transfer.row ? JsonText("fails") : JsonText();
   });
 }
@@ -42,41 +42,40 @@ JsonText portability_data(const Portability& group, std::span<const Study> studi
                            {"compromise", compromise}});
 }
 
-JsonText subject_data(const Study* study) {
+JsonText study_label_data(const Study* study) {
   return JsonText::object(
       {{"kernel", study->run.kernel}, {"size", size_label(study->run)}, {"gpu", study->gpu_label}});
 }
 
-JsonText leftovers_data(const Study& study, const std::vector<std::size_t>& rows) {
+JsonText unmatched_data(const Study& study, const std::vector<std::size_t>& rows) {
   const auto one = [&](std::size_t row) { return candidate_data(study, row); };
   return JsonText::object(
       {{"count", rows.size()},
-       {"fastest", JsonText::array(at_most_first(rows, max_candidates_of_a_change), one)}});
+       {"fastest", JsonText::array(at_most_first(rows, max_candidates_per_change), one)}});
 }
 
-JsonText change_data(const Change& change) {
+JsonText change_data(const StudyChange& change) {
   const Study &before = *change.before, &after = *change.after;
-  const Overlap& overlap = change.overlap;
-  const auto difference_data = [&](const Difference& one) {
+  const CandidateDiff& overlap = change.overlap;
+  const auto difference_data = [&](const CandidateChange& one) {
     return JsonText::object({{"before", candidate_data(before, one.before)},
                              {"after", candidate_data(after, one.after)},
                              {"outcome", name_of(one.outcome)}});
   };
   return JsonText::object({
-      {"subject", subject_data(&after)},
+      {"subject", study_label_data(&after)},
       {"outcome", name_of(change.outcome)},
       {"fraction", change.fraction},
       {"notes", JsonText::array(change.notes)},
       {"before", candidate_data(before, before.best)},
       {"after", candidate_data(after, after.best)},
       {"shared", overlap.shared.size()},
-      {"faster", overlap.count(Outcome::Faster)},
-      {"slower", overlap.count(Outcome::Slower)},
-      {"failing", overlap.count(Outcome::Failing)},
-      {"largest",
-       JsonText::array(at_most_first(overlap.shared, max_candidates_of_a_change), difference_data)},
-      {"onlyBefore", leftovers_data(before, overlap.only_before)},
-      {"onlyAfter", leftovers_data(after, overlap.only_after)},
+      {"faster", overlap.count(ChangeKind::Faster)},
+      {"slower", overlap.count(ChangeKind::Slower)},
+      {"failing", overlap.count(ChangeKind::Failing)},
+      {"largest", JsonText::array(at_most_first(overlap.shared, max_candidates_per_change), difference_data)},
+      {"onlyBefore", unmatched_data(before, overlap.only_before)},
+      {"onlyAfter", unmatched_data(after, overlap.only_after)},
   });
 }
 
@@ -99,7 +98,7 @@ JsonText studies_data(std::span<const Study> studies) {
 JsonText comparison_data(const Comparison& comparison, std::size_t limit) {
   const auto unpaired_data = [&](const std::vector<const Study*>& studies) {
     return JsonText::object({{"count", studies.size()},
-                             {"subjects", JsonText::array(at_most_first(studies, limit), subject_data)}});
+                             {"subjects", JsonText::array(at_most_first(studies, limit), study_label_data)}});
   };
   return JsonText::object(
       {{"finding", comparison.finding()},

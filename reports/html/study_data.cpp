@@ -4,10 +4,10 @@
 #include <span>
 
 #include "reports/analysis/effects.hpp"
-#include "reports/analysis/failures.hpp"
+#include "reports/analysis/failure_groups.hpp"
 #include "reports/analysis/scaling.hpp"
 #include "reports/analysis/search_summary.hpp"
-#include "reports/analysis/textbook.hpp"
+#include "reports/analysis/variant_comparison.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
@@ -25,22 +25,22 @@ std::span<const T> at_most_last(const std::vector<T>& items, std::size_t count) 
   return std::span(items).last(std::min(count, items.size()));
 }
 
-std::vector<Level> evenly_spaced_levels(const Effect& effect) {
+std::vector<ValueSummary> evenly_spaced_levels(const ParameterEffect& effect) {
   const std::size_t stride = (effect.levels.size() + max_levels - 1) / max_levels;
-  std::vector<Level> levels;
+  std::vector<ValueSummary> levels;
   for (std::size_t i = 0; i < effect.levels.size(); ++i) {
     if (i % stride == 0 || i == effect.fastest || i == effect.slowest) levels.push_back(effect.levels[i]);
   }
   return levels;
 }
 
-JsonText effect_data(const Study& study, const Effect& effect) {
+JsonText effect_data(const Study& study, const ParameterEffect& effect) {
   const CandidateTable::Column& column = study.candidates.columns()[effect.column];
   const std::uint32_t chosen = column.active_code(*study.best);
   // Columns begin with the spec's parameters, in their order.
   const bool in_spec = study.spec && effect.column < study.spec->parameters.size();
   const Parameter* parameter = in_spec ? &study.spec->parameters[effect.column] : nullptr;
-  const auto level_data = [&](const Level& level) {
+  const auto level_data = [&](const ValueSummary& level) {
     return JsonText::array(std::initializer_list<JsonText>{
         to_text(level.value), level.tried, level.best ? study.time_us(*level.best) : JsonText()});
   };
@@ -55,20 +55,21 @@ JsonText effect_data(const Study& study, const Effect& effect) {
 }
 
 JsonText effects_data(const Study& study) {
-  const std::vector<Effect> ranked = effects(study);
-  return JsonText::object(
-      {{"finding", effects_finding(study, ranked)},
-       {"ranked", JsonText::array(ranked, [&](const Effect& one) { return effect_data(study, one); })}});
+  const std::vector<ParameterEffect> ranked = effects(study);
+  return JsonText::object({{"finding", effects_finding(study, ranked)},
+                           {"ranked", JsonText::array(ranked, [&](const ParameterEffect& one) {
+                              return effect_data(study, one);
+                            })}});
 }
 
-JsonText textbook_data(const Study& study) {
-  const Textbook book = textbook(study);
-  const auto entry_data = [&](const Textbook::Entry& entry) {
+JsonText variants_data(const Study& study) {
+  const VariantComparison variants = compare_variants(study);
+  const auto entry_data = [&](const VariantComparison::NamedRow& entry) {
     return JsonText::object({{"name", entry.name}, {"candidate", candidate_data(study, entry.row)}});
   };
-  return JsonText::object({{"finding", book.finding},
-                           {"lessons", JsonText::array(book.lessons)},
-                           {"entries", JsonText::array(book.entries, entry_data)}});
+  return JsonText::object({{"finding", variants.finding},
+                           {"lessons", JsonText::array(variants.single_changes)},
+                           {"entries", JsonText::array(variants.entries, entry_data)}});
 }
 
 JsonText distribution_data(const Study& study) {
@@ -108,14 +109,14 @@ JsonText failures_data(const Study& study) {
                              {"text", study.candidates.message(group.example)},
                              {"config", study.candidates.describe(group.example)}});
   };
-  const auto cause_data = [&](const Cause& cause) {
+  const auto cause_data = [&](const StatusGroup& cause) {
     const auto messages = std::span(cause.messages).first(std::min(max_messages, cause.messages.size()));
     return JsonText::object({{"what", what_happened(cause.status)},
                              {"count", cause.count},
                              {"inCommon", listed(cause.in_common)},
                              {"messages", JsonText::array(messages, message_data)}});
   };
-  const std::vector<Cause> causes = failure_causes(study);
+  const std::vector<StatusGroup> causes = group_failures(study);
   return JsonText::object(
       {{"finding", failures_finding(study, causes)}, {"causes", JsonText::array(causes, cause_data)}});
 }
@@ -177,7 +178,7 @@ JsonText study_data(const Study& study) {
       {"best", candidate_data(study, study.best)},
       {"clipboard", study.best ? clipboard_data(study, *study.best) : JsonText()},
       {"effects", effects_data(study)},
-      {"textbook", textbook_data(study)},
+      {"textbook", variants_data(study)},
       {"distribution", distribution_data(study)},
       {"progress", progress_data(study)},
       {"energy", energy_data(study)},

@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "reports/analysis/failures.hpp"
+#include "reports/analysis/failure_groups.hpp"
 
 namespace warptune::reports {
 namespace {

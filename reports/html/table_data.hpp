@@ -1,7 +1,7 @@
 #pragma once
 
 #include "db/json/json_text.hpp"
-#include "reports/analysis/thinning.hpp"
+#include "reports/analysis/row_limit.hpp"
 
 namespace warptune::reports {
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "db/base/error.hpp"
-#include "tuner/replay/sources.hpp"
+#include "tuner/replay/recorded_searches.hpp"
 
 namespace warptune {
 namespace {

@@ -14,7 +14,7 @@ struct Compared {
         after(studies_of(new_runs)),
         all(compare_studies(before, after, threshold)) {}
 
-  Outcome outcome() const { return all.changes.at(0).outcome; }
+  ChangeKind outcome() const { return all.changes.at(0).outcome; }
 
   std::vector<Study> before, after;
   Comparison all;
@@ -22,15 +22,15 @@ struct Compared {
 
 TEST(ReportComparison, NeedsBothTheThresholdAndTheNoiseToBePassed) {
   const RunRecord base = blur_run("a1");
-  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.04)}).outcome(), Outcome::Slower);
-  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 0.96)}).outcome(), Outcome::Faster);
-  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.02)}).outcome(), Outcome::Unclear);
-  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.02)}, 0.01).outcome(), Outcome::Slower);
-  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.003)}, 0).outcome(), Outcome::Unclear);
+  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.04)}).outcome(), ChangeKind::Slower);
+  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 0.96)}).outcome(), ChangeKind::Faster);
+  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.02)}).outcome(), ChangeKind::Unclear);
+  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.02)}, 0.01).outcome(), ChangeKind::Slower);
+  EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.003)}, 0).outcome(), ChangeKind::Unclear);
 
   RunRecord noisy = blur_run("a2", "Alpha", 1.2);
   noisy.finalists[0].timing.low_us = 95;
-  EXPECT_EQ(Compared({base}, {noisy}).outcome(), Outcome::Unclear);
+  EXPECT_EQ(Compared({base}, {noisy}).outcome(), ChangeKind::Unclear);
 }
 
 TEST(ReportComparison, PutsTheWorstFirstAndListsWhatHasNoPartner) {
@@ -54,11 +54,11 @@ TEST(ReportComparison, ComparesTheOverlapOfTwoRunsAndListsTheRest) {
   hold_finals(old_run);
   hold_finals(new_run);
   const Compared compared({old_run}, {new_run});
-  const Change& change = compared.all.changes.at(0);
+  const StudyChange& change = compared.all.changes.at(0);
   ASSERT_EQ(change.overlap.shared.size(), 5);
-  EXPECT_EQ(change.overlap.shared[0].outcome, Outcome::Failing);
-  EXPECT_EQ(change.overlap.shared[1].outcome, Outcome::Slower);
-  EXPECT_EQ(change.overlap.count(Outcome::Unclear), 3);
+  EXPECT_EQ(change.overlap.shared[0].outcome, ChangeKind::Failing);
+  EXPECT_EQ(change.overlap.shared[1].outcome, ChangeKind::Slower);
+  EXPECT_EQ(change.overlap.count(ChangeKind::Unclear), 3);
   EXPECT_EQ(change.overlap.only_before.size(), 15);
   EXPECT_EQ(change.overlap.only_after.size(), 16);
   EXPECT_THAT(change.notes, ElementsAre("driver 580.1 → 590.2", "new winner"));
@@ -69,9 +69,9 @@ TEST(ReportComparison, OnlyFailuresAreARegressionButAnInterruptedSearchIsNot) {
   for (Result& result : broken.results) fail(result, Status::WrongOutput, "");
   broken.finalists.clear();
   interrupted.finalists.clear();
-  EXPECT_EQ(Compared({blur_run("a1")}, {broken}).outcome(), Outcome::Failing);
+  EXPECT_EQ(Compared({blur_run("a1")}, {broken}).outcome(), ChangeKind::Failing);
   EXPECT_EQ(Compared({broken}, {blur_run("a3")}).all.regressions(), 0);
-  EXPECT_EQ(Compared({blur_run("a1")}, {interrupted}).outcome(), Outcome::Unclear);
+  EXPECT_EQ(Compared({blur_run("a1")}, {interrupted}).outcome(), ChangeKind::Unclear);
 }
 
 TEST(ReportComparison, NeverSetsAReplayAgainstAMeasurement) {

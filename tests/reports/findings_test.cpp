@@ -2,12 +2,12 @@
 #include <numeric>
 
 #include "reports/analysis/effects.hpp"
-#include "reports/analysis/failures.hpp"
+#include "reports/analysis/failure_groups.hpp"
 #include "reports/analysis/headline.hpp"
 #include "reports/analysis/portability.hpp"
 #include "reports/analysis/scaling.hpp"
 #include "reports/analysis/search_summary.hpp"
-#include "reports/analysis/textbook.hpp"
+#include "reports/analysis/variant_comparison.hpp"
 #include "reports/data/wording.hpp"
 #include "tests/reports/stored_studies.hpp"
 
@@ -18,7 +18,7 @@ using namespace reports;
 
 TEST(ReportEffects, CountAParameterOnlyWhereItIsActive) {
   const Study study = study_of({blur_run("a1")});
-  const std::vector<Effect> ranked = effects(study);
+  const std::vector<ParameterEffect> ranked = effects(study);
   ASSERT_EQ(ranked.size(), 4);
   // With the direct variant's idle PAD=0 counted, this would be 1.2.
   EXPECT_EQ(effects_finding(study, ranked),
@@ -37,35 +37,35 @@ TEST(ReportEffects, ClaimNothingWithinTheNoise) {
   EXPECT_EQ(effects_finding(study, effects(study)), "No parameter makes a difference beyond the noise.");
 }
 
-TEST(ReportTextbook, SaysWhatEachStepBuysAndCosts) {
-  const Textbook book = textbook(study_of({blur_run("a1")}));
-  EXPECT_EQ(book.finding,
+TEST(ReportVariants, SaysWhatEachStepBuysAndCosts) {
+  const VariantComparison variants = compare_variants(study_of({blur_run("a1")}));
+  EXPECT_EQ(variants.finding,
             "The winner is 1.16× faster than “padded tile”, the best textbook variant, and 1.81× faster than "
             "“plain tile”.");
   EXPECT_THAT(
-      book.lessons,
+      variants.single_changes,
       ElementsAre("With VARIANT=tiled in place of direct, “plain tile” is 1.31× slower than “direct”.",
                   "With PAD=1 in place of 0, “padded tile” is 1.57× faster than “plain tile”, and takes 3.0% "
                   "more memory."));
 }
 
-TEST(ReportTextbook, CreditsNoSingleParameterWithTwoChanges) {
+TEST(ReportVariants, CreditsNoSingleParameterWithTwoChanges) {
   Study study = study_of({blur_run("a1")});
   Spec spec = *study.spec;
   // Going direct also drops the padding, although PAD is idle there.
   spec.variants = {spec.variants.at(2), spec.variants.at(0)};
   study.spec = std::make_shared<Spec>(spec);
-  EXPECT_THAT(textbook(study).lessons, IsEmpty());
+  EXPECT_THAT(compare_variants(study).single_changes, IsEmpty());
 }
 
-TEST(ReportTextbook, ListsAVariantThatWasNotTriedWithoutATime) {
+TEST(ReportVariants, ListsAVariantThatWasNotTriedWithoutATime) {
   RunRecord record = blur_run("a1");
   record.results.resize(12);
   hold_finals(record);
-  const Textbook book = textbook(study_of({record}));
-  ASSERT_EQ(book.entries.size(), 3);
-  EXPECT_EQ(book.entries[1].row, std::nullopt);
-  EXPECT_EQ(book.finding, "The winner is 1.16× faster than “direct”.");
+  const VariantComparison variants = compare_variants(study_of({record}));
+  ASSERT_EQ(variants.entries.size(), 3);
+  EXPECT_EQ(variants.entries[1].row, std::nullopt);
+  EXPECT_EQ(variants.finding, "The winner is 1.16× faster than “direct”.");
 }
 
 TEST(ReportPortability, FindsLossesAndACompromiseThatWinsNowhere) {
@@ -139,7 +139,7 @@ TEST(ReportFailures, AreGroupedByCauseAndByMessage) {
   fail(result_of(record, blur_config("tiled", 8, 1, 64)), Status::WrongOutput, "wrote past out");
   fail(record.results[0], Status::Crashed, "trap");
   const Study study = study_of({record});
-  const std::vector<Cause> causes = failure_causes(study);
+  const std::vector<StatusGroup> causes = group_failures(study);
   EXPECT_EQ(failures_finding(study, causes), "Of 36 candidates, 4 gave wrong output and 1 crashed.");
   EXPECT_THAT(causes.at(0).in_common, ElementsAre("VARIANT=tiled", "TILE=8"));
   ASSERT_EQ(causes[0].messages.size(), 2);
@@ -155,7 +155,7 @@ TEST(ReportFailures, ATimeThatIsNotPositiveAndFiniteNeverLeads) {
   const Study study = study_of({record});
   EXPECT_EQ(study.time_us(*study.best), 100);
   EXPECT_EQ(distribution(study).low_us, 100);
-  EXPECT_EQ(failures_finding(study, failure_causes(study)), "Of 36 candidates, 4 had no valid time.");
+  EXPECT_EQ(failures_finding(study, group_failures(study)), "Of 36 candidates, 4 had no valid time.");
 }
 
 TEST(ReportScaling, NamesTheSlowestAndTheFastestSize) {
@@ -205,7 +205,7 @@ TEST(ReportFindings, ClaimNothingOfTheWholeSearchFromAThinnedOne) {
   EXPECT_THAT(distribution(study).finding,
               ::testing::AllOf(HasSubstr("were kept"), Not(HasSubstr("median"))));
   EXPECT_THAT(progress_finding(study), Not(HasSubstr("at candidate")));
-  EXPECT_THAT(failures_finding(study, failure_causes(study)), HasSubstr("kept candidates"));
+  EXPECT_THAT(failures_finding(study, group_failures(study)), HasSubstr("kept candidates"));
 }
 
 TEST(ReportFindings, TheGainOfAnEnergyRunIsInEnergy) {

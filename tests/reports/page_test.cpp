@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "reports/analysis/thinning.hpp"
+#include "reports/analysis/row_limit.hpp"
 #include "reports/html/html.hpp"
 #include "tests/reports/stored_studies.hpp"
 
@@ -19,7 +19,7 @@ Page page_within(const std::vector<Study>& studies, std::size_t extra_bytes) {
 TEST(ReportHtml, KeepsTextAsText) {
   EXPECT_EQ(Html("<a href='x'>&\"µ\xff\x01").markup(), "&lt;a href=&#39;x&#39;&gt;&amp;&quot;µ��");
   EXPECT_EQ(Html::script_data(R"(["</script><!--"])").markup(), R"(["\u003c/script>\u003c!--"])");
-  EXPECT_THAT(filled("notice.html", {{"text", "{{text}}"}}).markup(), HasSubstr(">{{text}}<"));
+  EXPECT_THAT(fill_template("notice.html", {{"text", "{{text}}"}}).markup(), HasSubstr(">{{text}}<"));
 }
 
 TEST(ReportPage, LetsNoStoredTextBecomeMarkup) {
@@ -62,7 +62,7 @@ TEST(ReportPage, LeavesStudiesOutWhenTheirSummariesAloneAreTooLarge) {
   EXPECT_THAT(page.omissions, HasSubstr("of 30 combinations of kernel, size and GPU"));
 }
 
-TEST(ReportThinning, KeepsTheBestCandidateOfEveryHeatMapCell) {
+TEST(ReportRowLimit, KeepsTheBestCandidateOfEveryHeatMapCell) {
   const Study study = study_of({wide_run("a1", 2000)});
   const KeptRows kept = rows_to_keep(study, 200);
   ASSERT_EQ(kept.rows.size(), 200);
@@ -82,11 +82,11 @@ TEST(ReportThinning, KeepsTheBestCandidateOfEveryHeatMapCell) {
   EXPECT_THAT(rows_to_keep(study, 1).rows, ElementsAre(*study.best));
 }
 
-TEST(ReportThinning, GivesWhatSmallStudiesLeaveToLargeOnes) {
+TEST(ReportRowLimit, GivesWhatSmallStudiesLeaveToLargeOnes) {
   const std::vector<Study> studies = studies_of({wide_run("a1", 500), blur_run("b2")});
-  EXPECT_EQ(fair_limit(studies, 136), 100);
-  EXPECT_EQ(fair_limit(studies, 20), 10);
-  EXPECT_EQ(fair_limit(studies, 9999), 500);
+  EXPECT_EQ(rows_per_study(studies, 136), 100);
+  EXPECT_EQ(rows_per_study(studies, 20), 10);
+  EXPECT_EQ(rows_per_study(studies, 9999), 500);
 }
 
 }  // namespace

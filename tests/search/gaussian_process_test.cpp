@@ -4,14 +4,14 @@
 
 #include <cmath>
 
-#include "tuner/search/features.hpp"
+#include "tuner/search/feature_encoder.hpp"
 
 namespace warptune {
 namespace {
 
 /// A grid of `side` by `side` points in the unit square.
-Inputs square_grid(int side) {
-  Inputs inputs{.features = {{}, {}}};
+ModelInputs square_grid(int side) {
+  ModelInputs inputs{.features = {{}, {}}};
   for (int row = 0; row < side; ++row) {
     for (int column = 0; column < side; ++column, ++inputs.count) {
       inputs.features[0].push_back(static_cast<float>(row) / static_cast<float>(side - 1));
@@ -22,13 +22,13 @@ Inputs square_grid(int side) {
 }
 
 TEST(GaussianProcess, InterpolatesAndLearnsWhichFeatureMatters) {
-  const Inputs inputs = square_grid(7);
+  const ModelInputs inputs = square_grid(7);
   std::vector<float> scores;
   for (const float x : inputs.features[0]) scores.push_back(std::sin(6 * x));
   GaussianProcess model({.weights = {1, 1}});
   model.fit(inputs, scores, 30);
   EXPECT_GT(model.weights()[0], 20 * model.weights()[1]);
-  const Inputs between = square_grid(10);
+  const ModelInputs between = square_grid(10);
   const std::vector<float> predicted = model.predict(between);
   for (std::size_t i = 0; i < between.count; ++i)
     EXPECT_NEAR(predicted[i], std::sin(6 * between.features[0][i]), 0.1);
@@ -37,11 +37,11 @@ TEST(GaussianProcess, InterpolatesAndLearnsWhichFeatureMatters) {
 TEST(GaussianProcess, ExpectsLessNearAPointInFlight) {
   GaussianProcess model({.weights = {10}});
   model.fit({.count = 1, .features = {{0.5F}}}, std::vector{0.0F}, 0);
-  Forecast forecast = model.forecast({.count = 3, .features = {{0, 0.02F, 0.98F}}});
-  const std::vector<float> before = forecast.improvements();
+  Posterior posterior = model.posterior({.count = 3, .features = {{0, 0.02F, 0.98F}}});
+  const std::vector<float> before = posterior.improvements();
   EXPECT_NEAR(before[1], before[2], 1e-3);
-  forecast.assume(0);
-  const std::vector<float> after = forecast.improvements();
+  posterior.assume(0);
+  const std::vector<float> after = posterior.improvements();
   EXPECT_LT(after[1], before[1] / 4);
   EXPECT_GT(after[2], before[2] * 0.9);
 }

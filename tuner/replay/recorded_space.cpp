@@ -15,7 +15,7 @@ Space space_of(const RunRecord& record) {
   return Space(configs);
 }
 
-bool same_setting(const Run& a, const Run& b) {
+bool same_search(const Run& a, const Run& b) {
   return a.gpu == b.gpu && a.kernel == b.kernel && a.problem == b.problem;
 }
 
@@ -61,7 +61,7 @@ Prior RecordedSpace::as_prior() const {
   return prior;
 }
 
-std::string setting_of(const Run& run) {
+std::string describe_search(const Run& run) {
   std::string text = run.kernel.empty() ? "a kernel" : run.kernel;
   if (!run.gpu.name.empty()) text += " on " + run.gpu.name;
   if (const std::string size = to_text(run.problem); !size.empty()) text += ", " + size;
@@ -75,7 +75,7 @@ std::vector<RunRecord> join_runs(std::vector<RunRecord> runs) {
   for (RunRecord& record : runs) {
     if (record.results.empty()) continue;
     const auto later = std::ranges::find_if(
-        joined, [&](const RunRecord& other) { return same_setting(other.run, record.run); });
+        joined, [&](const RunRecord& other) { return same_search(other.run, record.run); });
     if (later == joined.end()) {
       joined.push_back(std::move(record));
     } else if (comparable(*later, record)) {

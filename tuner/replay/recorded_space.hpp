@@ -36,7 +36,7 @@ class RecordedSpace {
 };
 
 /// "transpose on NVIDIA H100, rows=512,cols=512", without what the run leaves unsaid.
-std::string setting_of(const Run& run);
+std::string describe_search(const Run& run);
 
 /// Joins the runs of each GPU, kernel and problem, as a resumed search leaves several. The latest run decides
 /// which code, cache mode, objective and parameters count; runs with others are left out.

@@ -22,17 +22,17 @@ class ReplayEvaluator final : public Evaluator {
   double now_s() const override { return now_s_; }
 
   /// Moves the clock on, as when the caller was busy elsewhere.
-  void pass(double seconds) { now_s_ += seconds; }
+  void advance_clock(double seconds) { now_s_ += seconds; }
 
  private:
-  struct Pending {
+  struct PendingResult {
     const Result* result;
     double compiled_s, measured_s;
   };
 
   RecordedSpace recorded_;
   std::size_t compilers_;
-  std::deque<Pending> pending_;
+  std::deque<PendingResult> pending_;
   double now_s_ = 0;
 };
 

@@ -3,10 +3,10 @@
 #include <numeric>
 #include <set>
 
-#include "tuner/search/coverage.hpp"
+#include "tuner/search/category_coverage.hpp"
 #include "tuner/search/observations.hpp"
 #include "tuner/search/strategies.hpp"
-#include "tuner/search/untried.hpp"
+#include "tuner/search/untried_points.hpp"
 #include "tuner/search/warm_start.hpp"
 
 namespace warptune {
@@ -15,18 +15,18 @@ namespace {
 
 /// Results that the model is fitted to. A round's cost is cubic in this.
 constexpr std::size_t model_size = 160;
-constexpr std::size_t opening_results = 4;
-constexpr std::size_t longest_round = 64;
+constexpr std::size_t initial_results = 4;
+constexpr std::size_t max_round_size = 64;
 
 /// Where the whole space fits the budget, the order matters only to a run that is cut short. This many
 /// guided results give it a good answer, and the rest are taken at no cost.
-constexpr std::size_t guided_start = 256;
+constexpr std::size_t max_guided_results = 256;
 
 /// The points that one round chooses among.
-struct Pool {
+struct CandidatePool {
   std::vector<Point> points;
-  std::size_t in_flight = 0;   ///< They come first, and are not to be chosen.
-  std::size_t polish_end = 0;  ///< The best point's neighbours come next.
+  std::size_t in_flight = 0;       ///< They come first, and are not to be chosen.
+  std::size_t neighbours_end = 0;  ///< The best point's neighbours come next.
 };
 
 /// Works in rounds: fits the model, gathers a pool, and queues the pool's most promising points.
@@ -36,14 +36,14 @@ class ModelSearch final : public Strategy {
       : space_(space),
         random_(seed),
         untried_(space),
-        moves_(space, random_()),
-        coverage_(space.axes(), moves_.categories()),
+        operators_(space, random_()),
+        coverage_(space.axes(), operators_.categories()),
         features_(space.axes()),
         warm_start_(space, features_, priors, random_()),
-        model_(warm_start_.adjusted(features_.assumptions())) {
-    const std::vector<Point>& leaders = warm_start_.leaders();
-    const auto first = static_cast<std::ptrdiff_t>(std::min(leaders.size(), warm_start_.sources()));
-    queue_.assign(leaders.begin(), leaders.begin() + first);
+        model_(warm_start_.adjusted(features_.hyperpriors())) {
+    const std::vector<Point>& best_points = warm_start_.best_points();
+    const auto first = static_cast<std::ptrdiff_t>(std::min(best_points.size(), warm_start_.useful_priors()));
+    queue_.assign(best_points.begin(), best_points.begin() + first);
   }
 
   std::vector<Point> ask(std::size_t count) override {
@@ -75,13 +75,13 @@ class ModelSearch final : public Strategy {
  private:
   std::optional<Point> next(std::size_t wanted) {
     const bool fits = space_.listed() && remaining_ >= static_cast<double>(space_.size() - untried_.taken());
-    if (fits && observed_.size() >= guided_start) return untried_.take_random(random_);
+    if (fits && observed_.size() >= max_guided_results) return untried_.take_random(random_);
     std::erase_if(queue_, [&](const Point& point) { return !untried_.contains(point); });
     if (queue_.empty()) {
-      if (observed_.size() < opening_results) return opening();
+      if (observed_.size() < initial_results) return initial_point();
       // The more is known or under way, the less one more result changes, and the longer a round can be.
       const std::size_t by_results = 1 + observed_.size() / 30 + (observed_.size() < 100 ? 0 : 10);
-      plan_round(std::min(longest_round, std::max({wanted, in_flight_.size() / 3, by_results})));
+      plan_round(std::min(max_round_size, std::max({wanted, in_flight_.size() / 3, by_results})));
     }
     if (queue_.empty()) return untried_.take_random(random_);
     Point point = std::move(queue_.front());
@@ -90,57 +90,57 @@ class ModelSearch final : public Strategy {
   }
 
   /// Before there is anything to fit: the priors' leaders, in turn with points from all over the space.
-  std::optional<Point> opening() {
+  std::optional<Point> initial_point() {
     if (untried_.taken() % 2 == 0) {
-      for (const Point& leader : warm_start_.leaders()) {
-        if (untried_.contains(leader)) return leader;
+      for (const Point& good_point : warm_start_.best_points()) {
+        if (untried_.contains(good_point)) return good_point;
       }
     }
-    const std::optional<std::size_t> category = coverage_.neglected();
+    const std::optional<std::size_t> category = coverage_.most_undersampled();
     std::vector<Point> points;
     for (int draw = 0; draw < 6; ++draw) {
-      Point point = category ? moves_.sample(*category) : moves_.sample();
+      Point point = category ? operators_.sample(*category) : operators_.sample();
       if (untried_.contains(point)) points.push_back(std::move(point));
     }
     if (points.empty()) {
-      if (category) coverage_.excuse(*category);
+      if (category) coverage_.skip(*category);
       return untried_.take_random(random_);
     }
-    const Inputs::Column trend = features_.of(points).trends.front();
+    const ModelInputs::Column trend = features_.encode(points).trends.front();
     return points[static_cast<std::size_t>(std::ranges::max_element(trend) - trend.begin())];
   }
 
   void plan_round(std::size_t count) {
-    const Pool pool = gather();
+    const CandidatePool pool = gather_pool();
     if (pool.points.size() == pool.in_flight) return;
-    const std::vector<std::size_t> digest = observed_.digest(model_size, random_);
-    model_.fit(inputs_of(items_at(observed_.points(), digest)),
-               scores_of(items_at(observed_.times_us(), digest)), digest.size() < 64 ? 4 : 2);
-    Forecast forecast = model_.forecast(inputs_of(pool.points));
-    for (std::size_t i = 0; i < pool.in_flight; ++i) forecast.assume(i);
+    const std::vector<std::size_t> training_set = observed_.training_set(model_size, random_);
+    model_.fit(inputs_of(items_at(observed_.points(), training_set)),
+               scores_of(items_at(observed_.times_us(), training_set)), training_set.size() < 64 ? 4 : 2);
+    Posterior posterior = model_.posterior(inputs_of(pool.points));
+    for (std::size_t i = 0; i < pool.in_flight; ++i) posterior.assume(i);
 
     std::vector<std::size_t> open(pool.points.size() - pool.in_flight);
     std::iota(open.begin(), open.end(), pool.in_flight);
-    Coverage planned = coverage_;
+    CategoryCoverage planned = coverage_;
     std::vector<float> improvements;
     while (queue_.size() < count && !open.empty()) {
-      improvements = forecast.improvements();
+      improvements = posterior.improvements();
       const std::size_t pick = choose(pool, open, improvements, planned);
       std::erase(open, pick);
       queue_.push_back(pool.points[pick]);
       planned.add(pool.points[pick]);
-      if (queue_.size() < count) forecast.assume(pick);
+      if (queue_.size() < count) posterior.assume(pick);
     }
 
     const auto kept = open.begin() + std::min<std::ptrdiff_t>(std::ssize(open), 40);
     std::ranges::partial_sort(open, kept, {}, [&](std::size_t i) { return std::pair(-improvements[i], i); });
-    promising_ = items_at(pool.points, {open.begin(), kept});
+    runners_up_ = items_at(pool.points, {open.begin(), kept});
   }
 
   /// The most promising of the `open` points; on some turns, of those next to the best or of a neglected
   /// category, since the model can be sure and wrong.
-  std::size_t choose(const Pool& pool, const std::vector<std::size_t>& open,
-                     const std::vector<float>& improvements, Coverage& planned) {
+  std::size_t choose(const CandidatePool& pool, const std::vector<std::size_t>& open,
+                     const std::vector<float>& improvements, CategoryCoverage& planned) {
     const auto best_among = [&](const auto& eligible) {
       std::optional<std::size_t> best;
       for (const std::size_t i : open) {
@@ -153,63 +153,63 @@ class ModelSearch final : public Strategy {
     const bool ending = left > 0 && left * 12 < static_cast<double>(turn);
     std::optional<std::size_t> pick;
     if (ending || turn % 6 == 0) {
-      pick = best_among([&](std::size_t i) { return i < pool.polish_end; });
+      pick = best_among([&](std::size_t i) { return i < pool.neighbours_end; });
     } else if (const std::optional<std::size_t> category =
-                   turn % 3 == 1 ? planned.neglected() : std::nullopt) {
-      pick =
-          best_among([&](std::size_t i) { return moves_.categories()[*category].contains(pool.points[i]); });
+                   turn % 3 == 1 ? planned.most_undersampled() : std::nullopt) {
+      pick = best_among(
+          [&](std::size_t i) { return operators_.categories()[*category].contains(pool.points[i]); });
       if (!pick) {
-        planned.excuse(*category);
-        coverage_.excuse(*category);
+        planned.skip(*category);
+        coverage_.skip(*category);
       }
     }
     return pick ? *pick : best_among([](std::size_t) { return true; }).value();
   }
 
   /// The surroundings of the leaders and of what last looked promising, and a sample of everything else.
-  Pool gather() {
-    Pool pool{.points = {in_flight_.begin(), in_flight_.end()}, .in_flight = in_flight_.size()};
+  CandidatePool gather_pool() {
+    CandidatePool pool{.points = {in_flight_.begin(), in_flight_.end()}, .in_flight = in_flight_.size()};
     PointSet seen;
     const auto add = [&](const Point& point) {
       if (untried_.contains(point) && seen.insert(point).second) pool.points.push_back(point);
     };
     const auto add_mutants = [&](const std::vector<Point>& parents, int changes) {
       for (int i = 0; i < 200 && !parents.empty(); ++i) {
-        if (const auto mutant = moves_.mutate(parents[random_below(parents.size(), random_)], changes))
+        if (const auto mutant = operators_.mutate(parents[random_below(parents.size(), random_)], changes))
           add(*mutant);
       }
     };
-    const std::vector<Point> leaders = items_at(observed_.points(), observed_.leaders(10));
-    for (const Point& leader : leaders) {
-      std::ranges::for_each(moves_.neighbours(leader), add);
-      if (&leader == leaders.data()) pool.polish_end = pool.points.size();
+    const std::vector<Point> best_points = items_at(observed_.points(), observed_.best_points(10));
+    for (const Point& good_point : best_points) {
+      std::ranges::for_each(operators_.neighbours(good_point), add);
+      if (&good_point == best_points.data()) pool.neighbours_end = pool.points.size();
     }
-    std::ranges::for_each(warm_start_.leaders(), add);
-    std::ranges::for_each(promising_, add);
-    add_mutants(leaders, 2);
-    add_mutants(promising_, 1);
-    for (int i = 0; i < 300; ++i) add(moves_.sample());
+    std::ranges::for_each(warm_start_.best_points(), add);
+    std::ranges::for_each(runners_up_, add);
+    add_mutants(best_points, 2);
+    add_mutants(runners_up_, 1);
+    for (int i = 0; i < 300; ++i) add(operators_.sample());
     return pool;
   }
 
-  Inputs inputs_of(std::span<const Point> points) {
-    Inputs inputs = features_.of(points);
+  ModelInputs inputs_of(std::span<const Point> points) {
+    ModelInputs inputs = features_.encode(points);
     warm_start_.add_trends(points, inputs);
     return inputs;
   }
 
   Space space_;
   std::mt19937_64 random_;
-  Untried untried_;
-  Moves moves_;
-  Coverage coverage_;
-  Features features_;
+  UntriedPoints untried_;
+  SearchOperators operators_;
+  CategoryCoverage coverage_;
+  FeatureEncoder features_;
   WarmStart warm_start_;
   GaussianProcess model_;
   Observations observed_;
   std::set<Point> in_flight_;
   std::deque<Point> queue_;
-  std::vector<Point> promising_;  ///< The runners-up of the last round.
+  std::vector<Point> runners_up_;  ///< The runners-up of the last round.
   double remaining_ = 0;
 };
 

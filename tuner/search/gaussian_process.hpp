@@ -8,7 +8,7 @@
 namespace warptune {
 
 /// Points as a model sees them. Each column has one number for each point.
-struct Inputs {
+struct ModelInputs {
   using Column = std::vector<float>;
 
   std::size_t count = 0;
@@ -19,7 +19,7 @@ struct Inputs {
 };
 
 /// What is assumed before any score is known.
-struct Assumptions {
+struct Hyperpriors {
   struct Slope {
     float mean = 0;
     float deviation = 1;
@@ -30,11 +30,11 @@ struct Assumptions {
 };
 
 /// What a model expects of some candidates, kept up to date while a batch is chosen among them.
-class Forecast {
+class Posterior {
  public:
   struct State;
-  explicit Forecast(std::unique_ptr<State> state);
-  ~Forecast();
+  explicit Posterior(std::unique_ptr<State> state);
+  ~Posterior();
 
   /// By candidate: the expected improvement on the best score.
   std::vector<float> improvements() const;
@@ -51,14 +51,14 @@ class Forecast {
 /// have a spread of about 1; higher is better. Time is cubic in their number.
 class GaussianProcess {
  public:
-  explicit GaussianProcess(Assumptions assumptions);
+  explicit GaussianProcess(Hyperpriors hyperpriors);
 
   /// Replaces the data, and takes `steps` more steps towards the most probable weights and noise.
-  void fit(Inputs inputs, std::span<const float> scores, int steps);
+  void fit(ModelInputs inputs, std::span<const float> scores, int steps);
 
   /// These need a fit with at least one score.
-  std::vector<float> predict(const Inputs& candidates) const;
-  Forecast forecast(Inputs candidates) const;
+  std::vector<float> predict(const ModelInputs& candidates) const;
+  Posterior posterior(ModelInputs candidates) const;
 
   std::vector<float> weights() const;
 
@@ -66,15 +66,15 @@ class GaussianProcess {
 
  private:
   /// The logarithm of a weight, of the signal's variance or of the noise's.
-  struct Setting {
+  struct Hyperparameter {
     float value, expected, deviation;
     float step = 0, last_slope = 0;
   };
 
-  void climb(const Fit& fit);
+  void gradient_step(const Fit& fit);
 
-  std::vector<Assumptions::Slope> slopes_;
-  std::vector<Setting> settings_;  ///< The weights, then signal, then noise.
+  std::vector<Hyperpriors::Slope> slopes_;
+  std::vector<Hyperparameter> hyperparameters_;  ///< The weights, then signal, then noise.
   std::shared_ptr<const Fit> fit_;
 };
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "tuner/search/moves.hpp"
 #include "tuner/search/observations.hpp"
+#include "tuner/search/search_operators.hpp"
 #include "tuner/search/strategies.hpp"
-#include "tuner/search/untried.hpp"
+#include "tuner/search/untried_points.hpp"
 
 namespace warptune {
 
@@ -14,11 +14,12 @@ namespace {
 class GeneticSearch final : public Strategy {
  public:
   GeneticSearch(const Space& space, std::uint64_t seed)
-      : random_(seed), untried_(space), moves_(space, random_()) {}
+      : random_(seed), untried_(space), operators_(space, random_()) {}
 
   std::vector<Point> ask(std::size_t count) override {
     untried_.begin_batch();
-    const std::vector<Point> population = items_at(observed_.points(), observed_.leaders(population_size));
+    const std::vector<Point> population =
+        items_at(observed_.points(), observed_.best_points(population_size));
     std::vector<Point> points;
     while (points.size() < count) {
       std::optional<Point> point = offspring(population);
@@ -48,12 +49,12 @@ class GeneticSearch final : public Strategy {
   }
 
   std::optional<Point> breed(const std::vector<Point>& population) {
-    const std::size_t dice = random_below(10, random_);
-    if (population.size() < population_size || dice == 0) return moves_.sample();
-    const Point& mother = parent(population);
-    if (dice <= 4) return moves_.cross(mother, parent(population));
-    if (dice <= 6) return moves_.mutate(mother, 2);
-    const std::vector<Point>& neighbours = moves_.neighbours(mother);
+    const std::size_t roll = random_below(10, random_);
+    if (population.size() < population_size || roll == 0) return operators_.sample();
+    const Point& first_parent = parent(population);
+    if (roll <= 4) return operators_.crossover(first_parent, parent(population));
+    if (roll <= 6) return operators_.mutate(first_parent, 2);
+    const std::vector<Point>& neighbours = operators_.neighbours(first_parent);
     if (neighbours.empty()) return std::nullopt;
     return neighbours[random_below(neighbours.size(), random_)];
   }
@@ -67,8 +68,8 @@ class GeneticSearch final : public Strategy {
   }
 
   std::mt19937_64 random_;
-  Untried untried_;
-  Moves moves_;
+  UntriedPoints untried_;
+  SearchOperators operators_;
   Observations observed_;
 };
 

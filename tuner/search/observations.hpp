@@ -19,10 +19,10 @@ class Observations {
   const std::vector<double>& times_us() const { return times_us_; }  ///< Infinite for a failure.
 
   /// Up to `count` positions in points(), the fastest first, without failures.
-  std::vector<std::size_t> leaders(std::size_t count) const;
+  std::vector<std::size_t> best_points(std::size_t count) const;
 
   /// Up to `count` positions that stand for the whole: the leaders, the latest, and a sample of the rest.
-  std::vector<std::size_t> digest(std::size_t count, std::mt19937_64& random) const;
+  std::vector<std::size_t> training_set(std::size_t count, std::mt19937_64& random) const;
 
  private:
   std::vector<Point> points_;

@@ -1,5 +1,5 @@
 #include "tuner/search/strategies.hpp"
-#include "tuner/search/untried.hpp"
+#include "tuner/search/untried_points.hpp"
 
 namespace warptune {
 
@@ -24,7 +24,7 @@ class RandomSearch final : public Strategy {
   void reserve(const Point& point) override { untried_.take(point); }
 
  private:
-  Untried untried_;
+  UntriedPoints untried_;
   std::mt19937_64 random_;
 };
 

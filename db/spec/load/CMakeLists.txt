@@ -1,1 +1,1 @@
-warptune_library(spec_load warptune_spec_format warptune_space)
+warptune_library(spec_load warptune_spec_t1)

@@ -6,7 +6,6 @@
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/spec_reader.hpp"
 #include "db/spec/load/disk_folder.hpp"
-#include "db/spec/load/t1.hpp"
 #include "db/text/text_file.hpp"
 
 namespace warptune {

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 
-#include "db/spec/format/source_files.hpp"
-#include "db/spec/spec.hpp"
+#include "db/spec/t1/t1_reader.hpp"
 
 namespace warptune {
 
 inline constexpr std::size_t max_spec_bytes = std::size_t{8} << 20;  ///< Of a spec or T1 file, unpacked.
-
-/// Is told, a line at a time, what in a T1 file was passed over or replaced.
-using NoteSink = std::function<void(std::string_view)>;
 
 /// A built-in kernel by name, or a spec or T1 file (or a folder with a spec.json). Throws InputError.
 Spec load_spec(const std::string& name_or_path, const NoteSink& note = {});

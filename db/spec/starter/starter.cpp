@@ -6,9 +6,9 @@
 
 #include "db/base/embedded_file.hpp"
 #include "db/base/words.hpp"
+#include "db/expr/element_type.hpp"
 #include "db/spec/format/read_arguments.hpp"
 #include "db/spec/format/spec_reader.hpp"
-#include "db/spec/load/element_layout.hpp"
 #include "db/spec/load/load.hpp"
 #include "db/spec/starter/starter_parameters.hpp"
 
@@ -78,9 +78,9 @@ class StarterWriter {
   void add_dimension(const Declaration& parameter) {
     const auto layout = layout_of(parameter.type);
     if (parameter.is_pointer || !layout || is_float(layout->type) || size_of(layout->type) < 4 ||
-        layout->lanes > 1)
+        layout->components > 1)
       return;
-    dimensions_.push_back(tuned_.claim(parameter.name.empty() ? "n" : parameter.name));
+    dimensions_.push_back(tuned_.unique_name(parameter.name.empty() ? "n" : parameter.name));
     dimension_of_[&parameter] = dimensions_.back();
   }
 
@@ -111,10 +111,10 @@ class StarterWriter {
       arguments_.push_back(fmt::format(R"({}"type": {}, "value": {}}})", start, type, value));
       return;
     }
-    if (dimensions_.empty()) dimensions_.push_back(tuned_.claim("n"));
+    if (dimensions_.empty()) dimensions_.push_back(tuned_.unique_name("n"));
     writes_ |= !parameter.is_const;
     const std::string count =
-        joined(dimensions_, " * ") + (layout.lanes > 1 ? fmt::format(" * {}", layout.lanes) : "");
+        joined(dimensions_, " * ") + (layout.components > 1 ? fmt::format(" * {}", layout.components) : "");
     // Small integers, since the kernel may use them as indices.
     arguments_.push_back(fmt::format(R"({}"role": "{}", "type": {}, "count": {}{}}})", start,
                                      parameter.is_const ? "input" : "inout", type, to_json(count),
@@ -124,7 +124,7 @@ class StarterWriter {
   void add_symbol(const Declaration& constant) {
     const auto layout = layout_of(constant.type);
     const auto count = layout ? tuned_.integer_in(fmt::format(
-                                    "{} * ({})", layout->lanes,
+                                    "{} * ({})", layout->components,
                                     constant.extents.empty() ? "1" : joined(constant.extents, ") * (")))
                               : std::nullopt;
     if (!count || *count < 1 || arguments_.size() >= max_arguments) {
@@ -139,7 +139,7 @@ class StarterWriter {
   }
 
   std::string launch_json() {
-    if (dimensions_.empty()) dimensions_.push_back(tuned_.claim("n"));
+    if (dimensions_.empty()) dimensions_.push_back(tuned_.unique_name("n"));
     const auto [grid, block] = tuned_.geometry(dimensions_);
     constraints_.push_back(to_json(joined(block, " * ") + " <= 1024"));
     advice_.emplace_back(

@@ -46,7 +46,7 @@ StarterParameters::StarterParameters(const SourceOutline& outline, const KernelO
   launched_ = kernel_.name + template_arguments();
 }
 
-std::string StarterParameters::claim(std::string wanted) {
+std::string StarterParameters::unique_name(std::string wanted) {
   if (!is_expression_name(wanted + "_")) wanted = "value";
   while (!is_expression_name(wanted) || !taken_.insert(wanted).second) wanted += "_";
   return wanted;
@@ -110,7 +110,7 @@ void StarterParameters::add_macros() {
         is_small(value) && !sizes_symbol && !has_any(macro.name, "radius", "filter", "mask");
     if (!macro.overridable) {
       if (is_setting) fixed.push_back(macro.name);
-    } else if (is_setting && parameters_.size() < max_parameters && claim(macro.name) == macro.name) {
+    } else if (is_setting && parameters_.size() < max_parameters && unique_name(macro.name) == macro.name) {
       add_parameter(macro.name, value, true);
     } else if (macro.for_kernel_tuner && is_expression_name(macro.name) && defines_.size() < max_parameters) {
       defines_.push_back(
@@ -124,7 +124,7 @@ void StarterParameters::add_macros() {
     const bool is_setting =
         has_any(name, "block_", "tile", "unroll", "threads", "items", "per_thread", "vector_") ||
         has_any("^" + name + "$", "^block$", "^vec$");
-    if (is_setting && parameters_.size() < max_parameters && claim(name) == name) {
+    if (is_setting && parameters_.size() < max_parameters && unique_name(name) == name) {
       add_parameter(name, {}, true);
     } else if (looks_like_own_macro(name)) {
       missing.push_back(name);
@@ -144,7 +144,7 @@ void StarterParameters::add_macros() {
 std::string StarterParameters::template_arguments() {
   std::vector<std::string> arguments;
   for (const Declaration& parameter : kernel_.template_parameters) {
-    const std::string name = claim(parameter.name.empty() ? "T" : parameter.name);
+    const std::string name = unique_name(parameter.name.empty() ? "T" : parameter.name);
     if (parameter.type == "typename" || parameter.type == "class") {
       labels_.push_back(
           fmt::format(R"({}: ["{}"])", to_json(name),
@@ -176,7 +176,7 @@ std::string StarterParameters::block_size(bool second) {
       !block_sizes_.empty() && !has_any(block_sizes_[0] + "$", "x$") && !names_second_axis(block_sizes_[0]);
   if (square) return block_sizes_[0];
   if (!tile_.empty() && !kernel_.uses.contains("blockDim")) return tile_;
-  const std::string name = claim(axes() == 1 ? "THREADS" : second ? "THREADS_Y" : "THREADS_X");
+  const std::string name = unique_name(axes() == 1 ? "THREADS" : second ? "THREADS_Y" : "THREADS_X");
   parameters_.push_back(fmt::format(R"({}: {{"values": {}, "macro": false}})", to_json(name),
                                     axes() == 1 ? R"([64, 128, 256, 512, 1024], "default": 256)"
                                     : second    ? R"([2, 4, 8, 16, 32], "default": 8)"
@@ -184,7 +184,7 @@ std::string StarterParameters::block_size(bool second) {
   return name;
 }
 
-StarterParameters::Geometry StarterParameters::geometry(const std::vector<std::string>& dimensions) {
+StarterParameters::LaunchShape StarterParameters::geometry(const std::vector<std::string>& dimensions) {
   std::vector<std::string> block{block_size(false)};
   std::vector<std::string> grid{fmt::format("ceil_div({}, {})", joined(dimensions, " * "), block[0])};
   if (axes() == 2) {

@@ -14,7 +14,7 @@ namespace warptune {
 /// The part of a starter spec that is guessed from names: what to tune, and how that shapes the launch.
 class StarterParameters {
  public:
-  struct Geometry {
+  struct LaunchShape {
     std::vector<std::string> grid, block;  ///< Expressions.
   };
 
@@ -23,13 +23,13 @@ class StarterParameters {
                     std::vector<std::string>& advice);
 
   /// A name like `wanted` that expressions can use and nothing else has.
-  std::string claim(std::string wanted);
+  std::string unique_name(std::string wanted);
 
   /// The value of a constant expression in C, if ours reads it the same way.
   std::optional<std::int64_t> integer_in(const std::string& text, int depth = 0) const;
 
   /// A thread for each element of a problem with these dimensions, at least one. May add parameters.
-  Geometry geometry(const std::vector<std::string>& dimensions);
+  LaunchShape geometry(const std::vector<std::string>& dimensions);
 
   /// The kernel's name with its template arguments, as a text template.
   const std::string& launched() const { return launched_; }

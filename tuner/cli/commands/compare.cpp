@@ -29,9 +29,9 @@ Json compared_winner_json(const reports::Study& study) {
           {"high_us", timing.high_us},   {"energy_j", energy_j > 0 ? Json(energy_j) : Json()}};
 }
 
-Json change_json(const reports::Change& change) {
-  using enum reports::Outcome;
-  const reports::Overlap& overlap = change.overlap;
+Json change_json(const reports::StudyChange& change) {
+  using enum reports::ChangeKind;
+  const reports::CandidateDiff& overlap = change.overlap;
   Json json = compared_subject_json(*change.after);
   json.update({{"verdict", name_of(change.outcome)},
                {"change", change.fraction ? Json(*change.fraction) : Json()},
@@ -50,7 +50,7 @@ Json change_json(const reports::Change& change) {
 
 void print_comparison_json(const reports::Comparison& comparison) {
   Json changes = Json::array(), only_old = Json::array(), only_new = Json::array();
-  for (const reports::Change& change : comparison.changes) changes.push_back(change_json(change));
+  for (const reports::StudyChange& change : comparison.changes) changes.push_back(change_json(change));
   for (const reports::Study* study : comparison.only_before)
     only_old.push_back(compared_subject_json(*study));
   for (const reports::Study* study : comparison.only_after) only_new.push_back(compared_subject_json(*study));
@@ -67,7 +67,7 @@ void print_comparison(const reports::Comparison& comparison) {
     return study->best ? format_time(study->time_us(*study->best)) : "-";
   };
   Table table({"kernel", "size", "GPU", ">old", ">new", ">change", "verdict", "notes"});
-  for (const reports::Change& change : comparison.changes) {
+  for (const reports::StudyChange& change : comparison.changes) {
     const reports::Study& study = *change.after;
     table.add({study.run.kernel, reports::size_label(study.run), study.gpu_label, best_time(change.before),
                best_time(change.after), change.fraction ? reports::signed_percent(*change.fraction) : "-",

@@ -10,7 +10,7 @@
 #include "db/base/words.hpp"
 #include "tuner/cli/command.hpp"
 #include "tuner/cli/output.hpp"
-#include "tuner/replay/sources.hpp"
+#include "tuner/replay/recorded_searches.hpp"
 
 namespace warptune {
 namespace {
@@ -53,7 +53,7 @@ Json replayed_run_json(const RecordedSpace& recorded, std::uint64_t seed, const 
 void print_replays(const RecordedSpace& recorded, const std::string& strategy,
                    const std::vector<std::vector<Result>>& traces) {
   fmt::print("Replay of {}, with the strategy {}. Nothing was measured.\n",
-             printable(setting_of(recorded.run())), strategy);
+             printable(describe_search(recorded.run())), strategy);
   fmt::print("The recording has {} candidates; {}.\n\n", recorded.space().size(),
              recorded.optimum_us() > 0 ? "the best took " + format_time(recorded.optimum_us())
                                        : "all of them failed");

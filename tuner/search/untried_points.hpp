@@ -9,9 +9,9 @@
 namespace warptune {
 
 /// The points of a space that a strategy has neither proposed nor been told of.
-class Untried {
+class UntriedPoints {
  public:
-  explicit Untried(Space space) : space_(std::move(space)) {}
+  explicit UntriedPoints(Space space) : space_(std::move(space)) {}
 
   bool contains(const Point& point) const { return !taken_.contains(point); }
   std::size_t taken() const { return taken_.size(); }
@@ -24,13 +24,13 @@ class Untried {
 
   /// Where legal points are very rare, finding one takes a second or two. That is done once for each call of
   /// this, so that a strategy hands over what it has and the tuner can look at its clock.
-  void begin_batch() { may_dig_ = !dug_in_vain_; }
+  void begin_batch() { long_search_allowed_ = !long_search_failed_; }
 
  private:
   Space space_;
   PointSet taken_;
-  bool may_dig_ = false;
-  bool dug_in_vain_ = false;
+  bool long_search_allowed_ = false;
+  bool long_search_failed_ = false;
   // A shuffle of the list that is carried out a draw at a time, and keeps only the entries that moved.
   std::size_t drawn_ = 0;
   std::unordered_map<std::size_t, std::size_t> moved_;

@@ -1,4 +1,4 @@
-#include "db/space/plan.hpp"
+#include "db/space/constraint_schedule.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -11,18 +11,18 @@ namespace warptune {
 namespace {
 
 /// `derived` holds the steps of the derived names so far, whose slots are the last ones.
-PlanStep make_step(PlanStep::Kind kind, const Expression& expression, const Plan& plan,
-                   const std::vector<PlanStep>& derived) {
-  PlanStep step{.kind = kind, .expression = expression, .bound = expression.bind(plan.slot_names)};
-  const std::size_t first_derived = plan.slot_names.size() - derived.size();
+ScheduleStep make_step(ScheduleStep::Kind kind, const Expression& expression,
+                       const ConstraintSchedule& schedule, const std::vector<ScheduleStep>& derived) {
+  ScheduleStep step{.kind = kind, .expression = expression, .bound = expression.bind(schedule.slot_names)};
+  const std::size_t first_derived = schedule.slot_names.size() - derived.size();
   std::set<std::size_t> axes;
   std::set<std::size_t> slots;
   for (const std::string& name : expression.names()) {
     const auto slot =
-        static_cast<std::size_t>(std::ranges::find(plan.slot_names, name) - plan.slot_names.begin());
-    if (slot < plan.axes.size()) axes.insert(slot);
+        static_cast<std::size_t>(std::ranges::find(schedule.slot_names, name) - schedule.slot_names.begin());
+    if (slot < schedule.axes.size()) axes.insert(slot);
     if (slot < first_derived) continue;
-    const PlanStep& source = derived.at(slot - first_derived);
+    const ScheduleStep& source = derived.at(slot - first_derived);
     axes.insert(source.axes.begin(), source.axes.end());
     slots.insert(source.derived.begin(), source.derived.end());
     slots.insert(slot);
@@ -32,26 +32,29 @@ PlanStep make_step(PlanStep::Kind kind, const Expression& expression, const Plan
   return step;
 }
 
-std::vector<PlanStep> make_rules(const Spec& spec, const Plan& plan, const std::vector<PlanStep>& derived) {
-  std::vector<PlanStep> rules;
+std::vector<ScheduleStep> make_rules(const Spec& spec, const ConstraintSchedule& schedule,
+                                     const std::vector<ScheduleStep>& derived) {
+  std::vector<ScheduleStep> rules;
   for (std::size_t axis = 0; axis < spec.parameters.size(); ++axis) {
     const Parameter& parameter = spec.parameters[axis];
     if (parameter.when.empty()) continue;
-    PlanStep& rule = rules.emplace_back(make_step(PlanStep::Kind::When, parameter.when, plan, derived));
+    ScheduleStep& rule =
+        rules.emplace_back(make_step(ScheduleStep::Kind::When, parameter.when, schedule, derived));
     rule.slot = axis;
     rule.default_value = parameter.default_value;
-    const auto place = std::ranges::lower_bound(rule.axes, axis);
-    if (place == rule.axes.end() || *place != axis) rule.axes.insert(place, axis);
+    const auto position = std::ranges::lower_bound(rule.axes, axis);
+    if (position == rule.axes.end() || *position != axis) rule.axes.insert(position, axis);
   }
   for (const Expression& constraint : spec.constraints) {
-    rules.push_back(make_step(PlanStep::Kind::Constraint, constraint, plan, derived));
+    rules.push_back(make_step(ScheduleStep::Kind::Constraint, constraint, schedule, derived));
   }
   return rules;
 }
 
 /// Always completes the rule that has the fewest combinations still open, so that most pruning comes early.
 /// Axes that no rule mentions come last, where they multiply nothing but the output.
-std::vector<std::size_t> binding_order(const std::vector<Axis>& axes, const std::vector<PlanStep>& rules) {
+std::vector<std::size_t> binding_order(const std::vector<Axis>& axes,
+                                       const std::vector<ScheduleStep>& rules) {
   std::vector<std::size_t> order;
   std::vector<bool> bound(axes.size());
   const auto bind = [&](std::size_t axis) {
@@ -62,9 +65,9 @@ std::vector<std::size_t> binding_order(const std::vector<Axis>& axes, const std:
     if (axes[axis].values.size() == 1) bind(axis);
   }
   while (true) {
-    const PlanStep* next = nullptr;
+    const ScheduleStep* next = nullptr;
     double fewest = std::numeric_limits<double>::infinity();
-    for (const PlanStep& rule : rules) {
+    for (const ScheduleStep& rule : rules) {
       double open = 1;
       for (const std::size_t axis : rule.axes) {
         if (!bound[axis]) open *= static_cast<double>(axes[axis].values.size());
@@ -82,21 +85,22 @@ std::vector<std::size_t> binding_order(const std::vector<Axis>& axes, const std:
 }
 
 /// Within a level, a derived name comes just before the first rule that needs it, or else after them all.
-void schedule(Plan& plan, const std::vector<PlanStep>& derived, const std::vector<PlanStep>& rules) {
-  std::vector<std::size_t> level_of_axis(plan.axes.size());
-  for (std::size_t i = 0; i < plan.order.size(); ++i) level_of_axis[plan.order[i]] = i + 1;
-  const auto level_of = [&](const PlanStep& step) {
+void assign_levels(ConstraintSchedule& schedule, const std::vector<ScheduleStep>& derived,
+                   const std::vector<ScheduleStep>& rules) {
+  std::vector<std::size_t> level_of_axis(schedule.axes.size());
+  for (std::size_t i = 0; i < schedule.order.size(); ++i) level_of_axis[schedule.order[i]] = i + 1;
+  const auto level_of = [&](const ScheduleStep& step) {
     std::size_t level = 0;
     for (const std::size_t axis : step.axes) level = std::max(level, level_of_axis[axis]);
     return level;
   };
 
-  const std::size_t first_derived = plan.slot_names.size() - derived.size();
+  const std::size_t first_derived = schedule.slot_names.size() - derived.size();
   std::vector<bool> scheduled(derived.size());
-  std::vector<std::vector<PlanStep>> levels(plan.order.size() + 1);
-  std::vector<std::pair<std::size_t, const PlanStep*>> by_level;
+  std::vector<std::vector<ScheduleStep>> levels(schedule.order.size() + 1);
+  std::vector<std::pair<std::size_t, const ScheduleStep*>> by_level;
   by_level.reserve(rules.size());
-  for (const PlanStep& rule : rules) by_level.emplace_back(level_of(rule), &rule);
+  for (const ScheduleStep& rule : rules) by_level.emplace_back(level_of(rule), &rule);
   std::ranges::sort(by_level);
   for (const auto& [level, rule] : by_level) {
     for (const std::size_t slot : rule->derived) {
@@ -106,16 +110,16 @@ void schedule(Plan& plan, const std::vector<PlanStep>& derived, const std::vecto
     }
     levels[level].push_back(*rule);
   }
-  for (const std::vector<PlanStep>& level : levels) {
-    plan.level_starts.push_back(plan.steps.size());
-    plan.steps.insert(plan.steps.end(), level.begin(), level.end());
+  for (const std::vector<ScheduleStep>& level : levels) {
+    schedule.level_starts.push_back(schedule.steps.size());
+    schedule.steps.insert(schedule.steps.end(), level.begin(), level.end());
   }
-  plan.level_starts.push_back(plan.steps.size());
+  schedule.level_starts.push_back(schedule.steps.size());
 }
 
 }  // namespace
 
-Plan::Plan(const Spec& spec, const Bindings& base_scope, const Bindings& pins) {
+ConstraintSchedule::ConstraintSchedule(const Spec& spec, const Bindings& base_scope, const Bindings& pins) {
   for (const Parameter& parameter : spec.parameters) {
     if (parameter.values.empty()) throw InputError("the parameter '" + parameter.name + "' has no values");
     const Value* pin = pins.find(parameter.name);
@@ -127,21 +131,21 @@ Plan::Plan(const Spec& spec, const Bindings& base_scope, const Bindings& pins) {
     slot_names.push_back(name);
     initial_slots.push_back(value);
   }
-  std::vector<PlanStep> derived;
+  std::vector<ScheduleStep> derived;
   for (const NamedExpression& named : spec.derived) {
-    derived.push_back(make_step(PlanStep::Kind::Derive, named.value, *this, derived));
+    derived.push_back(make_step(ScheduleStep::Kind::Derive, named.value, *this, derived));
     derived.back().slot = slot_names.size();
     slot_names.push_back(named.name);
     initial_slots.emplace_back();
   }
-  const std::vector<PlanStep> rules = make_rules(spec, *this, derived);
+  const std::vector<ScheduleStep> rules = make_rules(spec, *this, derived);
   order = binding_order(axes, rules);
-  schedule(*this, derived, rules);
+  assign_levels(*this, derived, rules);
 }
 
-std::string Plan::describe(const PlanStep& rule) const {
+std::string ConstraintSchedule::describe(const ScheduleStep& rule) const {
   const std::string quoted = "'" + rule.expression.text() + "'";
-  const std::string text = rule.kind == PlanStep::Kind::Constraint
+  const std::string text = rule.kind == ScheduleStep::Kind::Constraint
                                ? "the constraint " + quoted
                                : "the condition " + quoted + " of the parameter " + axes[rule.slot].name;
   return rule.expression.place().empty() ? text : text + " (" + std::string(rule.expression.place()) + ")";

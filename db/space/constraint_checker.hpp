@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "db/space/plan.hpp"
+#include "db/space/constraint_schedule.hpp"
 
 namespace warptune {
 
@@ -12,10 +12,10 @@ namespace warptune {
 ///
 /// Rules run in the plan's order, not the spec's, so one may fail to evaluate where another, written to guard
 /// it, has not run yet. Such an error counts only for a configuration that no rule rejects.
-class Walker {
+class ConstraintChecker {
  public:
   /// `remember` keeps each rule's verdicts, which pays when the whole space is walked.
-  explicit Walker(const Plan& plan, bool remember = false);
+  explicit ConstraintChecker(const ConstraintSchedule& schedule, bool cache_results = false);
 
   /// Applies the rules that need no parameter.
   bool start();
@@ -31,23 +31,23 @@ class Walker {
   std::uint64_t work() const { return work_; }
 
   /// The latest rule in the plan that has rejected something. If nothing passed, it took what was left.
-  const PlanStep& last_objection() const { return plan_.steps.at(last_objection_); }
+  const ScheduleStep& last_rejecting_rule() const { return schedule_.steps.at(last_rejecting_step_); }
 
  private:
-  enum class Answer : std::uint8_t { Unknown, Yes, No, Error };
+  enum class RuleResult : std::uint8_t { Unknown, Pass, Reject, Error };
 
   bool run_level(std::size_t level);
-  Answer answer(std::size_t index);
-  Answer evaluate(const PlanStep& step);
-  Bindings known_names(const PlanStep& step) const;
+  RuleResult cached_result(std::size_t index);
+  RuleResult evaluate(const ScheduleStep& step);
+  Bindings known_names(const ScheduleStep& step) const;
 
-  const Plan& plan_;
+  const ConstraintSchedule& schedule_;
   Point point_;
   std::vector<Value> slots_;
-  std::vector<char> missing_;                  ///< By slot: a derived name whose expression failed.
-  std::vector<std::vector<Answer>> verdicts_;  ///< By step, then by the values of its axes. May be empty.
-  std::optional<std::size_t> failed_step_;     ///< The first rule on the way here that gave an error.
-  std::size_t last_objection_ = 0;
+  std::vector<char> missing_;                   ///< By slot: a derived name whose expression failed.
+  std::vector<std::vector<RuleResult>> cache_;  ///< By step, then by the values of its axes. May be empty.
+  std::optional<std::size_t> failed_step_;      ///< The first rule on the way here that gave an error.
+  std::size_t last_rejecting_step_ = 0;
   std::uint64_t work_ = 0;
 };
 

@@ -7,8 +7,7 @@
 #include "db/spec/format/source_scan.hpp"
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/job.hpp"
-#include "db/spec/load/element_layout.hpp"
-#include "db/spec/load/t1.hpp"
+#include "db/spec/t1/t1_reader.hpp"
 
 namespace warptune {
 namespace {
@@ -39,13 +38,13 @@ class T1ArgumentReader {
     if (argument.name.empty() || std::ranges::count(arguments, argument.name, &Argument::name) > 0)
       field.fail("each argument needs a name of its own");
     if (memory == T1Memory::Scalar) {
-      if (layout.lanes != 1) field.at("Type").fail("a scalar of this type is not supported");
+      if (layout.components != 1) field.at("Type").fail("a scalar of this type is not supported");
       argument.value = checked_element(field.at("FillValue"), context_.read(field.at("FillValue")), layout);
     } else {
       const bool is_symbol = memory == T1Memory::Symbol || field.text_or("MemType") == "Constant";
       argument.symbol = is_symbol ? argument.name : "";
       argument.count = memory == T1Memory::Symbol && !field.find("Size")
-                           ? Expression{std::to_string(layout.lanes)}
+                           ? Expression{std::to_string(layout.components)}
                            : count(field.at("Size"), layout);
       argument.role = Role::Input;
       argument.fill = fill(field, layout);
@@ -157,16 +156,16 @@ class T1ArgumentReader {
   Expression count(const Field& size, ElementLayout layout) const {
     const Expression elements = fixed(size);
     check_constant_integer(elements, 0);
-    const Expression total{fmt::format("{} * {}", elements.integer({}), layout.lanes), {}, size.place()};
+    const Expression total{fmt::format("{} * {}", elements.integer({}), layout.components), {}, size.place()};
     return Expression{std::to_string(total.integer({}))};
   }
 
   void add_shared_memory(const Field& field, ElementLayout layout, Launch& launch) const {
     const Field size = field.at("Size");
     const std::string before = launch.shared_bytes.empty() ? "0" : launch.shared_bytes.text();
-    launch.shared_bytes = {
-        fmt::format("({}) + ({}) * {} * {}", before, with_extremes(size), layout.lanes, size_of(layout.type)),
-        context_.constants, size.place()};
+    launch.shared_bytes = {fmt::format("({}) + ({}) * {} * {}", before, with_extremes(size),
+                                       layout.components, size_of(layout.type)),
+                           context_.constants, size.place()};
     context_.names.check(launch.shared_bytes, AllowedNames::All);
   }
 
@@ -191,7 +190,7 @@ class T1ArgumentReader {
               .value = checked_element(field.at("FillValue"), fixed(field.at("FillValue")), layout)};
     if (kind != "Generator")
       field.at("FillType").fail(fmt::format("the fill type {} is not supported", kind));
-    if (layout.lanes != 1) field.at("FillType").fail("a generator of vectors is not supported");
+    if (layout.components != 1) field.at("FillType").fail("a generator of vectors is not supported");
     const Expression element = fixed(field.at("DataSource"), AllowedNames::ProblemAndIndex);
     const std::string index_name = "i";
     element.check_names({&index_name, 1});

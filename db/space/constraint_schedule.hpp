@@ -10,7 +10,7 @@
 namespace warptune {
 
 /// One thing to work out on the way to a configuration.
-struct PlanStep {
+struct ScheduleStep {
   enum class Kind { Derive, Constraint, When };
   Kind kind = Kind::Constraint;
   Expression expression;
@@ -22,12 +22,12 @@ struct PlanStep {
 };
 
 /// A spec's rules, arranged so that each is applied as soon as its parameters have values.
-struct Plan {
+struct ConstraintSchedule {
   /// Throws InputError if a parameter has no values.
-  Plan(const Spec& spec, const Bindings& base_scope, const Bindings& pins);
+  ConstraintSchedule(const Spec& spec, const Bindings& base_scope, const Bindings& pins);
 
   /// For messages: "the constraint 'A < B'".
-  std::string describe(const PlanStep& rule) const;
+  std::string describe(const ScheduleStep& rule) const;
 
   std::vector<Axis> axes;
   std::vector<std::string> slot_names;  ///< The axes, then the base scope, then the derived names.
@@ -35,7 +35,7 @@ struct Plan {
   std::vector<std::size_t> order;  ///< In which the axes get their values.
 
   /// Steps [level_starts[n], level_starts[n + 1]) are those that the first n axes of `order` make possible.
-  std::vector<PlanStep> steps;
+  std::vector<ScheduleStep> steps;
   std::vector<std::size_t> level_starts;
 };
 

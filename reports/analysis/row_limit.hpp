@@ -23,6 +23,6 @@ struct KeptRows {
 KeptRows rows_to_keep(const Study& study, std::size_t limit);
 
 /// The largest limit for each study that keeps at most `total` rows in all.
-std::size_t fair_limit(std::span<const Study> studies, std::size_t total);
+std::size_t rows_per_study(std::span<const Study> studies, std::size_t total);
 
 }  // namespace warptune::reports

@@ -1,17 +1,17 @@
-#include "tuner/search/moves.hpp"
+#include "tuner/search/search_operators.hpp"
 
 #include <algorithm>
 #include <limits>
 
-#include "tuner/search/features.hpp"
+#include "tuner/search/feature_encoder.hpp"
 
 namespace warptune {
 
 namespace {
 
-constexpr std::size_t max_known_of_a_list = 1 << 15;
-constexpr std::size_t known_without_a_list = 2000;
-constexpr std::size_t max_remembered_centres = 256;
+constexpr std::size_t max_known_listed = 1 << 15;
+constexpr std::size_t known_unlisted = 2000;
+constexpr std::size_t max_cached_centres = 256;
 
 /// All the other positions on a short axis; on a long one, those 1, 2, 4, 8... steps away.
 std::vector<std::uint32_t> other_positions(std::uint32_t position, std::size_t count) {
@@ -37,11 +37,11 @@ std::uint32_t gap_between(const Point& a, const Point& b, std::uint32_t enough) 
 
 }  // namespace
 
-Moves::Moves(Space space, std::uint64_t seed) : space_(std::move(space)), random_(seed) {
-  if (space_.listed() && space_.size() <= max_known_of_a_list) {
+SearchOperators::SearchOperators(Space space, std::uint64_t seed) : space_(std::move(space)), random_(seed) {
+  if (space_.listed() && space_.size() <= max_known_listed) {
     for (std::size_t index = 0; index < space_.size(); ++index) known_.push_back(space_.at(index));
   } else {
-    known_.resize(space_.listed() ? max_known_of_a_list : known_without_a_list);
+    known_.resize(space_.listed() ? max_known_listed : known_unlisted);
     for (Point& point : known_) point = space_.sample(random_);
   }
   for (std::size_t axis = 0; axis < space_.axes().size(); ++axis) {
@@ -59,19 +59,19 @@ Moves::Moves(Space space, std::uint64_t seed) : space_(std::move(space)), random
   }
 }
 
-const std::vector<Point>& Moves::neighbours(const Point& centre) {
+const std::vector<Point>& SearchOperators::neighbours(const Point& centre) {
   if (const auto found = neighbours_.find(centre); found != neighbours_.end()) return found->second;
-  if (neighbours_.size() == max_remembered_centres) neighbours_.clear();
+  if (neighbours_.size() == max_cached_centres) neighbours_.clear();
   std::vector<Point>& found = neighbours_[centre];
   std::vector<Category> blocked;
   for (const std::size_t axis : varied_axes_) {
-    Point wish = centre;
+    Point changed = centre;
     for (const std::uint32_t position : other_positions(centre[axis], space_.axes()[axis].values.size())) {
-      wish[axis] = position;
-      if (space_.contains(wish)) {
-        found.push_back(wish);
+      changed[axis] = position;
+      if (space_.contains(changed)) {
+        found.push_back(changed);
       } else if (std::optional<Point> near =
-                     space_.listed() ? std::nullopt : space_.repair(wish, axis, random_)) {
+                     space_.listed() ? std::nullopt : space_.repair(changed, axis, random_)) {
         found.push_back(std::move(*near));
       } else {
         blocked.push_back({axis, position});
@@ -82,8 +82,8 @@ const std::vector<Point>& Moves::neighbours(const Point& centre) {
   return found;
 }
 
-void Moves::add_closest(const Point& centre, const std::vector<Category>& wanted,
-                        std::vector<Point>& found) const {
+void SearchOperators::add_closest(const Point& centre, const std::vector<Category>& wanted,
+                                  std::vector<Point>& found) const {
   std::vector<std::uint32_t> gaps(wanted.size(), std::numeric_limits<std::uint32_t>::max());
   std::vector<const Point*> closest(wanted.size());
   std::uint32_t widest = wanted.empty() ? 0 : gaps[0];
@@ -102,7 +102,7 @@ void Moves::add_closest(const Point& centre, const std::vector<Category>& wanted
   }
 }
 
-std::optional<Point> Moves::mutate(Point point, int changes) {
+std::optional<Point> SearchOperators::mutate(Point point, int changes) {
   for (int change = 0; change < changes && !varied_axes_.empty(); ++change) {
     const std::size_t axis = varied_axes_[random_below(varied_axes_.size(), random_)];
     const std::vector<std::uint32_t> others = other_positions(point[axis], space_.axes()[axis].values.size());
@@ -111,20 +111,20 @@ std::optional<Point> Moves::mutate(Point point, int changes) {
   return space_.contains(point) ? std::optional(std::move(point)) : std::nullopt;
 }
 
-std::optional<Point> Moves::cross(Point point, const Point& other) {
+std::optional<Point> SearchOperators::crossover(Point point, const Point& other) {
   for (const std::size_t axis : varied_axes_) {
     if (random_below(2, random_) == 0) point[axis] = other[axis];
   }
   return space_.contains(point) ? std::optional(std::move(point)) : std::nullopt;
 }
 
-Point Moves::sample() {
+Point SearchOperators::sample() {
   if (!categories_.empty() && random_below(2, random_) == 0)
     return sample(random_below(categories_.size(), random_));
   return space_.listed() ? space_.sample(random_) : known_[random_below(known_.size(), random_)];
 }
 
-Point Moves::sample(std::size_t category) {
+Point SearchOperators::sample(std::size_t category) {
   return known_[members_[category][random_below(members_[category].size(), random_)]];
 }
 

@@ -1,4 +1,4 @@
-#include "reports/analysis/textbook.hpp"
+#include "reports/analysis/variant_comparison.hpp"
 
 #include <fmt/core.h>
 
@@ -39,8 +39,8 @@ std::string speed_against(const Study& study, std::size_t row, std::size_t other
   return "level with";
 }
 
-std::string lesson(const Study& study, const Textbook::Entry& from, const Textbook::Entry& to,
-                   const Column& changed) {
+std::string single_change_finding(const Study& study, const VariantComparison::NamedRow& from,
+                                  const VariantComparison::NamedRow& to, const Column& changed) {
   std::string text = fmt::format("With {}={} in place of {}, “{}” is {} “{}”", changed.name,
                                  to_text(changed.value(changed.codes[*to.row])),
                                  to_text(changed.value(changed.codes[*from.row])), to.name,
@@ -54,7 +54,7 @@ std::string lesson(const Study& study, const Textbook::Entry& from, const Textbo
   return text + ".";
 }
 
-std::string textbook_finding(const Study& study, const std::vector<Textbook::Entry>& timed) {
+std::string winner_finding(const Study& study, const std::vector<VariantComparison::NamedRow>& timed) {
   const auto [fastest, slowest] = std::minmax_element(
       timed.begin(), timed.end(),
       [&](const auto& a, const auto& b) { return study.time_us(*a.row) < study.time_us(*b.row); });
@@ -67,24 +67,24 @@ std::string textbook_finding(const Study& study, const std::vector<Textbook::Ent
 
 }  // namespace
 
-Textbook textbook(const Study& study) {
-  Textbook book;
-  if (!study.spec) return book;
-  std::vector<Textbook::Entry> timed;
+VariantComparison compare_variants(const Study& study) {
+  VariantComparison variants;
+  if (!study.spec) return variants;
+  std::vector<VariantComparison::NamedRow> timed;
   for (const Variant& variant : study.spec->variants) {
-    const Textbook::Entry entry{variant.name, study.candidates.find(variant.config)};
-    book.entries.push_back(entry);
+    const VariantComparison::NamedRow entry{variant.name, study.candidates.find(variant.config)};
+    variants.entries.push_back(entry);
     if (!entry.row || !study.candidates[*entry.row].timed()) continue;
-    for (const Textbook::Entry& earlier : std::views::reverse(timed)) {
+    for (const VariantComparison::NamedRow& earlier : std::views::reverse(timed)) {
       if (const Column* changed = sole_difference(study.candidates, *earlier.row, *entry.row)) {
-        book.lessons.push_back(lesson(study, earlier, entry, *changed));
+        variants.single_changes.push_back(single_change_finding(study, earlier, entry, *changed));
         break;
       }
     }
     timed.push_back(entry);
   }
-  if (!timed.empty()) book.finding = textbook_finding(study, timed);
-  return book;
+  if (!timed.empty()) variants.finding = winner_finding(study, timed);
+  return variants;
 }
 
 }  // namespace warptune::reports

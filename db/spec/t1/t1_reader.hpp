@@ -1,12 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "db/spec/format/name_table.hpp"
-#include "db/spec/load/load.hpp"
+#include "db/spec/format/source_files.hpp"
 #include "db/spec/spec.hpp"
 
 namespace warptune {
+
+/// Receives one line for each part of a T1 file that was ignored or replaced.
+using NoteSink = std::function<void(std::string_view)>;
 
 /// Whether a file is in T1, the format for tuning problems that Kernel Tuner and KTT share.
 bool is_t1(const Field& root);

@@ -5,7 +5,7 @@
 #include "db/spec/format/source_scan.hpp"
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/format/spec_reader.hpp"
-#include "db/spec/load/t1.hpp"
+#include "db/spec/t1/t1_reader.hpp"
 
 namespace warptune {
 namespace {
@@ -20,7 +20,7 @@ std::string with_plain_braces(std::string_view text) {
 }
 
 /// Options that nvcc takes but NVRTC does not, or that would tie the code to one GPU.
-bool is_passed_over(std::string_view option) {
+bool is_ignored_option(std::string_view option) {
   constexpr auto starts =
       spec_keys::words("-O0", "-O1", "-O2", "-O3", "-Xcompiler", "--compiler-options", "-ccbin", "-arch",
                        "--gpu-architecture", "-gencode", "--generate-code");
@@ -31,7 +31,7 @@ void read_t1_options(const Field& kernel, SourceGatherer& sources, T1Context& co
   const auto options = sources.take_options(kernel.items_of("CompilerOptions"));
   for (std::size_t i = 0; i < options.size(); ++i) {
     const auto& [field, text] = options[i];
-    if (!is_passed_over(text)) {
+    if (!is_ignored_option(text)) {
       context.spec.options.emplace_back(with_plain_braces(text));
       continue;
     }

@@ -18,9 +18,9 @@ struct Category {
 };
 
 /// Ways to get from one legal point to others, in spaces where most single changes break a rule.
-class Moves {
+class SearchOperators {
  public:
-  Moves(Space space, std::uint64_t seed);
+  SearchOperators(Space space, std::uint64_t seed);
 
   /// For each other value of each axis (of a long axis, a few), the legal point with that value that is
   /// closest to `centre`. The reference lasts until the next call.
@@ -30,7 +30,7 @@ class Moves {
   std::optional<Point> mutate(Point point, int changes);
 
   /// Each position from one of the two, if that is legal.
-  std::optional<Point> cross(Point point, const Point& other);
+  std::optional<Point> crossover(Point point, const Point& other);
 
   /// A random point. A small category gets as many as a large one.
   Point sample();

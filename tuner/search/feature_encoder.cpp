@@ -1,4 +1,4 @@
-#include "tuner/search/features.hpp"
+#include "tuner/search/feature_encoder.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,7 @@ std::vector<std::size_t> ascending(std::span<const double> numbers) {
 }
 
 /// Zero counts as one: it usually turns something off.
-bool is_round(double number) {
+bool is_power_of_two(double number) {
   int exponent = 0;
   return number == 0 || std::frexp(number, &exponent) == 0.5;
 }
@@ -31,7 +31,7 @@ bool is_categorical(const Axis& axis) {
   return std::ranges::any_of(axis.values, [](const Value& value) { return !as_number(value); });
 }
 
-Features::Features(std::span<const Axis> axes) {
+FeatureEncoder::FeatureEncoder(std::span<const Axis> axes) {
   const auto varied = std::ranges::count_if(axes, [](const Axis& axis) { return axis.values.size() > 1; });
   // Random points lie about equally far apart, however many axes there are.
   const float unit = 2 / static_cast<float>(std::max<std::ptrdiff_t>(varied, 3));
@@ -45,10 +45,10 @@ Features::Features(std::span<const Axis> axes) {
       continue;
     }
     std::vector<double> numbers;
-    std::vector<float> round;
+    std::vector<float> power_of_two;
     for (const Value& value : axes[axis].values) {
       numbers.push_back(as_number(value).value());
-      round.push_back(is_round(numbers.back()) ? 1 : 0);
+      power_of_two.push_back(is_power_of_two(numbers.back()) ? 1 : 0);
     }
     std::vector<float> ranks(count);
     const std::vector<std::size_t> order = ascending(numbers);
@@ -59,30 +59,30 @@ Features::Features(std::span<const Axis> axes) {
     if (count == 2) continue;
     // Neighbouring values need not behave alike.
     features_.push_back({axis, positions, 0.1F * unit});
-    if (std::ranges::min(round) != std::ranges::max(round)) {
+    if (std::ranges::min(power_of_two) != std::ranges::max(power_of_two)) {
       // Small counts, such as 3 elements for each thread, have no alignment to lose.
       const bool large =
-          std::ranges::any_of(numbers, [](double number) { return number > 16 && !is_round(number); });
-      features_.push_back({axis, round, 0.4F * unit, large});
+          std::ranges::any_of(numbers, [](double number) { return number > 16 && !is_power_of_two(number); });
+      features_.push_back({axis, power_of_two, 0.4F * unit, large});
     }
   }
 }
 
-Inputs Features::of(std::span<const Point> points) const {
-  Inputs inputs{.count = points.size(), .trends = {Inputs::Column(points.size())}};
+ModelInputs FeatureEncoder::encode(std::span<const Point> points) const {
+  ModelInputs inputs{.count = points.size(), .trends = {ModelInputs::Column(points.size())}};
   for (const Feature& feature : features_) {
-    Inputs::Column& column = inputs.features.emplace_back(points.size());
+    ModelInputs::Column& column = inputs.features.emplace_back(points.size());
     for (std::size_t i = 0; i < points.size(); ++i) column[i] = feature.values[points[i][feature.axis]];
-    if (!feature.favoured) continue;
+    if (!feature.in_trend) continue;
     for (std::size_t i = 0; i < points.size(); ++i) inputs.trends[0][i] += column[i] - 0.5F;
   }
   return inputs;
 }
 
-Assumptions Features::assumptions() const {
-  Assumptions assumptions{.slopes = {{.mean = 0.4F, .deviation = 0.15F}}};
-  for (const Feature& feature : features_) assumptions.weights.push_back(feature.weight);
-  return assumptions;
+Hyperpriors FeatureEncoder::hyperpriors() const {
+  Hyperpriors hyperpriors{.slopes = {{.mean = 0.4F, .deviation = 0.15F}}};
+  for (const Feature& feature : features_) hyperpriors.weights.push_back(feature.weight);
+  return hyperpriors;
 }
 
 std::vector<float> scores_of(std::span<const double> times_us) {

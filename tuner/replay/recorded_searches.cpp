@@ -1,4 +1,4 @@
-#include "tuner/replay/sources.hpp"
+#include "tuner/replay/recorded_searches.hpp"
 
 #include <fmt/core.h>
 
@@ -33,11 +33,12 @@ bool has_size(const Run& run, const std::string& size) {
 }
 
 std::string listing(const std::vector<RunRecord>& searches) {
-  constexpr std::size_t most = 20;
+  constexpr std::size_t max_listed = 20;
   std::string text;
-  for (std::size_t i = 0; i < std::min(searches.size(), most); ++i)
-    text += "\n  " + setting_of(searches[i].run);
-  return searches.size() > most ? fmt::format("{}\n  and {} more", text, searches.size() - most) : text;
+  for (std::size_t i = 0; i < std::min(searches.size(), max_listed); ++i)
+    text += "\n  " + describe_search(searches[i].run);
+  return searches.size() > max_listed ? fmt::format("{}\n  and {} more", text, searches.size() - max_listed)
+                                      : text;
 }
 
 }  // namespace

@@ -13,19 +13,19 @@ namespace warptune {
 /// A string is a category. A number is one too, and also has its rank among the axis's values and, where that
 /// tells values apart, whether it is a power of two. The one trend is the number of such powers on axes with
 /// large values, since warps, sectors, banks and most problem sizes are powers of two.
-class Features {
+class FeatureEncoder {
  public:
-  explicit Features(std::span<const Axis> axes);
+  explicit FeatureEncoder(std::span<const Axis> axes);
 
-  Inputs of(std::span<const Point> points) const;
-  Assumptions assumptions() const;
+  ModelInputs encode(std::span<const Point> points) const;
+  Hyperpriors hyperpriors() const;
 
  private:
   struct Feature {
     std::size_t axis;
     std::vector<float> values;  ///< By position on the axis.
     float weight;
-    bool favoured = false;  ///< Whether it adds to the trend.
+    bool in_trend = false;  ///< Whether it adds to the trend.
   };
 
   std::vector<Feature> features_;

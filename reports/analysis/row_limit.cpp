@@ -1,4 +1,4 @@
-#include "reports/analysis/thinning.hpp"
+#include "reports/analysis/row_limit.hpp"
 
 #include <algorithm>
 
@@ -6,17 +6,17 @@ namespace warptune::reports {
 namespace {
 
 // Marks the first row of the ranking to fall in each cell of each heat map.
-std::vector<bool> cell_leaders(const Study& study) {
+std::vector<bool> heat_map_rows(const Study& study) {
   const CandidateTable& table = study.candidates;
-  std::vector<std::size_t> place(table.size());
-  for (std::size_t i = 0; i < table.size(); ++i) place[study.ranking[i]] = i;
+  std::vector<std::size_t> rank(table.size());
+  for (std::size_t i = 0; i < table.size(); ++i) rank[study.ranking[i]] = i;
 
   std::vector<std::vector<std::uint8_t>> axes;
   for (const CandidateTable::Column& parameter : table.columns()) {
     if (parameter.values.size() < 2 || parameter.values.size() > max_heat_map_values) continue;
     std::vector<std::uint8_t>& codes = axes.emplace_back(table.size());
     for (std::size_t row = 0; row < table.size(); ++row) {
-      codes[place[row]] = static_cast<std::uint8_t>(parameter.active_code(row));
+      codes[rank[row]] = static_cast<std::uint8_t>(parameter.active_code(row));
     }
   }
 
@@ -55,7 +55,7 @@ KeptRows rows_to_keep(const Study& study, std::size_t limit) {
   for (const Finalist& finalist : study.finalists) keep(study.candidates.find(finalist.config));
 
   KeptRows result;
-  const std::vector<bool> leads = cell_leaders(study);
+  const std::vector<bool> leads = heat_map_rows(study);
   for (const std::size_t row : study.ranking) {
     if (leads[row] && !keep(row)) result.heat_maps_exact = false;
   }
@@ -65,7 +65,7 @@ KeptRows rows_to_keep(const Study& study, std::size_t limit) {
   return result;
 }
 
-std::size_t fair_limit(std::span<const Study> studies, std::size_t total) {
+std::size_t rows_per_study(std::span<const Study> studies, std::size_t total) {
   std::vector<std::size_t> sizes;
   sizes.reserve(studies.size());
   for (const Study& study : studies) sizes.push_back(study.candidates.size());

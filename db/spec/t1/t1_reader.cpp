@@ -1,4 +1,4 @@
-#include "db/spec/load/t1.hpp"
+#include "db/spec/t1/t1_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -167,22 +167,22 @@ bool can_launch(const Spec& spec, const Config& config) {
 }
 
 /// The default is the reference, but T1 defaults are optional and often break the file's own conditions.
-void mend_t1_defaults(const Field& root, T1Context& context) {
-  constexpr std::size_t most_tried = 50'000;
+void repair_t1_defaults(const Field& root, T1Context& context) {
+  constexpr std::size_t max_tries = 50'000;
   Spec& spec = context.spec;
-  const Config wish = default_config(spec);
-  if (can_launch(spec, wish)) return;
+  const Config defaults = default_config(spec);
+  if (can_launch(spec, defaults)) return;
 
   const Space space{spec, any_gpu(), default_problem(spec)};
-  const bool all = space.listed() && space.size() <= most_tried;
-  const std::size_t tries = all ? space.size() : space.listed() ? most_tried : 100;
+  const bool all = space.listed() && space.size() <= max_tries;
+  const std::size_t tries = all ? space.size() : space.listed() ? max_tries : 100;
   std::mt19937_64 random;
   std::optional<Config> nearest;
-  std::size_t fewest_changes = wish.size() + 1;
+  std::size_t fewest_changes = defaults.size() + 1;
   for (std::size_t i = 0; i < tries && fewest_changes > 1; ++i) {
     const Config config = space.config(all ? space.at(i) : space.sample(random));
     const auto changes = static_cast<std::size_t>(std::ranges::count_if(
-        config, [&](const Bindings::Entry& entry) { return *wish.find(entry.first) != entry.second; }));
+        config, [&](const Bindings::Entry& entry) { return *defaults.find(entry.first) != entry.second; }));
     if (changes >= fewest_changes || !can_launch(spec, config)) continue;
     nearest = config;
     fewest_changes = changes;
@@ -224,7 +224,7 @@ Spec read_t1(const Field& root, const std::string& default_name, const SpecFolde
     context.spec.unsupported = error.what();
     context.spec.arguments.clear();
   }
-  if (context.spec.unsupported.empty()) mend_t1_defaults(root, context);
+  if (context.spec.unsupported.empty()) repair_t1_defaults(root, context);
   return std::move(context.spec);
 }
 

@@ -1,4 +1,4 @@
-#include "reports/analysis/failures.hpp"
+#include "reports/analysis/failure_groups.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 namespace warptune::reports {
 namespace {
 
-constexpr std::size_t fewest_for_a_pattern = 3;
+constexpr std::size_t min_failures_for_pattern = 3;
 
 std::vector<MessageGroup> message_groups(const CandidateTable& table, std::span<const std::size_t> rows) {
   std::vector<MessageGroup> groups;
@@ -31,7 +31,7 @@ std::vector<MessageGroup> message_groups(const CandidateTable& table, std::span<
 
 std::vector<std::string> values_in_common(const CandidateTable& table, std::span<const std::size_t> rows) {
   std::vector<std::string> shared;
-  if (rows.size() < fewest_for_a_pattern) return shared;
+  if (rows.size() < min_failures_for_pattern) return shared;
   for (const CandidateTable::Column& parameter : table.columns()) {
     const std::uint32_t code = parameter.active_code(rows.front());
     if (code == 0 || parameter.values.size() < 2) continue;
@@ -45,18 +45,18 @@ std::vector<std::string> values_in_common(const CandidateTable& table, std::span
 
 }  // namespace
 
-std::vector<Cause> failure_causes(const Study& study) {
+std::vector<StatusGroup> group_failures(const Study& study) {
   const CandidateTable& table = study.candidates;
   std::map<Status, std::vector<std::size_t>> failed;
   for (const std::size_t row : std::span(study.ranking).subspan(study.timed))
     failed[table[row].status].push_back(row);
-  std::vector<Cause> causes;
+  std::vector<StatusGroup> causes;
   causes.reserve(failed.size());
   for (const auto& [status, rows] : failed) {
     causes.push_back({status, rows.size(), message_groups(table, rows), values_in_common(table, rows)});
   }
   std::stable_sort(causes.begin(), causes.end(),
-                   [](const Cause& a, const Cause& b) { return a.count > b.count; });
+                   [](const StatusGroup& a, const StatusGroup& b) { return a.count > b.count; });
   return causes;
 }
 
@@ -78,14 +78,14 @@ std::string_view what_happened(Status status) {
   return "had no valid time";
 }
 
-std::string failures_finding(const Study& study, const std::vector<Cause>& causes) {
+std::string failures_finding(const Study& study, const std::vector<StatusGroup>& causes) {
   const std::size_t total = study.candidates.size();
   if (total == 0) return "No candidate was tried.";
   const std::string among = counted(total, study.thinned ? "kept candidate" : "candidate");
   if (causes.empty()) return fmt::format("No failures among {}.", among);
   std::vector<std::string> parts;
   parts.reserve(causes.size());
-  for (const Cause& cause : causes)
+  for (const StatusGroup& cause : causes)
     parts.push_back(fmt::format("{} {}", grouped(cause.count), what_happened(cause.status)));
   return fmt::format("Of {}, {}.", among, listed(parts));
 }

@@ -15,7 +15,7 @@ struct MessageGroup {
 };
 
 /// The candidates that failed in one way. Status::Ok stands for a time of zero, below zero or NaN.
-struct Cause {
+struct StatusGroup {
   Status status = Status::Ok;
   std::size_t count = 0;
   std::vector<MessageGroup> messages;  ///< The most frequent first.
@@ -24,11 +24,11 @@ struct Cause {
 };
 
 /// The most frequent first.
-std::vector<Cause> failure_causes(const Study& study);
+std::vector<StatusGroup> group_failures(const Study& study);
 
 /// "did not compile", "gave wrong output"; for Status::Ok, "had no valid time".
 std::string_view what_happened(Status status);
 
-std::string failures_finding(const Study& study, const std::vector<Cause>& causes);
+std::string failures_finding(const Study& study, const std::vector<StatusGroup>& causes);
 
 }  // namespace warptune::reports

@@ -1,0 +1,1 @@
+warptune_library(spec_t1 warptune_spec_format warptune_space)
