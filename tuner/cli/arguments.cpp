@@ -26,7 +26,44 @@ std::optional<double> quantity(std::string_view text, std::span<const Unit> unit
   return std::nullopt;
 }
 
+struct UntypedOptions : CommonOptions {
+  Command command;
+  std::vector<std::string> positionals;
+  std::map<std::string, std::vector<std::string>> values;
+  std::map<std::string, bool> flags;
+};
+
+ExitStatus run_untyped(const UntypedOptions& options) {
+  Arguments arguments{options.positionals, {{"--db", {options.database}}}};
+  for (const auto& [name, values] : options.values) {
+    if (!values.empty()) arguments.options[name] = values;
+  }
+  for (const auto& [name, given] : options.flags) {
+    if (given) arguments.options[name];
+  }
+  if (options.json) arguments.options["--json"];
+  return options.command.run(arguments);
+}
+
 }  // namespace
+
+Subcommand adapted(const Command& command) {
+  Subcommand result(command.name, command.summary, command.details);
+  UntypedOptions& options = result.bind(run_untyped);
+  options.command = command;
+  const Positional& words = command.positional;
+  result.positionals(words.name.c_str(), options.positionals, words.at_least,
+                     words.at_most < 0 ? Subcommand::unlimited : words.at_most, words.help.c_str());
+  for (const auto& [name, value_name, help, kind] : command.options) {
+    if (kind == Option::Kind::Flag) result.flag(name.c_str(), options.flags[name], help.c_str());
+    if (kind == Option::Kind::Repeated)
+      result.repeated_option(name.c_str(), value_name.c_str(), options.values[name], help.c_str());
+    if (kind == Option::Kind::Single)
+      result.option(name.c_str(), value_name.c_str(), options.values[name], help,
+                    [](const std::string& text) { return std::vector{text}; });
+  }
+  return result;
+}
 
 std::vector<std::string> Arguments::all(std::string_view option) const {
   const auto found = options.find(option);

@@ -8,11 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "db/expr/value.hpp"
+#include "tuner/cli/subcommand.hpp"
 
 namespace warptune {
-
-enum class ExitStatus { Done = 0, Failed = 1, BadInput = 2, NoAnswer = 3, Regression = 4, Interrupted = 130 };
 
 struct Option {
   enum class Kind { Flag, Single, Repeated };
@@ -58,7 +56,9 @@ struct Command {
   std::function<ExitStatus(const Arguments&)> run;
 };
 
-std::vector<Command> all_commands();
-std::string_view version();
+/// Converts one of the two commands that do not have an option struct yet.
+Subcommand adapted(const Command& command);
+Command check_command();
+Command tune_command();
 
 }  // namespace warptune

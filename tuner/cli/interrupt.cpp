@@ -11,12 +11,13 @@ namespace warptune {
 
 namespace {
 
-// A signal handler can reach nothing but a global.
+// This is a global because a signal handler can reach nothing else.
 std::atomic<bool> interrupt_seen = false;
 
-/// Some waits do not look up, such as those for a locked database or a huge space. Nothing is hurt by ending
-/// in one: the database is whole at any moment, and children die with their parent.
-void end_at_once(int /*signal*/) {
+/// Ends the program when the grace period after an interrupt is over. Some operations never check
+/// `interrupted`, such as waiting for a locked database or listing a huge space. Exiting during one is safe,
+/// because the database is consistent at every moment and child processes die with their parent.
+void exit_immediately(int /*signal*/) {
   constexpr std::string_view message = "warptune: interrupted\n";
   [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
   _exit(130);
@@ -30,11 +31,11 @@ void note_interrupt(int /*signal*/) {
 }  // namespace
 
 void catch_interrupts() {
-  std::signal(SIGALRM, end_at_once);
+  std::signal(SIGALRM, exit_immediately);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
+    if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;  // nohup ignores SIGHUP.
     action.sa_handler = note_interrupt;
     action.sa_flags = SA_RESTART | (number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
     sigaction(number, &action, nullptr);

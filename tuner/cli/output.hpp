@@ -13,30 +13,40 @@ using Json = nlohmann::ordered_json;
 
 Json json_of(const Bindings& bindings);
 
-/// To standard output, indented. Invalid UTF-8 is replaced.
+/// Returns `figure`, or null if it is not positive. Records hold zero for a figure that is unknown.
+Json positive_or_null(double figure);
+
+/// Returns a count, which may be an estimate, as an integer. Returns a float if it needs more than 63 bits.
+Json count_json(double count);
+
+/// Prints indented JSON to standard output. Invalid UTF-8 is replaced.
 void print_json(const Json& json);
 
-/// Text from a file or a database, with the control characters that could steer a terminal replaced.
+/// Returns `text` with '?' in place of each control character other than a newline or a tab. Text from a file
+/// or a database could otherwise send escape sequences to the terminal.
 std::string printable(std::string_view text);
 
-/// One printable line or more, to standard output and to standard error.
+/// Prints `printable(text)` and a newline to standard output.
 void print_line(std::string_view text);
+
+/// Prints `printable(text)` and a newline to standard error.
 void print_message(std::string_view text);
 
-/// Columns of printable text, lined up.
+/// A table of text that is printed to standard output with its columns aligned.
 class Table {
  public:
   /// A heading that starts with '>' has its column aligned to the right.
   explicit Table(std::vector<std::string> headings);
   void add(std::vector<std::string> row);
-  void print() const;  ///< To standard output.
+  void print() const;
 
  private:
-  std::vector<bool> right_;
+  std::vector<bool> align_right_;
   std::vector<std::vector<std::string>> rows_;
 };
 
-/// For --output. Other commands take a database in that place, so the slip is easy to make.
+/// Throws InputError if the file that --output names is a database. Other commands take a database as their
+/// destination, so this mistake is easy to make.
 void refuse_to_replace_database(const std::string& output);
 
 }  // namespace warptune

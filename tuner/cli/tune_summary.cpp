@@ -8,7 +8,7 @@
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/model/timing_thresholds.hpp"
-#include "tuner/cli/failures.hpp"
+#include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/progress.hpp"
 
 namespace warptune {

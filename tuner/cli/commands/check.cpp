@@ -4,7 +4,7 @@
 
 #include "db/spec/load/load.hpp"
 #include "tuner/cli/compile_options.hpp"
-#include "tuner/cli/failures.hpp"
+#include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/interrupt.hpp"
 #include "tuner/tuning/blueprint.hpp"
 #include "tuner/tuning/compile_check.hpp"

@@ -5,11 +5,19 @@
 #include "db/spec/load/disk_folder.hpp"
 #include "db/spec/starter/starter.hpp"
 #include "db/text/text_file.hpp"
-#include "tuner/cli/command.hpp"
+#include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace warptune {
 namespace {
+
+struct InitOptions : CommonOptions {
+  std::vector<std::string> source;  ///< At most one CUDA file.
+  std::string kernel;
+  std::optional<std::filesystem::path> output;
+  bool force = false;
+  bool schema = false;
+};
 
 void check_init_paths(const std::filesystem::path& source, const std::filesystem::path& spec, bool force) {
   std::error_code error;
@@ -28,25 +36,25 @@ void check_init_paths(const std::filesystem::path& source, const std::filesystem
   }
 }
 
-ExitStatus run_init(const Arguments& arguments) {
-  if (arguments.has("--schema")) {
-    if (!arguments.positionals.empty()) throw InputError("--schema takes no source file");
+ExitStatus run_init(const InitOptions& options) {
+  if (options.schema) {
+    if (!options.source.empty()) throw InputError("--schema takes no source file");
     print_line(spec_schema());
     return ExitStatus::Done;
   }
-  if (arguments.positionals.empty()) throw InputError("init needs a CUDA file, as in `warptune init my.cu`");
-  const std::filesystem::path source = arguments.positionals[0];
+  if (options.source.empty()) throw InputError("init needs a CUDA file, as in `warptune init my.cu`");
+  const std::filesystem::path source = options.source[0];
   const std::filesystem::path spec =
-      arguments.text("--output", std::filesystem::path{source}.replace_extension(".json").string());
-  check_init_paths(source, spec, arguments.has("--force"));
+      options.output.value_or(std::filesystem::path{source}.replace_extension(".json"));
+  check_init_paths(source, spec, options.force);
 
   const DiskFolder folder{spec};
-  const Starter starter = make_starter(folder.path_to(source), arguments.text("--kernel"), folder);
+  const Starter starter = make_starter(folder.path_to(source), options.kernel, folder);
   const std::filesystem::path schema = spec.parent_path() / schema_file_name;
   write_text_file(spec, starter.json);
   write_text_file(schema, spec_schema());
 
-  if (arguments.json()) {
+  if (options.json) {
     print_json({{"spec", spec.string()},
                 {"schema", schema.string()},
                 {"kernel", starter.kernel},
@@ -62,20 +70,22 @@ ExitStatus run_init(const Arguments& arguments) {
 
 }  // namespace
 
-Command init_command() {
-  return {"init",
-          "Write a starter spec for your own kernel",
-          "Reads the kernel's signature, its template parameters and the macros that its source leaves open\n"
-          "with #ifndef. Sizes and launch geometry are guesses: look them over.\n\n"
-          "Examples:\n"
-          "  warptune init my.cu\n"
-          "  warptune init kernels.cu --kernel blur -o blur.json",
-          {"SOURCE", "A CUDA file", 0, 1},
-          {{"--kernel", "NAME", "The kernel to tune (default: the file's first)"},
-           {"-o,--output", "FILE", "Where to write the spec (default: beside the source)"},
-           {"--force", "", "Replace a spec that exists", Option::Kind::Flag},
-           {"--schema", "", "Only print the JSON Schema of a spec", Option::Kind::Flag}},
-          run_init};
+Subcommand init_command() {
+  Subcommand command("init", "Write a starter spec for your own kernel", R"(
+Reads the kernel's signature, its template parameters and the macros that its source leaves open
+with #ifndef. Sizes and launch geometry are guesses: look them over.
+
+Examples:
+  warptune init my.cu
+  warptune init kernels.cu --kernel blur -o blur.json)");
+  InitOptions& options = command.bind(run_init);
+  command.positionals("SOURCE", options.source, 0, 1, "A CUDA file");
+  command.option("--kernel", "NAME", options.kernel, "The kernel to tune (default: the file's first)");
+  command.option("-o,--output", "FILE", options.output,
+                 "Where to write the spec (default: beside the source)");
+  command.flag("--force", options.force, "Replace a spec that exists");
+  command.flag("--schema", options.schema, "Only print the JSON Schema of a spec");
+  return command;
 }
 
 }  // namespace warptune

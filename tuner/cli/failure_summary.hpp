@@ -5,10 +5,10 @@
 
 namespace warptune {
 
-/// Each cause once, with its count and an example, to standard output.
+/// Prints the first few causes of failure to standard output, each with its count and an example.
 void print_failures(const FailureTally& failures);
 
-/// A list of {status, count, message, config}.
+/// Returns an array with one object per cause. Its fields are status, count, message and config.
 Json json_of(const FailureTally& failures);
 
 }  // namespace warptune

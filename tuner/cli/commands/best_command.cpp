@@ -9,7 +9,7 @@
 #include "db/lookup/current_gpu.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/load/load.hpp"
-#include "tuner/cli/command.hpp"
+#include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/compile/pool.hpp"
 #include "tuner/tuning/devices.hpp"
@@ -17,56 +17,48 @@
 namespace warptune {
 namespace {
 
-/// A program in the working folder may well have its kernel's name, so a bare file does not count.
+struct BestOptions : CommonOptions {
+  std::vector<std::string> kernel;  ///< Exactly one name or spec file.
+  LookupRequest request;            ///< The request, apart from the kernel and this machine's GPU.
+  std::optional<std::string> format;
+};
+
+/// Returns whether the argument is the path of a spec rather than a kernel's name. A file with neither an
+/// extension nor a folder does not count, because a program in the working folder may have its kernel's name.
 bool names_a_spec(const std::filesystem::path& path) {
   std::error_code ignored;
   if (path.extension() == ".json" || std::filesystem::exists(path / "spec.json", ignored)) return true;
   return (path.has_extension() || path.has_parent_path()) && std::filesystem::exists(path, ignored);
 }
 
-template <class Parse>
-auto named_option(const Arguments& arguments, const char* option, const char* fallback, Parse parse) {
-  try {
-    return parse(arguments.text(option, fallback));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", option, error.what()));
-  }
-}
-
-void describe_this_machine(LookupRequest& question) {
+/// Fills in the GPU, driver and compiler of this machine, if it has a GPU.
+void describe_this_machine(LookupRequest& request) {
   if (environment_variable("WARPTUNE_WORKER")) {
     const DeviceInfo device = list_devices().front();
-    question.device = device.gpu;
-    question.driver = device.driver;
+    request.device = device.gpu;
+    request.driver = device.driver;
   } else if (const std::optional<int> device = current_device()) {
-    question.device = gpu_of_device(*device);
-    question.driver = installed_driver_version();
+    request.device = gpu_of_device(*device);
+    request.driver = installed_driver_version();
   } else {
     return;
   }
   try {
-    question.compiler = CompilePool(1).info().version;
+    request.compiler = CompilePool(1).info().version;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a lookup needs no compiler.
   }
 }
 
-LookupRequest question_from(const Arguments& arguments) {
-  LookupRequest question{.kernel = arguments.positionals.front(),
-                         .size = arguments.text("--size"),
-                         .gpu_name = arguments.text("--gpu"),
-                         .arch = arguments.arch("--arch").value_or(0),
-                         .pins = arguments.bindings("--where"),
-                         .alignment = arguments.integer("--alignment", 1).value_or(0),
-                         .cache = named_option(arguments, "--cache", "cold", parse_name<CacheMode>),
-                         .objective = named_option(arguments, "--objective", "time", parse_name<Objective>),
-                         .accept = named_option(arguments, "--accept", "default", parse_match)};
-  if (names_a_spec(question.kernel)) {
-    Spec spec = load_spec(question.kernel);
-    question.kernel = spec.name;
+LookupRequest lookup_request(const BestOptions& options) {
+  LookupRequest request = options.request;
+  request.kernel = options.kernel.front();
+  if (names_a_spec(request.kernel)) {
+    Spec spec = load_spec(request.kernel);
+    request.kernel = spec.name;
     std::string version = fingerprint(spec);
-    question.version = std::make_shared<const KernelVersion>(std::move(spec), std::move(version));
+    request.version = std::make_shared<const KernelVersion>(std::move(spec), std::move(version));
   }
-  return question;
+  return request;
 }
 
 std::string match_text(const Choice& choice) {
@@ -116,7 +108,7 @@ void print_choice(const Choice& choice) {
   for (const Step& step : choice.job.timed) row("launch", launch_text(step));
 }
 
-/// Flags go straight to a compiler, so whatever weakens them is said on the side.
+/// Prints the -D flags. They go straight to a compiler, so any doubt about them goes to standard error.
 void print_defines(const Choice& choice) {
   print_line(to_defines(choice));
   if (choice.match != Match::Exact) print_message("warptune: " + match_text(choice));
@@ -124,17 +116,17 @@ void print_defines(const Choice& choice) {
   if (!choice.toolchain_change.empty()) print_message("warptune: " + choice.toolchain_change);
 }
 
-ExitStatus run_best(const Arguments& arguments) {
-  const std::string format = arguments.text("--format", arguments.json() ? "json" : "text");
+ExitStatus run_best(const BestOptions& options) {
+  const std::string format = options.format.value_or(options.json ? "json" : "text");
   if (format != "text" && format != "json" && format != "defines") {
     throw InputError(fmt::format("--format is one of text, json, defines, not '{}'", format));
   }
-  if (arguments.json() && format != "json") throw InputError("give either --json or --format " + format);
-  LookupRequest question = question_from(arguments);
-  Catalog catalog(open_for_reading(database_paths(arguments.database())));
-  if (question.gpu_name.empty() && question.arch == 0) describe_this_machine(question);
+  if (options.json && format != "json") throw InputError("give either --json or --format " + format);
+  LookupRequest request = lookup_request(options);
+  Catalog catalog(open_for_reading(database_paths(options.database)));
+  if (request.gpu_name.empty() && request.arch == 0) describe_this_machine(request);
   try {
-    const Choice choice = catalog.choose(question);
+    const Choice choice = catalog.choose(request);
     if (format == "json") print_json(Json::parse(to_json(choice)));
     if (format == "defines") print_defines(choice);
     if (format == "text") print_choice(choice);
@@ -147,30 +139,37 @@ ExitStatus run_best(const Arguments& arguments) {
 
 }  // namespace
 
-Command best_command() {
-  return {
-      "best",
-      "Print the best stored configuration for a kernel, a size and a GPU",
-      "The answer is the winner for that very size and GPU (exact), else that of the nearest size\n"
-      "(nearest_size), else that of another GPU (similar_gpu), else the spec's default. It is always legal\n"
-      "for the size and the GPU. Name a spec file to learn whether the answer is stale. The exit status is "
-      "3\n"
-      "if nothing matches well enough.\n\n"
-      "Examples:\n"
-      "  warptune best transpose --size 8192x8192\n"
-      "  warptune best record_load --where ALIGN=4 --gpu H100 --json\n"
-      "  nvcc $(warptune best my/spec.json --accept exact --format defines) my/kernel.cu",
-      {"KERNEL", "A kernel's name, or a spec file", 1, 1},
-      {{"--size", "SIZE", "Such as 4096x4096 or rows=4096,type=f16; the rest keeps the kernel's defaults"},
-       {"--gpu", "NAME", "A GPU's name, or a part of it (default: this machine's, else the only one stored)"},
-       {"--arch", "sm_NN", "The architecture of a GPU that the database does not know"},
-       {"--where", "P=V", "Only configurations with this value", Option::Kind::Repeated},
-       {"--accept", "MATCH", "The weakest match that will do: exact, nearest_size, similar_gpu or default"},
-       {"--alignment", "BYTES", "What your arrays are aligned to, if that is less than usual"},
-       {"--cache", "MODE", "Prefer the winner with a cold (default) or a warm L2 cache"},
-       {"--objective", "GOAL", "Prefer the winner for time (default) or for energy"},
-       {"--format", "FORMAT", "text (default), json, or defines for -D flags"}},
-      run_best};
+Subcommand best_command() {
+  Subcommand command("best", "Print the best stored configuration for a kernel, a size and a GPU", R"(
+The answer is the winner for that very size and GPU (exact), else that of the nearest size
+(nearest_size), else that of another GPU (similar_gpu), else the spec's default. It is always legal
+for the size and the GPU. Name a spec file to learn whether the answer is stale. The exit status is 3
+if nothing matches well enough.
+
+Examples:
+  warptune best transpose --size 8192x8192
+  warptune best record_load --where ALIGN=4 --gpu H100 --json
+  nvcc $(warptune best my/spec.json --accept exact --format defines) my/kernel.cu)");
+  BestOptions& options = command.bind(run_best);
+  command.positionals("KERNEL", options.kernel, 1, 1, "A kernel's name, or a spec file");
+  LookupRequest& request = options.request;
+  command.option("--size", "SIZE", request.size,
+                 "Such as 4096x4096 or rows=4096,type=f16; the rest keeps the kernel's defaults");
+  command.option("--gpu", "NAME", request.gpu_name,
+                 "A GPU's name, or a part of it (default: this machine's, else the only one stored)");
+  command.option("--arch", "sm_NN", request.arch, "The architecture of a GPU that the database does not know",
+                 parse_arch_option);
+  command.where_option(request.pins, "Only configurations with this value");
+  command.option("--accept", "MATCH", request.accept,
+                 "The weakest match that will do: exact, nearest_size, similar_gpu or default", parse_match);
+  command.option("--alignment", "BYTES", request.alignment,
+                 "What your arrays are aligned to, if that is less than usual", integer_at_least(1));
+  command.option("--cache", "MODE", request.cache,
+                 "Prefer the winner with a cold (default) or a warm L2 cache", parse_name<CacheMode>);
+  command.option("--objective", "GOAL", request.objective,
+                 "Prefer the winner for time (default) or for energy", parse_name<Objective>);
+  command.option("--format", "FORMAT", options.format, "text (default), json, or defines for -D flags");
+  return command;
 }
 
 }  // namespace warptune

@@ -1,4 +1,4 @@
-#include "tuner/cli/failures.hpp"
+#include "tuner/cli/failure_summary.hpp"
 
 #include <fmt/core.h>
 

@@ -3,32 +3,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "db/base/error.hpp"
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
-#include "tuner/cli/command.hpp"
+#include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/replay/recorded_searches.hpp"
 
 namespace warptune {
 namespace {
 
-std::vector<Prior> replay_priors(const Arguments& arguments, const RecordedSpace& target) {
+struct ReplayOptions : CommonOptions {
+  std::vector<std::string> recording;  ///< Exactly one file or kernel name.
+  std::vector<std::string> priors;
+  ReplaySettings settings;  ///< The settings of the first repeat.
+  std::size_t repeats = 1;
+  SearchFilter filter;
+};
+
+/// Loads the recordings that --prior names, and warns of each that has no configuration in the replayed
+/// space.
+std::vector<Prior> replay_priors(const ReplayOptions& options, const RecordedSpace& target) {
   std::vector<Prior> priors;
-  for (const std::string& source : arguments.all("--prior")) {
+  for (const std::string& source : options.priors) {
     std::vector<RecordedSpace> searches;
-    for (RunRecord& record : load_searches(source, arguments.database()))
+    for (RunRecord& record : load_searches(source, options.database))
       searches.emplace_back(std::move(record));
-    bool of_use = false;
+    bool has_effect = false;
     for (Prior& prior : priors_among(searches, target.run())) {
-      of_use = of_use || std::ranges::any_of(prior.results, [&](const auto& result) {
-                 return target.space().positions(result.first).has_value();
-               });
+      has_effect = has_effect || std::ranges::any_of(prior.results, [&](const auto& result) {
+                     return target.space().positions(result.first).has_value();
+                   });
       priors.push_back(std::move(prior));
     }
-    if (!of_use)
+    if (!has_effect)
       print_message("The prior " + source + " has no effect: it has no other search with these parameters.");
   }
   return priors;
@@ -77,34 +88,26 @@ void print_replays(const RecordedSpace& recorded, const std::string& strategy,
   }
 }
 
-ExitStatus run_replay(const Arguments& arguments) {
-  ReplaySettings settings{.strategy = arguments.text("--strategy", "auto")};
+ExitStatus run_replay(const ReplayOptions& options) {
+  ReplaySettings settings = options.settings;
   check_strategy(settings.strategy);
-  const auto first_seed = static_cast<std::uint64_t>(arguments.integer("--seed", 0).value_or(0));
-  const auto repeats = static_cast<std::size_t>(arguments.integer("--repeats", 1).value_or(1));
-  settings.limits.batch = static_cast<std::size_t>(arguments.integer("--batch", 1).value_or(1));
-  if (const auto count = arguments.integer("--max-evals", 1))
-    settings.limits.max_evals = static_cast<std::size_t>(*count);
-  if (const auto budget_s = arguments.seconds("--budget")) settings.limits.budget_s = *budget_s;
-
-  const std::string& source = arguments.positionals.front();
+  const std::string& source = options.recording.front();
   const RecordedSpace recorded(
-      select_search(load_searches(source, arguments.database()),
-                    {arguments.text("--gpu"), arguments.text("--kernel"), arguments.text("--size")}, source));
-  if (arguments.has("--budget") && !recorded.has_durations()) {
+      select_search(load_searches(source, options.database), options.filter, source));
+  if (std::isfinite(settings.limits.budget_s) && !recorded.has_durations()) {
     throw InputError(source +
                      " does not say how long its candidates took to compile and time, so --budget cannot be "
                      "replayed; use --max-evals");
   }
-  const std::vector<Prior> priors = replay_priors(arguments, recorded);
+  const std::vector<Prior> priors = replay_priors(options, recorded);
   if (!priors.empty() && settings.strategy != "auto") print_message("priors guide only the strategy 'auto'");
 
   std::vector<std::vector<Result>> traces;
-  for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
-    settings.seed = first_seed + repeat;
+  for (std::size_t repeat = 0; repeat < options.repeats; ++repeat) {
+    settings.seed = options.settings.seed + repeat;
     traces.push_back(replay(recorded, settings, priors));
   }
-  if (!arguments.json()) {
+  if (!options.json) {
     print_replays(recorded, settings.strategy, traces);
     return ExitStatus::Done;
   }
@@ -114,10 +117,10 @@ ExitStatus run_replay(const Arguments& arguments) {
             {"size", to_text(recorded.run().problem)},
             {"strategy", settings.strategy},
             {"candidates", recorded.space().size()},
-            {"optimum_us", recorded.optimum_us() > 0 ? Json(recorded.optimum_us()) : Json()},
+            {"optimum_us", positive_or_null(recorded.optimum_us())},
             {"runs", Json::array()}};
-  for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
-    json["runs"].push_back(replayed_run_json(recorded, first_seed + repeat, traces[repeat]));
+  for (std::size_t repeat = 0; repeat < options.repeats; ++repeat) {
+    json["runs"].push_back(replayed_run_json(recorded, options.settings.seed + repeat, traces[repeat]));
   }
   print_json(json);
   return ExitStatus::Done;
@@ -125,26 +128,33 @@ ExitStatus run_replay(const Arguments& arguments) {
 
 }  // namespace
 
-Command replay_command() {
-  return {"replay",
-          "Run a search against recorded results, without a GPU",
-          "A recording is a Kernel Tuner cache, a T4 file, a JSON export, or the name of a kernel in the\n"
-          "database. The strategy sees only the results that it asks for. Nothing is stored.\n\n"
-          "Examples:\n"
-          "  warptune replay gemm_RTX_3090.json.gz --max-evals 200 --repeats 20\n"
-          "  warptune replay transpose --gpu H100 --size 2048x2048 --prior transpose --max-evals 50",
-          {"RECORDING", "A file of results, or a kernel in the database", 1, 1},
-          {{"--prior", "RECORDING", "Results from elsewhere to start from", Option::Kind::Repeated},
-           {"--strategy", "NAME", joined(strategy_names()) + " (default: auto)"},
-           {"--seed", "N", "Seed of the first repeat; the others count on from it (default: 0)"},
-           {"--repeats", "N", "Searches to run (default: 1)"},
-           {"--max-evals", "N", "Candidates to try in each (default: all)"},
-           {"--budget", "TIME", "Stop when the recorded compile and timing durations add up to this"},
-           {"--batch", "N", "Candidates to choose before any of their results is seen (default: 1)"},
-           {"--kernel", "NAME", "Which kernel, if the recording has several"},
-           {"--gpu", "NAME", "Which GPU, by its name or a part of it"},
-           {"--size", "SIZE", "Which size"}},
-          run_replay};
+Subcommand replay_command() {
+  Subcommand command("replay", "Run a search against recorded results, without a GPU", R"(
+A recording is a Kernel Tuner cache, a T4 file, a JSON export, or the name of a kernel in the
+database. The strategy sees only the results that it asks for. Nothing is stored.
+
+Examples:
+  warptune replay gemm_RTX_3090.json.gz --max-evals 200 --repeats 20
+  warptune replay transpose --gpu H100 --size 2048x2048 --prior transpose --max-evals 50)");
+  ReplayOptions& options = command.bind(run_replay);
+  command.positionals("RECORDING", options.recording, 1, 1, "A file of results, or a kernel in the database");
+  ReplaySettings& settings = options.settings;
+  command.repeated_option("--prior", "RECORDING", options.priors, "Results from elsewhere to start from");
+  command.option("--strategy", "NAME", settings.strategy, joined(strategy_names()) + " (default: auto)");
+  command.option("--seed", "N", settings.seed,
+                 "Seed of the first repeat; the others count on from it (default: 0)", integer_at_least(0));
+  command.option("--repeats", "N", options.repeats, "Searches to run (default: 1)", integer_at_least(1));
+  command.option("--max-evals", "N", settings.limits.max_evals, "Candidates to try in each (default: all)",
+                 integer_at_least(1));
+  command.option("--budget", "TIME", settings.limits.budget_s,
+                 "Stop when the recorded compile and timing durations add up to this", parse_duration_s);
+  command.option("--batch", "N", settings.limits.batch,
+                 "Candidates to choose before any of their results is seen (default: 1)",
+                 integer_at_least(1));
+  command.option("--kernel", "NAME", options.filter.kernel, "Which kernel, if the recording has several");
+  command.option("--gpu", "NAME", options.filter.gpu, "Which GPU, by its name or a part of it");
+  command.option("--size", "SIZE", options.filter.size, "Which size");
+  return command;
 }
 
 }  // namespace warptune

@@ -5,14 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "db/base/units.hpp"
-#include "tuner/cli/command.hpp"
+#include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace warptune {
 
 namespace {
 
-ExitStatus run_devices(const Arguments& arguments) {
+ExitStatus run_devices(const CommonOptions& options) {
   Json list = Json::array();
   Table table({">device", "name", "arch", ">SMs", ">memory", ">L2", "driver", ""});
   for (const DeviceInfo& device : list_devices()) {
@@ -31,7 +31,7 @@ ExitStatus run_devices(const Arguments& arguments) {
                format_bytes(static_cast<double>(gpu.l2_bytes)), device.driver,
                device.emulated ? "emulated" : ""});
   }
-  if (arguments.json()) {
+  if (options.json) {
     print_json({{"devices", list}});
   } else {
     table.print();
@@ -41,14 +41,12 @@ ExitStatus run_devices(const Arguments& arguments) {
 
 }  // namespace
 
-Command devices_command() {
-  return {"devices",
-          "List the GPUs that can be tuned",
-          "The numbers are those that 'tune --device' takes; CUDA_VISIBLE_DEVICES changes them.\n"
-          "The exit status is 1 if there is no driver or no GPU.",
-          {},
-          {},
-          run_devices};
+Subcommand devices_command() {
+  Subcommand command("devices", "List the GPUs that can be tuned", R"(
+The numbers are those that 'tune --device' takes; CUDA_VISIBLE_DEVICES changes them.
+The exit status is 1 if there is no driver or no GPU.)");
+  command.bind(run_devices);
+  return command;
 }
 
 }  // namespace warptune

@@ -3,17 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "db/base/words.hpp"
 #include "db/spec/job.hpp"
 #include "db/spec/load/load.hpp"
-#include "tuner/cli/command.hpp"
+#include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace warptune {
 namespace {
+
+struct SpaceOptions : CommonOptions {
+  std::vector<std::string> kernel;  ///< Exactly one name or spec file.
+  std::optional<std::string> size;
+  Bindings pins;
+  int arch = 90;
+  std::size_t listed = 0;  ///< The number of candidates to print.
+};
 
 struct SpaceSummary {
   Spec spec;
@@ -23,7 +30,7 @@ struct SpaceSummary {
   std::vector<Config> shown;
 };
 
-/// An integer, unless it needs more than 64 bits.
+/// Returns the number of combinations as an integer, or as a float if it needs more than 64 bits.
 Json cartesian_json(const Space& space) {
   std::uint64_t product = 1;
   for (const Axis& axis : space.axes()) {
@@ -32,22 +39,17 @@ Json cartesian_json(const Space& space) {
   return product;
 }
 
-Json valid_json(const Space& space) {
-  return space.valid() < 0x1p63 ? Json(std::llround(space.valid())) : Json(space.valid());
-}
+SpaceSummary summarize_space(const SpaceOptions& options) {
+  Spec spec = load_spec(options.kernel.front(), print_message);
+  const Gpu gpu = typical_gpu(options.arch);
+  const Problem problem = options.size ? parse_problem(*options.size, spec) : spec.sizes.front();
+  const Space space{spec, gpu, problem, checked_pins(spec, options.pins)};
 
-SpaceSummary summarize_space(const Arguments& arguments) {
-  Spec spec = load_spec(arguments.positionals.at(0), print_message);
-  const Gpu gpu = typical_gpu(arguments.arch("--arch").value_or(90));
-  const Problem problem =
-      arguments.has("--size") ? parse_problem(arguments.text("--size"), spec) : spec.sizes.front();
-  const Space space{spec, gpu, problem, checked_pins(spec, arguments.bindings("--where"))};
-
-  const auto wanted = static_cast<std::size_t>(arguments.integer("--list", 1).value_or(0));
-  if (wanted > 0 && !space.listed())
+  if (options.listed > 0 && !space.listed())
     throw InputError("this space is too large to list; narrow it with --where");
   std::vector<Config> shown;
-  for (std::size_t i = 0; i < wanted && i < space.size(); ++i) shown.push_back(space.config(space.at(i)));
+  for (std::size_t i = 0; i < options.listed && i < space.size(); ++i)
+    shown.push_back(space.config(space.at(i)));
   return {std::move(spec), gpu, problem, space, std::move(shown)};
 }
 
@@ -63,7 +65,7 @@ void print_space_json(const SpaceSummary& summary) {
             {"problem", to_text(problem)},
             {"arch", gpu.name},
             {"cartesian", cartesian_json(space)},
-            {"valid", valid_json(space)},
+            {"valid", count_json(space.valid())},
             {"exact", space.listed()},
             {"parameters", parameters},
             {"default", json_of(default_config(spec))},
@@ -99,10 +101,10 @@ void print_space_text(const SpaceSummary& summary) {
   for (const Config& config : shown) print_line(to_text(config));
 }
 
-ExitStatus run_space(const Arguments& arguments) {
-  const SpaceSummary summary = summarize_space(arguments);
+ExitStatus run_space(const SpaceOptions& options) {
+  const SpaceSummary summary = summarize_space(options);
   const Spec& spec = summary.spec;
-  if (arguments.json()) {
+  if (options.json) {
     print_space_json(summary);
   } else {
     print_space_text(summary);
@@ -118,21 +120,23 @@ ExitStatus run_space(const Arguments& arguments) {
 
 }  // namespace
 
-Command space_command() {
-  return {
-      "space",
-      "Show a kernel's parameters and count its candidates",
-      "Needs no GPU and compiles nothing. A space too large to list is sampled, and its count is an\n"
-      "estimate.\n\n"
-      "Examples:\n"
-      "  warptune space transpose --size 4096x4096,type=f16\n"
-      "  warptune space my.json --where TILE=32 --list 10",
-      {"KERNEL|SPEC", "A built-in kernel's name, a spec or a T1 file", 1, 1},
-      {{"--size", "SIZE", "The problem, such as 4096x2048 or rows=4096,type=f16 (default: the spec's first)"},
-       {"--where", "P=V", "Hold a parameter at one value", Option::Kind::Repeated},
-       {"--arch", "sm_NN", "The GPU architecture that constraints see (default: sm_90)"},
-       {"--list", "N", "Also print the first N candidates"}},
-      run_space};
+Subcommand space_command() {
+  Subcommand command("space", "Show a kernel's parameters and count its candidates", R"(
+Needs no GPU and compiles nothing. A space too large to list is sampled, and its count is an
+estimate.
+
+Examples:
+  warptune space transpose --size 4096x4096,type=f16
+  warptune space my.json --where TILE=32 --list 10)");
+  SpaceOptions& options = command.bind(run_space);
+  command.positionals("KERNEL|SPEC", options.kernel, 1, 1, "A built-in kernel's name, a spec or a T1 file");
+  command.option("--size", "SIZE", options.size,
+                 "The problem, such as 4096x2048 or rows=4096,type=f16 (default: the spec's first)");
+  command.where_option(options.pins, "Hold a parameter at one value");
+  command.option("--arch", "sm_NN", options.arch,
+                 "The GPU architecture that constraints see (default: sm_90)", parse_arch_option);
+  command.option("--list", "N", options.listed, "Also print the first N candidates", integer_at_least(1));
+  return command;
 }
 
 }  // namespace warptune
