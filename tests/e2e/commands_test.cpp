@@ -1,4 +1,5 @@
-// tune, check and devices: what they print, and how they take bad input.
+// These tests run `warptune tune`, `check` and `devices`, and check their output and their handling of bad
+// input.
 
 #include "tests/e2e/workbench/workbench.hpp"
 
@@ -23,7 +24,7 @@ TEST_F(Commands, TuneStoresAWinnerThatBestAndListFind) {
   EXPECT_EQ(listed[0]["origin"], "emulated");
 }
 
-TEST_F(Commands, TuneEndsWithATableAndKeepsProgressOutOfIt) {
+TEST_F(Commands, TunePrintsItsTableToStdoutAndProgressToStderr) {
   const Exit exit = run({"tune", faulty({"wrong"}, {98, 48})});
   ASSERT_EQ(exit.status, 0) << exit.err;
   EXPECT_THAT(exit.out, HasSubstr("DELAY=48 FAULT=none"));
@@ -34,7 +35,7 @@ TEST_F(Commands, TuneEndsWithATableAndKeepsProgressOutOfIt) {
   EXPECT_THAT(exit.err, AllOf(HasSubstr("4 tried, 4 saved"), Not(HasSubstr("\r")), Not(HasSubstr("\033"))));
 }
 
-TEST_F(Commands, JsonKeepsItsFields) {
+TEST_F(Commands, JsonOutputHasTheDocumentedFields) {
   const std::string file = faulty({"syntax"});
   const Words failure{"status", "count", "message", "config"};
   const Json tuned = json_of({"tune", file});
@@ -59,7 +60,7 @@ TEST_F(Commands, JsonKeepsItsFields) {
                             "driver", "emulated"}));
 }
 
-TEST_F(Commands, LimitsAndPinsBoundTheSearch) {
+TEST_F(Commands, MaxEvalsWhereAndBudgetLimitTheSearch) {
   const std::string file = faulty({}, "list(range(1, 100000))");
   const Json counted = tune(file, {"--max-evals", "7"});
   EXPECT_EQ(counted["end"], "max_evals");
@@ -72,7 +73,7 @@ TEST_F(Commands, LimitsAndPinsBoundTheSearch) {
   EXPECT_TRUE(timed["winner"].is_object());
 }
 
-TEST_F(Commands, ARandomSearchFollowsItsSeed) {
+TEST_F(Commands, TheSeedDeterminesARandomSearch) {
   const std::string file = faulty({}, "list(range(1, 1000))");
   const auto tried_with = [&](const std::string& seed) {
     std::filesystem::remove(database);
@@ -86,7 +87,7 @@ TEST_F(Commands, ARandomSearchFollowsItsSeed) {
   EXPECT_NE(tried_with("2"), first);
 }
 
-TEST_F(Commands, BadInputGetsOneMessageAndLosesNothing) {
+TEST_F(Commands, BadInputGetsOneMessageAndChangesNoFile) {
   const std::string file = faulty();
   tune(file);
   const std::string stored = contents_of(database);
@@ -119,7 +120,7 @@ TEST_F(Commands, BadInputGetsOneMessageAndLosesNothing) {
   EXPECT_EQ(contents_of(folder / "notes.txt"), std::string(200, 'x'));
 }
 
-TEST_F(Commands, AnUnwritableDatabaseIsNamed) {
+TEST_F(Commands, TheErrorNamesAnUnwritableDatabase) {
   const std::string path = folder.write("file", "") / "results.db";
   EXPECT_TRUE(refused(run({"tune", faulty(), "--db", path}), 1, {"file"}));
 }
@@ -133,13 +134,13 @@ TEST_F(Commands, WithoutAGpuTuneAndDevicesSayWhatToDoAndCheckStillWorks) {
   EXPECT_EQ(json_of({"check", faulty()})["compiled"], 1);
 }
 
-TEST_F(Commands, AnArchitectureThatNvrtcLacksGetsTheVersionsAndWhatToDo) {
+TEST_F(Commands, AnArchitectureThatNvrtcLacksIsRefusedWithVersionsAndAdvice) {
   environment["WARPTUNE_CPU_DEVICES"] = "Old CPU device:30";
   EXPECT_TRUE(refused(run({"tune", faulty()}), 1, {"NVRTC 1", "sm_30", "sm_75", "older"}));
   EXPECT_TRUE(refused(run({"check", faulty(), "--arch", "sm_990"}), 1, {"NVRTC 1", "sm_990", "newer"}));
 }
 
-TEST_F(Commands, AMissingCompilerOrWorkerIsNamed) {
+TEST_F(Commands, TheErrorNamesAMissingCompilerOrWorker) {
   for (const char* variable : {"WARPTUNE_NVRTC", "WARPTUNE_COMPILER", "WARPTUNE_WORKER"}) {
     Environment broken = environment;
     broken[variable] = folder / "absent";
@@ -147,7 +148,7 @@ TEST_F(Commands, AMissingCompilerOrWorkerIsNamed) {
   }
 }
 
-TEST_F(Commands, UnverifiedResultsSaySoEverywhereAndAreNotTakenForVerified) {
+TEST_F(Commands, UnverifiedResultsAreMarkedAndNotReusedByAVerifyingRun) {
   const std::string file = faulty({"wrong"});
   const Json unverified = tune(file, {"--no-verify"});
   EXPECT_EQ(unverified["winner"]["config"]["FAULT"], "wrong");
@@ -161,22 +162,22 @@ TEST_F(Commands, UnverifiedResultsSaySoEverywhereAndAreNotTakenForVerified) {
   EXPECT_THAT(run({"tune", spec("faulty", {{"reference", "none"}})}).out, HasSubstr("unverified"));
 }
 
-TEST_F(Commands, AVerifyingRunDethronesAWrongUnverifiedWinner) {
+TEST_F(Commands, AVerifyingRunReplacesAWrongUnverifiedWinner) {
   tune(faulty());
   tune(faulty({"wrong"}), {"--no-verify"});
-  // The wrong candidate was never compared, so a verifying run must not trust its result.
+  // The wrong candidate's output was never checked, so a verifying run must not trust its result.
   EXPECT_EQ(tune(faulty({"wrong"}))["winner"]["config"]["FAULT"], "none");
   EXPECT_EQ(json_of({"best", "faulty"})["config"]["FAULT"], "none");
 }
 
-TEST_F(Commands, ASpecRunsFromAFolderWithSpacesAndOtherAlphabets) {
+TEST_F(Commands, PathsMayHaveSpacesAndNonAsciiCharacters) {
   const std::filesystem::path other = folder / "mes noyaux é 核";
   std::filesystem::copy(source_dir() / "tests/e2e/kernels", other, std::filesystem::copy_options::recursive);
   EXPECT_EQ(tune(other / "faulty.json", {"--db", other / "new folder/my results.db"})["failed"], 0);
   EXPECT_TRUE(std::filesystem::exists(other / "new folder/my results.db"));
 }
 
-TEST_F(Commands, TuneTakesAT1File) {
+TEST_F(Commands, TuneAcceptsAT1File) {
   const Json outcome = tune(source_dir() / "examples/kernels/t1_axpy/axpy.json", {"--max-evals", "2"});
   EXPECT_EQ(outcome["evaluated"], 2);
   EXPECT_EQ(outcome["failed"], 0) << outcome["failures"];
