@@ -1,4 +1,5 @@
-# warptune_embed(target function BASE dir FILES file...): compiles files into `target`, behind
+# warptune_embed(target function BASE dir FILES file...) embeds the files' contents in `target`, and defines
+# this function to return them:
 #   std::span<const warptune::EmbeddedFile> warptune::<function>();
 # Each file is named by its path relative to BASE, or by its file name if it lies elsewhere.
 function(warptune_embed target function)

@@ -1,5 +1,6 @@
-# What `cmake --install`, the Debian package and the wheel hold. Programs find their helpers and the shipped
-# database relative to themselves (db/base/locations.hpp), so only the library folder's name is a choice.
+# Lists the files that `cmake --install`, the Debian package and the wheel contain. The programs find their
+# helpers and the shipped database by relative paths (see db/base/locations.hpp), so the layout is fixed,
+# except for the name of the library folder.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -27,7 +28,8 @@ if(SKBUILD)
     set_target_properties(${library} PROPERTIES VERSION 1)
   endforeach()
   install(TARGETS ${libraries} LIBRARY DESTINATION lib NAMELINK_SKIP)
-  # The build's CUDA folder is temporary. Whoever made it again could have their library loaded as NVRTC.
+  # pip builds with a temporary CUDA folder. Its path must not be compiled in, because anyone who created that
+  # folder again could get their own library loaded as NVRTC.
   set_source_files_properties(tuner/compile/nvrtc/library.cpp TARGET_DIRECTORY warptune_nvrtc
     PROPERTIES COMPILE_DEFINITIONS WARPTUNE_CUDA_INCLUDE_DIR="/opt/cuda/include")
   return()

@@ -1,4 +1,5 @@
-# How every target of the project is declared: one folder, one target, all of the folder's sources.
+# Defines the functions that declare the project's targets. Each folder is one target, built from all of the
+# folder's sources.
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,8 +17,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_library(warptune_settings INTERFACE)
 target_include_directories(warptune_settings INTERFACE ${PROJECT_SOURCE_DIR})
-# GCC 12 reports overlaps and uninitialised reads inside std::string and std::variant that are not there, and
-# takes the sources of a unity build for headers.
+# Some warnings are off because GCC 12 gives false ones. It reports overlaps and uninitialised reads inside
+# std::string and std::variant, and it treats the sources of a unity build as headers.
 target_compile_options(warptune_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-subobject-linkage>
@@ -38,8 +39,8 @@ function(warptune_add_folders parent)
   endforeach()
 endfunction()
 
-# warptune_library(name dependency...): the static library warptune_<name>, from the folder's sources
-# other than *main.cpp. Sub-folders that are named after FOLDERS become a part of it.
+# warptune_library(name dependency... [FOLDERS folder...]) declares the static library warptune_<name>. It is
+# built from the sources in the current folder and in the listed sub-folders, except for *main.cpp.
 function(warptune_library name)
   cmake_parse_arguments(arg "" "" FOLDERS ${ARGN})
   list(TRANSFORM arg_FOLDERS APPEND /*.[ch]pp)
@@ -50,7 +51,7 @@ function(warptune_library name)
   target_link_libraries(warptune_${name} PUBLIC warptune_settings ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
-# warptune_helper(name source dependency...): a program that warptune starts, in libexec/warptune.
+# warptune_helper(name source dependency...) declares a program in libexec/warptune that warptune starts.
 function(warptune_helper name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${ARGN})

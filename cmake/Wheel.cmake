@@ -1,4 +1,4 @@
-# Read right after project() when pip builds the package.
+# CMake reads this file right after project() when pip builds the package.
 
 # pip has put NVIDIA's headers among the build's Python packages, which are on the prefix path.
 find_path(WARPTUNE_CUDA_INCLUDE_DIR nvrtc.h PATH_SUFFIXES nvidia/cu13/include

@@ -1,4 +1,4 @@
-# The build step of warptune_embed.
+# Writes the C++ source for warptune_embed (see Embed.cmake). It runs as a script during the build.
 string(REPLACE "|" ";" files "${FILES}")
 set(rows "")
 foreach(file IN LISTS files)

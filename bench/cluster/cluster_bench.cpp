@@ -1,5 +1,6 @@
-// Run under mpirun. Each rank sleeps through a recording's compile and timing durations instead of using a
-// GPU; the search, the sharing of candidates and the messages are the real ones. See docs/cluster.md.
+// Measures how a search scales over MPI ranks. Run it under mpirun. Instead of using a GPU, each rank sleeps
+// for the compile and timing durations in a recording. The search, the distribution of candidates and the
+// messages are the real ones. The figures are in docs/performance.md.
 
 #include <fmt/core.h>
 
@@ -19,13 +20,13 @@ namespace {
 
 constexpr std::size_t compilers_of_a_rank = 4;
 
-/// Keeps a replay's clock in step with the real one, `speed` times as fast.
+/// Replays a recording, and sleeps so that the replay's clock runs `speed` times as fast as the real one.
 class SleepingRig final : public Rig {
  public:
   SleepingRig(const RecordedSpace& recorded, double speed)
       : replay_(recorded, compilers_of_a_rank), speed_(speed) {}
 
-  /// As a live rig has it.
+  /// Returns as many candidates as a real GPU with this many compilers keeps in flight.
   std::size_t capacity() const override { return 2 * compilers_of_a_rank + 2; }
 
   void submit(const Config& config) override {
@@ -73,7 +74,7 @@ class SleepingStation final : public Station {
   StationInfo info_;
 };
 
-/// Asks for the points of an earlier search again.
+/// A strategy that repeats the points of an earlier search, in the same order.
 class Rerun final : public Strategy {
  public:
   explicit Rerun(std::deque<Point> points) : points_(std::move(points)) {}
@@ -105,7 +106,7 @@ void lead(Cluster& cluster, const RecordedSpace& recorded, std::size_t evaluatio
   const CrewNotices give_up{.station_word = "rank",
                             .on_loss = [](const std::string& text) { throw Error(text); }};
   const std::unique_ptr<Station> all = std::move(group_by_model(std::move(stations), give_up).at(0));
-  // Opening a rig sends a spec, which a sleeping one ignores.
+  // A task needs a spec to send to the other ranks. They ignore it, so any built-in one will do.
   const Task task{.spec = std::make_shared<const Spec>(builtin_spec(builtin_names().at(0)).value())};
 
   const Space& space = recorded.space();

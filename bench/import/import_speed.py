@@ -1,7 +1,7 @@
-"""Times `warptune import` and `export` as whole processes, from 100,000 results to a million.
+"""Times `warptune import` and `export` as whole processes, on 100,000 results and on a million.
 
-The input is a made-up Kernel Tuner cache of the usual shape: ten parameters, and 32 samples an entry.
-Exits with 1 if 100,000 results take 3 s or more, or if time or memory grows faster than the results.
+The input is a generated Kernel Tuner cache of the usual shape, with ten parameters and 32 samples per entry.
+Exits with 1 if 100,000 results take 3 s or more, or if time or memory grows faster than the input.
 """
 
 import argparse

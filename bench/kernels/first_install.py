@@ -1,7 +1,8 @@
-"""Times a first install with cold caches, and holds its winners against those of five times the budget.
+"""Times a first `warptune tune` with empty caches, and compares its winners with those of a longer search.
 
 Usage: python bench/kernels/first_install.py FOLDER [--prior EXPORT] [--build build]
-Leaves first.db and deep.db in FOLDER. The deep search goes on from the first, so it is never the worse.
+Writes first.db and deep.db into FOLDER. The longer search continues from the first one, for up to five times
+the budget in total, so its winners are never worse.
 Exits with 1 if a target is missed.
 """
 
@@ -33,7 +34,10 @@ def timed_tune(label: str, warptune: Warptune, *flags: str) -> tuple[float, list
 
 
 def loss_of(first: Any, deep: Any) -> float:
-    """Where both winners were in the same finals, those times count. A longer search is never a gain."""
+    """Returns the fraction by which the first winner is slower than the longer search's, and at least 0.
+
+    If the first winner also took part in the longer search's finals, its time from those finals is used.
+    """
     times_us = [each["time_us"] for each in deep["finalists"] if each["config"] == first["winner"]["config"]]
     first_us: float = times_us[0] if times_us else first["winner"]["time_us"]
     return max(0.0, first_us / float(deep["winner"]["time_us"]) - 1)

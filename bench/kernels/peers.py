@@ -1,4 +1,4 @@
-"""What the kernels are compared with, and the timer that they all share."""
+"""Provides the library routines that the built-in kernels are compared with, and the timer for both."""
 
 import ctypes
 import statistics
@@ -14,7 +14,7 @@ FASTEST_CLOCK_HZ = 3e9
 
 
 def median_times_us(contenders: dict[str, Work], rounds: int = 25) -> dict[str, float]:
-    """Times them in turn as the tuner does: between events, on a held stream, with a cold and clean L2."""
+    """Times the routines in turn as the tuner does: between events, on a blocked stream, with a cold L2."""
     l2_bytes = torch.cuda.get_device_properties().L2_cache_size
     zeros = torch.zeros(2 * l2_bytes // 4, device="cuda")
     hold_cycles = {}
@@ -40,7 +40,7 @@ def median_times_us(contenders: dict[str, Work], rounds: int = 25) -> dict[str, 
 
 
 def _cuda_library(name: str) -> ctypes.CDLL:
-    """The copy that PyTorch has loaded."""
+    """Returns the same version of a CUDA library that PyTorch has loaded."""
     return ctypes.CDLL(f"lib{name}.so.{str(torch.version.cuda).split('.')[0]}")
 
 
@@ -63,7 +63,7 @@ def memcpy(out: torch.Tensor, source: torch.Tensor) -> Work:
 
 
 def geam(out: torch.Tensor, matrix: torch.Tensor) -> Work:
-    """cuBLAS's transpose, for f32 and f64."""
+    """Returns a function that transposes with cuBLAS, which supports only f32 and f64."""
     handle = ctypes.c_void_p(torch.cuda.current_blas_handle())
     cublas = _cuda_library("cublas")
     single = matrix.dtype == torch.float32

@@ -1,4 +1,4 @@
-"""Times the built-in kernels' winners beside their peers, and holds the ratios against the targets.
+"""Times the built-in kernels' winners against other libraries, and checks the ratios against their targets.
 
 Usage: python bench/kernels/run.py DATABASE [--build build] [--json FILE] [--only SECTION]...
 The database comes from `warptune tune` on this GPU, and is not changed. Needs PyTorch.
@@ -34,7 +34,7 @@ TRANSPOSES = [
 
 @dataclass
 class Ratio:
-    """How many times as fast as the peer our kernel is. Without a target, it is only for information."""
+    """How many times as fast our kernel is as another library's. A ratio without a target is only printed."""
 
     case: str
     peer: str
@@ -61,7 +61,7 @@ def random_array(element_type: str, count: int) -> torch.Tensor:
 
 
 class Ours:
-    """An answer of `warptune best`, with random arrays, after a first run."""
+    """The configuration from an answer of `warptune best`, compiled and ready to launch on random arrays."""
 
     def __init__(self, warptune: Warptune, answer: Any) -> None:
         if answer["stale"]:
@@ -79,7 +79,7 @@ class Ours:
 
 
 def tuned_answer(warptune: Warptune, query: Query) -> Any:
-    """For what `warptune tune` leaves out or only samples."""
+    """Tunes a case that a plain `warptune tune` skips or only samples, and returns its winner."""
     warptune.run("tune", *query.flags(), "--budget", "3s")
     return warptune.best(query)
 

@@ -1,8 +1,8 @@
 """Runs the winners and a sample of every variant under compute-sanitizer's memcheck and racecheck.
 
 Usage: python bench/kernels/sanitize.py DATABASE [--build build] [--samples 4]
-Each array is an allocation of its own, of its exact size, so that even a read just past it is reported.
-Needs CuPy. Exits with 1 on a finding.
+Each array is allocated separately and at its exact size, so that even a read just past its end is reported.
+Needs CuPy. Exits with 1 if the sanitizer reports an error.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from typing import Any
 import cupy
 from tuned import DTYPES, Query, Warptune, as_pins
 
-# A few tiles with ragged edges. A configuration runs at those sizes where it is legal.
+# These sizes span a few tiles and end in partial ones. Each configuration runs at those where it is legal.
 SMALL_SIZES = {
     "copy": [f"131x129,mode={mode}" for mode in ("copy", "read", "write")],
     "gather": ["2500"],
@@ -34,7 +34,7 @@ SMALL_SIZES = {
     ],
     "record_load": ["19x745", "19x3"],
 }
-PROCESSES = 4  # For each tool.
+PROCESSES = 4  # The number of processes per sanitizer tool.
 
 
 def labels_of(size: str) -> list[str]:
@@ -72,7 +72,7 @@ def small_cases(warptune: Warptune, samples: int) -> list[Query]:
 
 
 def launch_all(warptune: Warptune, answers: list[Any]) -> None:
-    """This part runs under the sanitizer."""
+    """Launches the given cases. This is the part of the script that runs under the sanitizer."""
     cupy.cuda.set_allocator(None)
     for answer in answers:
         print("launching", answer["kernel"], answer["size"], as_pins(answer["config"]), flush=True)

@@ -1,4 +1,4 @@
-"""The checkout's command and Python package, as the scripts in this folder use them."""
+"""Gives the scripts in this folder access to the checkout's `warptune` command and Python package."""
 
 import functools
 import json
@@ -43,7 +43,7 @@ class Warptune:
         return self.run("best", *query.flags(), "--accept", accept)
 
     def start(self, answer: Any, arrays: Mapping[str, object]) -> Callable[[], None]:
-        """Runs the whole job of exactly the answer's configuration. Returns what runs its timed part."""
+        """Runs the answer's configuration with its setup and finish. Returns a function that runs the job."""
         launcher = Launcher(answer["kernel"], answer["size"], db=self.database, where=answer["config"])
         launcher.launch((), arrays, parts=Part.ALL)
         return functools.partial(launcher.launch, (), arrays)

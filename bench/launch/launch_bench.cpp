@@ -1,5 +1,5 @@
-// The host's time for one launch through the library, against cuLaunchKernel on the same kernel. Batches of
-// the two alternate, so that drift in the driver's own cost falls on both.
+// Compares the host time of one launch through the launch library with that of cuLaunchKernel on the same
+// kernel. Batches of the two alternate, so that any drift in the driver's own cost affects both equally.
 #include <fmt/core.h>
 
 #include <chrono>
@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::int64_t side = 64;
 constexpr const char* variant = "VARIANT=tiled";
-// Few enough that the driver's queue never fills, which would time the GPU instead.
+// A batch must not fill the driver's queue, or the benchmark would time the GPU instead of the host.
 constexpr int launches_in_a_batch = 200;
 constexpr int batches = 500;
 

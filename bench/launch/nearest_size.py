@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Measures what a nearest_size answer loses against tuning that very size, on this GPU.
+"""Measures how much slower a nearest_size answer is than the winner from tuning that size on this GPU.
 
 The database must hold transpose results for this GPU at other sizes; it is not changed. Each shape
-is tuned in a copy of it, so the search starts from every stored winner. The answer is then timed
-at that shape in a database of its own.
+is tuned in a copy of the database, so the search starts from every stored winner. The nearest_size
+answer is then timed at that shape, using a separate database.
 """
 
 import argparse
@@ -56,7 +56,7 @@ def main() -> None:
         words = ["best", "transpose", "--size", shape, "--accept", accept, *more]
         return warptune(options.warptune, database, *words)
 
-    # Naming the GPU spares each later lookup the start of the driver.
+    # Later lookups name the GPU, so that they do not have to initialise the driver.
     gpu = ["--gpu", best(options.db, SHAPES[0], "nearest_size")["gpu"]]
     answers = {shape: best(options.db, shape, "nearest_size", *gpu) for shape in SHAPES}
     if tuned := [shape for shape, answer in answers.items() if answer["match"] == "exact"]:
@@ -76,7 +76,7 @@ def main() -> None:
             warptune(options.warptune, pinned, *tune, "--size", shape, *where)
             nearest_us = best(pinned, shape, "exact", *gpu, *where)["time_us"]
             tuned_us = best(searched, shape, "exact", *gpu)["time_us"]
-            # An answer that beats the search shows that the search was short, and is no gain.
+            # If the answer beats the tuned winner, the search was too short. That counts as no loss.
             ratios.append(max(1.0, nearest_us / tuned_us))
             print(
                 f"{shape:<22}{tuned_us:>10.2f}{nearest_us:>12.2f}{ratios[-1] - 1:>8.1%}"

@@ -1,4 +1,4 @@
-// Opening and asking libwarptune, on made-up databases of the built-in transpose.
+// Times opening a database and making lookups with libwarptune, on generated results for the transpose.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
@@ -18,7 +18,7 @@ constexpr int results_for_each_winner = 100;
 constexpr int gpus = 10;
 constexpr const char* asked_gpu = "NVIDIA Model 3";
 
-/// A database of so many winners, shared evenly among the GPUs. It is removed at exit.
+/// A database with a given number of winners, divided evenly among the GPUs. It is removed at exit.
 class Sample {
  public:
   explicit Sample(int winners) {

@@ -1,4 +1,4 @@
-"""Whether the winners are the best, and their times right, by measurements that share no code with ours."""
+"""Checks that warptune's winners and times are right, using a timer that shares no code with warptune."""
 
 import argparse
 import itertools
@@ -41,7 +41,7 @@ class Stopwatch:
     def __init__(self) -> None:
         self.helpers = cupy.RawModule(code=HELPERS)
         self.zeros = cupy.zeros(3 * cupy.cuda.Device().attributes["L2CacheSize"], cupy.uint8)
-        # Behind a longer queue the GPU fetches commands in the middle of a lap.
+        # With more samples queued at once, the GPU would fetch commands in the middle of a sample.
         self.events = [(cupy.cuda.Event(), cupy.cuda.Event()) for _ in range(4)]
         self.evict_kernel = self.helpers.get_function("evict")
 
@@ -50,7 +50,7 @@ class Stopwatch:
         self.evict_kernel(((count + 255) // 256,), (256,), (self.zeros, cupy.uint64(count)))
 
     def events_us(self, launches: list[Launch], rounds: int) -> list[float]:
-        """The interquartile mean of each, from interleaved rounds that are queued behind a waiting kernel."""
+        """Returns each launch's interquartile mean over interleaved rounds, queued behind a spin kernel."""
         order = list(range(len(launches))) * rounds
         samples: list[list[float]] = [[] for _ in launches]
         for first in range(0, len(order), len(self.events)):
@@ -67,7 +67,7 @@ class Stopwatch:
         return [statistics.mean(sorted(each)[rounds // 4 : rounds - rounds // 4]) for each in samples]
 
     def cupti_us(self, launch: Launch) -> float:
-        """The median of the kernel's own duration, from CUPTI through PyTorch's profiler."""
+        """Returns the median duration of the kernel alone, from CUPTI through PyTorch's profiler."""
         from torch import profiler
 
         with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as profile:
@@ -81,7 +81,7 @@ class Stopwatch:
 
 
 def launches_at(side: int, cubins: list[bytes]) -> list[Launch]:
-    """Each goes round several copies of the arrays, since their place in memory moves a short time."""
+    """Returns a launch per candidate. Each rotates over copies of the arrays, as placement affects times."""
     matrices = [cupy.random.rand(side, side, dtype=cupy.float32) for _ in range(PLACEMENTS)]
     placements = [(cupy.empty_like(each), each, cupy.int32(side), cupy.int32(side)) for each in matrices]
 

@@ -1,4 +1,4 @@
-"""The transpose that the loop's benchmarks share, and how to have warptune tune it."""
+"""Defines the transpose that the benchmarks in this folder share, and tunes it with warptune."""
 
 import itertools
 import json
@@ -16,7 +16,7 @@ SOURCE = (HERE / "transpose.cu").read_text()
 PARAMETERS: dict[str, list[int]] = {
     name: entry["values"] if isinstance(entry, dict) else entry for name, entry in SPEC["parameters"].items()
 }
-# The sizes used here are multiples of every vector width.
+# The constraints on the size are left out, because every size used here is a multiple of every vector width.
 CONSTRAINTS: list[str] = [text for text in SPEC["constraints"] if "rows" not in text]
 
 Config = dict[str, int]
@@ -28,7 +28,7 @@ def configs() -> list[Config]:
 
 
 def timed_json(command: list[str], environment: dict[str, str]) -> tuple[float, Any]:
-    """The wall time of a whole process, and the JSON that it prints."""
+    """Runs a command, and returns its wall time and the JSON that it printed."""
     start = time.perf_counter()
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
     wall_s = time.perf_counter() - start
@@ -38,7 +38,7 @@ def timed_json(command: list[str], environment: dict[str, str]) -> tuple[float, 
 
 
 def tune(side: int, compile_cache: str, seed: int = 0) -> tuple[float, dict[str, Any]]:
-    """An exhaustive run on an empty database: its wall time and its result."""
+    """Tunes exhaustively with an empty database, and returns the wall time and the result."""
     with tempfile.TemporaryDirectory() as folder:
         command = [WARPTUNE, "tune", str(HERE / "spec.json"), "--size", f"{side}x{side}", "--seed", str(seed)]
         command += ["--strategy", "exhaustive", "--db", f"{folder}/results.db", "--json"]

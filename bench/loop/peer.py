@@ -18,7 +18,7 @@ def main() -> None:
 
     matrix = np.random.default_rng(0).random((options.side, options.side), dtype=np.float32)
     side = np.int32(options.side)
-    # Kernel Tuner takes a block's width from a parameter, so one is added that the others decide.
+    # Kernel Tuner needs the block's width as a parameter, so we add one whose value follows from the others.
     widths = sorted({cols // vec for cols in PARAMETERS["TILE_COLS"] for vec in PARAMETERS["VEC"]})
     start = time.perf_counter()
     results, _ = kernel_tuner.tune_kernel(

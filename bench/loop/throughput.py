@@ -1,4 +1,4 @@
-"""Candidates a second of warptune and of Kernel Tuner, as whole processes, on one kernel and one space."""
+"""Measures the candidates per second of warptune and Kernel Tuner, as whole processes, on the same space."""
 
 import argparse
 import statistics

@@ -1,5 +1,7 @@
-// report_bench_data FILE RESULTS STUDIES: a database of invented results for run.py, as varied as real ones:
-// ten parameters, times and intervals that never repeat, and one failure in twenty with its own message.
+// Usage: report_bench_data FILE RESULTS STUDIES
+//
+// Writes a database of generated results for run.py. They vary as much as real ones do: there are ten
+// parameters, times and intervals never repeat, and one result in twenty is a failure with its own message.
 
 #include <algorithm>
 #include <cstdio>

@@ -20,7 +20,7 @@ from playwright.sync_api import Browser, sync_playwright
 CASES = [(100_000, 1), (100_000, 100), (1_000_000, 1), (1_000_000, 10_000)]
 REPEATS = 3
 
-# Each resolves, in milliseconds, once the result has been painted.
+# Each of these scripts resolves to a time in milliseconds, once the browser has painted the result.
 UNTIL_READY = """() => new Promise(done =>
     requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
 UNTIL_SORTED = """() => new Promise(done => {
@@ -51,7 +51,7 @@ def make_report(build: Path, database: Path, page: Path) -> Making:
 
 
 def open_and_sort(browser: Browser, file: Path) -> tuple[float, float, float]:
-    """Seconds until the overview is ready, its main thread's CPU time, and seconds for one sort."""
+    """Returns the seconds until the overview is ready, the main thread's CPU time, and seconds per sort."""
     page = browser.new_page()
     protocol = page.context.new_cdp_session(page)
     protocol.send("Performance.enable")

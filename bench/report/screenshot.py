@@ -1,4 +1,4 @@
-"""Remakes docs/images/report.png from the shipped results, or from the database that is named.
+"""Regenerates docs/images/report.png from the shipped results, or from the given database.
 
 Usage: python bench/report/screenshot.py [DB], after a build in build/. Needs playwright, pillow and Chromium.
 """

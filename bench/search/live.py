@@ -1,8 +1,8 @@
-"""On a GPU: how close `auto` comes to the exhaustive optimum in a fifth of the exhaustive wall time.
+"""Measures on a GPU how close `auto` gets to the optimum in a fifth of an exhaustive search's wall time.
 
 Usage: python bench/search/live.py SPEC [--runs 3] [--keep DATABASE]
 Every run is a whole process with an empty database and an empty compile cache.
-Exits with 1 if a run ends more than 2% behind.
+Exits with 1 if a run's winner is more than 2% slower than the optimum.
 """
 
 import argparse
@@ -20,7 +20,7 @@ MOST_LOSS = 0.02
 
 
 def warptune(database: Path, *words: str) -> tuple[float, Any]:
-    """The wall time of a command, and what it prints."""
+    """Runs a warptune command, and returns its wall time and the JSON that it printed."""
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"WARPTUNE_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
         command = [str(WARPTUNE), *words, "--db", str(database), "--json"]

@@ -1,4 +1,5 @@
-// How close each strategy gets to the optimum of recorded spaces, and what it costs. See docs/search.md.
+// Measures how close each strategy gets to the optimum of recorded spaces, and how much processor time `auto`
+// takes. The figures are in docs/performance.md.
 
 #include <fmt/core.h>
 
@@ -48,7 +49,8 @@ void shuffle_times(std::vector<Prior>& priors, std::uint64_t seed) {
   }
 }
 
-/// Every figure is from the start of one search of 200, so no strategy gains from knowing where it is judged.
+/// Returns the mean fraction of the optimum after each number of evaluations in `marks`. All of them are read
+/// from one search of 200 evaluations, so that a strategy cannot gain from knowing when it will be scored.
 Fractions mean_fractions(const Row& row, const RecordedSpace& target, std::vector<Prior> priors,
                          std::uint64_t seeds) {
   Fractions means{};
@@ -94,8 +96,8 @@ void print_quality(const std::vector<RecordedSpace>& targets, const std::vector<
   }
 }
 
-/// Drives `auto` as a live run does: one result comes in, and one more point is asked for. The budget is
-/// said to be too small for the whole space, so the model stays in use.
+/// Returns the processor time that `auto` takes per evaluation. As in a live run, it is asked for one more
+/// point after each result. It is never told that the budget covers the whole space, so it keeps its model.
 double cost_ms(const RecordedSpace& target, std::size_t evaluations, std::size_t in_flight) {
   const double start_ms = cpu_ms();
   const std::unique_ptr<Strategy> strategy = make_strategy("auto", target.space(), 0);
@@ -139,8 +141,9 @@ Options parse_options(const std::vector<std::string>& words) {
   return options;
 }
 
-/// The best of a partial search is not the optimum, and its other results are no fair sample. Another
-/// tuner's file has no spec to tell by.
+/// Returns whether a recording covers its whole space. A partial search is of no use here, because it may
+/// lack the optimum and is a biased sample. Another tuner's file has no spec to check against, so it is
+/// trusted.
 bool is_whole(const RecordedSpace& recorded, const std::vector<StoredSpec>& specs) {
   const Run& run = recorded.run();
   for (const StoredSpec& spec : specs) {
@@ -156,7 +159,7 @@ void run_benchmark(const Options& options) {
   for (const std::string& file : options.files) {
     Recording recording = read_recording(file);
     for (RunRecord& record : join_runs(std::move(recording.runs))) {
-      // Another tuner's file need not name its GPU, and one without a name would pass for any other.
+      // Another tuner's file may not name its GPU. Without a name, all such files would count as one GPU.
       if (record.run.gpu.name.empty()) record.run.gpu.name = file;
       const RecordedSpace& recorded = all.emplace_back(std::move(record));
       if (recorded.space().size() >= least_candidates && is_whole(recorded, recording.specs))

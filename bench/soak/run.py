@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Tunes a very large space, and checks that memory and open files stay flat.
 
-Without --gpu: 100,000 candidates that share 4 programs, on the CPU device.
-With --gpu: 5,000 candidates, each a program of its own; the GPU's memory is watched too.
-The exit status is 1 if a limit is missed.
+Without --gpu, it tunes 100,000 candidates that share 4 compiled programs, on the CPU device.
+With --gpu, it tunes 5,000 candidates that are each compiled separately, and also watches the GPU's memory.
+Exits with 1 if a limit is exceeded.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 MOST_MEMORY_MB = 200
-# How far the last quarter of the run may rise over the second.
+# Each value may grow by this much between the second quarter of the run and the last.
 ALLOWED_GROWTH = {"tuner MB": 10, "tuner files": 4, "worker MB": 20, "worker files": 4, "GPU MB": 16}
 
 Sample = dict[str, float]
@@ -79,7 +79,7 @@ def watch(tuner: subprocess.Popen[bytes], gpu: bool) -> list[Sample]:
             sample = usage_of("tuner", Path("/proc", str(tuner.pid)))
             if worker := worker_of(tuner.pid):
                 sample |= usage_of("worker", worker)
-        except OSError:  # It has just ended.
+        except OSError:  # The process has just ended.
             continue
         samples.append(sample | ({"GPU MB": gpu_memory_mb()} if gpu else {}))
         time.sleep(0.2)

@@ -4,8 +4,8 @@
     cmake --preset dev && cmake --build --preset dev --target space_bench
     python bench/spaces/compare.py --build build-dev path/to/*.json
 
-Times are processor times, the median of several runs taken in turns, without either program's start-up.
-warptune's include reading the file. Exits with 1 if a count differs or a target is missed.
+Each time is the median processor time of several alternating runs, without the program's start-up.
+warptune's times include reading the file. Exits with 1 if a count differs or a target is missed.
 """
 
 import argparse

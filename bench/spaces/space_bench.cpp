@@ -1,5 +1,5 @@
-// Prints a file's combinations, its valid candidates, and the processor time in seconds that it took to read
-// the file and list them. compare.py runs it.
+// Prints the number of combinations in a spec or T1 file, the number of valid candidates, and the processor
+// time in seconds that it took to read the file and list them. compare.py runs this program.
 
 #include <fmt/core.h>
 

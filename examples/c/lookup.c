@@ -1,4 +1,4 @@
-/* Prints the best configuration of a kernel:  example_lookup transpose 8192x8192 [GPU] */
+/* Prints the best configuration of a kernel. Usage: example_lookup transpose 8192x8192 [GPU] */
 #include <stdio.h>
 #include <warptune/lookup.h>
 

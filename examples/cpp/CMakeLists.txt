@@ -6,7 +6,8 @@ if(NOT TARGET warptune::launch)
 endif()
 find_package(Threads REQUIRED)
 
-# With nvcc installed, find_package(CUDAToolkit) and CUDA::cudart_static do the same. This needs no nvcc.
+# This finds the CUDA runtime without nvcc. If you have nvcc, find_package(CUDAToolkit) and
+# CUDA::cudart_static do the same.
 find_path(CUDART_INCLUDE_DIR cuda_runtime_api.h REQUIRED
   HINTS ${WARPTUNE_CUDA_INCLUDE_DIR} ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
 find_library(CUDART_LIBRARY cudart_static REQUIRED HINTS ${CUDART_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)

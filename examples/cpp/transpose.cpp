@@ -1,4 +1,4 @@
-// Launches the tuned transpose beside the CUDA runtime API, at several sizes, and checks its output.
+// Launches the tuned transpose alongside the CUDA runtime API, at several sizes, and checks its output.
 #include <cuda_runtime_api.h>
 
 #include <cstdio>
@@ -19,10 +19,10 @@ auto device_floats(std::size_t bytes) {
   return std::unique_ptr<float, decltype(&cudaFree)>(static_cast<float*>(memory), cudaFree);
 }
 
-/// How many elements come out wrong.
+/// Transposes a matrix of the given size, and returns the number of wrong elements.
 long count_errors(warptune::Launcher& transpose, long rows, long cols, cudaStream_t stream) {
   std::vector<float> input(rows * cols), output(rows * cols);
-  // A prime under 2^24 keeps the values exact, and unlike their neighbours in both directions.
+  // With a prime modulus under 2^24, every value is exact as a float and differs from its neighbours.
   for (long i = 0; i < rows * cols; ++i) input[i] = static_cast<float>(1 + i % 16777213);
   const std::size_t bytes = input.size() * sizeof(float);
   const auto in = device_floats(bytes), out = device_floats(bytes);
