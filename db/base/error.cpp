@@ -13,7 +13,8 @@ bool same_letter(char a, char b) {
   return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
 }
 
-/// Insertions, deletions, changes and swaps of neighbours, ignoring case.
+/// Counts the insertions, deletions, replacements and swaps of adjacent letters that turn `a` into `b`. Case
+/// is ignored.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1), old(b.size() + 1), row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -1,5 +1,12 @@
 #pragma once
 
+// This folder holds the small parts that every other folder uses: errors, preconditions, hashes, the
+// locations of files, and the formatting of text and units. None of them knows about kernels, and any thread
+// may call them.
+//
+// Code reports a failure by throwing. InputError means that the user's input is wrong, and any other Error
+// means that something failed while running. A bug in warptune is a failed `precondition` instead.
+
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -7,19 +14,20 @@
 
 namespace warptune {
 
-/// The machine failed while running: no driver, a full disk. The message is complete and for the user.
+/// Reports a failure while running, such as a missing driver or a full disk. The message is shown to the user
+/// as it is.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The user can mend it by changing a flag, a name or a file.
+/// Reports a mistake that the user can correct by changing a flag, a name or a file.
 class InputError : public Error {
  public:
   using Error::Error;
 };
 
-/// "; did you mean 'x'?" for the known word that is closest to a misspelled one, or "" if none is close.
+/// Returns "; did you mean 'x'?" with the known word that is closest to `word`, or "" if none is close.
 std::string suggestion(std::string_view word, std::span<const std::string> known);
 
 }  // namespace warptune

@@ -5,10 +5,10 @@
 
 namespace warptune {
 
-/// XXH3's 128 bits as 32 hexadecimal digits. It detects accidents, not attacks.
+/// Returns the 128-bit XXH3 hash as 32 hexadecimal digits. It detects accidental changes, but is not secure.
 std::string hash_text(std::string_view bytes);
 
-/// 32 random hexadecimal digits.
+/// Returns 32 random hexadecimal digits.
 std::string random_id();
 
 }  // namespace warptune

@@ -4,7 +4,7 @@
 
 namespace warptune {
 
-/// Changes ASCII letters only, whatever the locale.
+/// Converts ASCII letters to lower case, and leaves all other bytes as they are in every locale.
 inline std::string lower_case(std::string text) {
   for (char& c : text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');

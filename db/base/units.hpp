@@ -4,8 +4,8 @@
 
 namespace warptune {
 
-std::string format_time(double us);      ///< "7.04 µs", "45.12 µs", "1.250 ms"
-std::string format_bytes(double bytes);  ///< "64.0 MiB"
-std::string format_gbps(double gbps);    ///< "2.731", "3064", "27730"
+std::string format_time(double us);      ///< Returns text such as "45.12 µs" or "1.250 ms".
+std::string format_bytes(double bytes);  ///< Returns text such as "64.0 MiB".
+std::string format_gbps(double gbps);    ///< Returns text such as "2.731" or "3064".
 
 }  // namespace warptune

@@ -1,5 +1,7 @@
 #include "db/base/words.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -24,12 +26,7 @@ std::vector<std::string_view> split_trimmed(std::string_view text, char separato
 }
 
 std::string joined(std::span<const std::string> words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) {
-    if (&word != words.data()) text += separator;
-    text += word;
-  }
-  return text;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 bool is_c_identifier(std::string_view text) {

@@ -9,12 +9,12 @@ namespace warptune {
 
 std::string_view trimmed(std::string_view text);
 
-/// The trimmed pieces between separators, empty ones included. Blank text has none.
+/// Splits `text` at each separator and trims the pieces. Empty pieces are kept, but blank text has no pieces.
 std::vector<std::string_view> split_trimmed(std::string_view text, char separator);
 
 std::string joined(std::span<const std::string> words, std::string_view separator = ", ");
 
-/// Whether C would take it as a name.
+/// Returns whether `text` has the form of an identifier in C.
 bool is_c_identifier(std::string_view text);
 
 }  // namespace warptune

@@ -16,7 +16,7 @@ namespace {
 
 struct TypeFacts {
   std::size_t size;
-  std::array<std::string_view, 8> names;  ///< Ours, CUDA's, then the others.
+  std::array<std::string_view, 8> names;  ///< warptune's name comes first, and CUDA's second.
 };
 
 constexpr std::array<TypeFacts, 12> type_facts{{
@@ -36,7 +36,7 @@ constexpr std::array<TypeFacts, 12> type_facts{{
 
 const TypeFacts& facts_of(ElementType type) { return type_facts.at(static_cast<std::size_t>(type)); }
 
-/// Rounds to nearest even into a 16-bit float. Nothing if it overflows.
+/// Returns the bits of the nearest 16-bit float, rounding ties to even. Returns nothing on overflow.
 std::optional<std::uint64_t> narrow_float_bits(double number, int mantissa_bits) {
   const int bias = (1 << (14 - mantissa_bits)) - 1;
   const int exponent = number == 0 ? 1 - bias : std::max(std::ilogb(number), 1 - bias);

@@ -11,7 +11,7 @@ namespace warptune {
 
 enum class ElementType { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
 
-/// Takes our names (f32), NumPy's (float32) and C's (float, unsigned int, uint8_t, __half).
+/// Parses warptune's names (f32), NumPy's (float32) and C's (float, unsigned int, uint8_t, __half).
 std::optional<ElementType> parse_element_type(std::string_view name);
 
 /// A scalar type, or a vector type such as float4.
@@ -23,16 +23,16 @@ struct ElementLayout {
 /// Parses the names that parse_element_type accepts, and vector types such as float4, uchar3 and __half2.
 std::optional<ElementLayout> parse_element_layout(std::string_view name);
 
-std::string_view name_of(ElementType type);    ///< "f32"
-std::string_view c_name_of(ElementType type);  ///< "float"
+std::string_view name_of(ElementType type);    ///< Returns warptune's name, such as "f32".
+std::string_view c_name_of(ElementType type);  ///< Returns the name in CUDA C++, such as "float".
 std::size_t size_of(ElementType type);
 bool is_float(ElementType type);
 
-/// The bytes of `value` as a `type`. Throws InputError if it is a string, does not fit, or is a fraction
-/// and the type an integer.
+/// Returns the bytes of `value` converted to `type`. Throws InputError if the value is a string, is out of
+/// range, or has a fraction while the type is an integer.
 std::string encode_element(ElementType type, const Value& value);
 
-/// An element's value, for a message.
+/// Formats the element that `bytes` holds, for use in a message.
 std::string element_text(ElementType type, std::string_view bytes);
 
 }  // namespace warptune

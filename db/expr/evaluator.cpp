@@ -22,8 +22,8 @@ std::size_t node_count(const Node& node) {
   return count;
 }
 
-/// Walks the tree. The commonest cases are in two small functions, and the rest is kept out of line so that
-/// those need hardly any stack frame.
+/// Evaluates a tree recursively. Two small functions handle the most common nodes. The other cases are not
+/// inlined, so that those two need only a small stack frame.
 class TreeEvaluator {
  public:
   TreeEvaluator(const Scope& scope, Arena& arena) : scope_(scope), arena_(arena) {}
@@ -38,7 +38,7 @@ class TreeEvaluator {
   }
 
  private:
-  /// A comprehension's variable, and those of the comprehensions around it.
+  /// The variable of a comprehension, linked to the variables of the comprehensions that enclose it.
   struct Variable {
     Term term;
     const Variable* outer;

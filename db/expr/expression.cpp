@@ -13,7 +13,8 @@ namespace warptune {
 namespace expr {
 namespace {
 
-/// A fault's advice, which follows a semicolon, is kept for the end of the message.
+/// Throws `fault` as an InputError that quotes the expression. Any advice, which follows a semicolon in the
+/// fault's message, goes at the end.
 [[noreturn]] void report(const Fault& fault, std::string_view text, std::string_view place,
                          std::string_view detail = {}) {
   constexpr std::size_t longest_quote = 200;
@@ -24,7 +25,8 @@ namespace {
                                text.size() > longest_quote ? "..." : "", detail, message.substr(advice)));
 }
 
-/// " with a=1, b=2": a fault such as division by zero happens only for some values.
+/// Adds the names' values to the message, as in " with a=1, b=2", because a fault such as division by zero
+/// happens only for some values.
 [[noreturn]] void report(const Fault& fault, const ExpressionTree& tree, const Scope& scope) {
   std::string values;
   for (std::size_t i = 0; i < tree.names.size() && values.size() < 200; ++i) {
@@ -88,7 +90,7 @@ std::string with_constants(const ExpressionTree& tree, const Constants& constant
 }  // namespace expr
 
 std::string literal_text(const Value& value) {
-  // Its digits alone would overflow before the sign is applied.
+  // The minimum integer cannot be a literal, because its digits would overflow before the sign is applied.
   if (value == Value{std::numeric_limits<std::int64_t>::min()}) return "-9223372036854775807 - 1";
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return to_text(value);

@@ -1,5 +1,13 @@
 #pragma once
 
+// This folder evaluates the expressions in a spec, such as "ceil_div(n, THREADS)". They are a subset of
+// Python.
+//
+// An Expression is parsed once, and is then evaluated against Bindings, which map names to Values
+// (value.hpp). A BoundExpression is its faster form for inner loops: it reads the values from an array
+// instead of finding them by name. A TextTemplate is text that contains expressions. All three are immutable,
+// so threads may share them. tree.hpp, lexer.hpp and operators.hpp are the implementation.
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,57 +21,60 @@
 
 namespace warptune {
 
-/// Names whose values are known when an expression is parsed: a value, or a list of them.
+/// Maps each name that is already known when an expression is parsed to its value, or to a list of values.
 using Constants = std::map<std::string, std::variant<Value, std::vector<Value>>, std::less<>>;
 
 inline constexpr std::size_t max_expression_bytes = std::size_t{1} << 20;
 inline constexpr int max_expression_depth = 200;
 inline constexpr std::size_t max_list_length = 1'000'000;
 
-/// Expression text that stands for `value`.
+/// Returns the text of an expression that evaluates to `value`.
 std::string literal_text(const Value& value);
 
-/// Whether an expression can refer to `word`: an identifier that is not a keyword.
+/// Returns whether `word` can be a name in an expression, which is true of any identifier but a keyword.
 bool is_expression_name(std::string_view word);
 
 struct ExpressionTree;
 class BoundExpression;
 
-/// An expression in a subset of Python, with Python's meaning (docs/specs.md). Immutable, cheap to copy and
-/// safe to share between threads. Parsing and evaluating throw InputError, whose message quotes the text.
+/// A parsed expression, which means what it would in Python (see docs/specs.md). It is cheap to copy. Parsing
+/// and evaluating throw InputError, with a message that quotes the expression.
 class Expression {
  public:
-  Expression() = default;  ///< Empty: absent from its spec. It cannot be evaluated.
+  /// Makes an empty expression, which stands for a key that a spec omits. It must not be evaluated.
+  Expression() = default;
   explicit Expression(std::string_view text);
-  /// `place` says where it was written, such as "spec.json:4:9: bytes", and starts each of its messages.
+  /// Replaces the names of `constants` with their values. `place` says where the expression was written, such
+  /// as "spec.json:4:9: bytes", and every error message starts with it.
   Expression(std::string_view text, const Constants& constants, std::string_view place = {});
 
   bool empty() const { return tree_ == nullptr; }
 
-  /// Text that parses to the same meaning without any constants.
+  /// Returns the expression's text, in which the constants have been replaced with their values.
   const std::string& text() const;
   std::string_view place() const;
 
-  /// The names that it needs, each once.
+  /// Returns the names that the expression uses, without duplicates.
   const std::vector<std::string>& names() const;
 
-  /// Throws InputError, with a suggestion, if it needs a name that is not among `known`.
+  /// Throws InputError, with a suggested spelling, if the expression uses a name that is not in `known`.
   void check_names(std::span<const std::string> known) const;
 
   Value evaluate(const Bindings& scope) const;
-  bool holds(const Bindings& scope) const;            ///< Python's truth value.
-  std::int64_t integer(const Bindings& scope) const;  ///< 8.0 passes; a fraction is an error.
+  bool holds(const Bindings& scope) const;  ///< Returns whether Python would treat the result as true.
+  std::int64_t integer(const Bindings& scope) const;  ///< Accepts a whole float such as 8.0, but no fraction.
   double number(const Bindings& scope) const;
-  std::vector<Value> list(const Bindings& scope) const;  ///< Of a list or a range.
+  std::vector<Value> list(const Bindings& scope) const;  ///< The result must be a list or a range.
 
-  /// For inner loops: resolves each name to its position in `slots`.
+  /// Resolves each name to its position in `slots`, so that evaluating it needs no search by name.
   BoundExpression bind(std::span<const std::string> slots) const;
 
  private:
   std::shared_ptr<const ExpressionTree> tree_;
 };
 
-/// An expression whose names are positions in an array of values. Integer work allocates nothing.
+/// An expression that reads its names' values from fixed positions in an array. Integer arithmetic in it
+/// allocates no memory.
 class BoundExpression {
  public:
   Value evaluate(std::span<const Value> slots) const;
@@ -75,7 +86,7 @@ class BoundExpression {
   std::vector<std::size_t> slot_of_name_;
 };
 
-/// Text with expressions in braces: "gemm<{TILE}, {ctype(type)}>". "{{" and "}}" are plain braces.
+/// Text with expressions in braces, such as "gemm<{TILE}, {ctype(type)}>". "{{" and "}}" are literal braces.
 class TextTemplate {
  public:
   TextTemplate() = default;

@@ -30,7 +30,8 @@ std::int64_t integer_argument(Term term) {
   return term.integer;
 }
 
-/// For our own functions, which take 8.0 as well, because `/` makes such numbers.
+/// Converts an argument of one of warptune's own functions to an integer. A whole float such as 8.0 is
+/// accepted, because `/` always gives a float.
 std::int64_t whole_argument(Term term) {
   const bool whole = term.type == Term::Type::Float && term.real == std::floor(term.real);
   return whole ? checked_integer(term.real) : integer_argument(term);
@@ -134,7 +135,7 @@ Term call_round(Terms arguments, Arena&) {
   const std::int64_t places = integer_argument(arguments[1]);
   if (places < 0 || places > 30) fail_type("0 to 30 decimal places", arguments[1]);
   if (arguments[0].is_integer()) return int_term(arguments[0].integer);
-  // By way of text, because scaling by a power of ten would round twice.
+  // The number is rounded by formatting it as text, because scaling by a power of ten would round twice.
   std::array<char, 400> digits{};
   double value = real_argument(arguments[0]);
   const auto written = std::to_chars(digits.data(), digits.data() + digits.size(), value,

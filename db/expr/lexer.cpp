@@ -16,7 +16,7 @@ constexpr std::array keywords{"and"sv, "or"sv, "not"sv, "if"sv, "else"sv, "for"s
 constexpr std::array long_symbols{"**"sv, "//"sv, "<<"sv, ">>"sv, "<="sv, ">="sv, "=="sv, "!="sv};
 constexpr std::string_view short_symbols = "+-*/%&|^~<>()[],";
 
-// What a C programmer types, and how Python spells it.
+// Pairs what a C programmer may type with the way to write it in Python.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> spellings_from_c{
     {{"&&", "and"}, {"||", "or"}, {"!", "not"}, {"=", "=="}, {"?", "a if condition else b"}}};
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to expression*.cpp.
+// Splits an expression into tokens. Only this folder includes this header.
 
 #include <string_view>
 #include <vector>
@@ -10,13 +10,13 @@
 namespace warptune::expr {
 
 struct Token {
-  enum class Kind { Literal, Name, Symbol, End };  ///< Keywords are symbols.
+  enum class Kind { Literal, Name, Symbol, End };  ///< A keyword counts as a Symbol.
   Kind kind = Kind::End;
   std::string_view spelling;
   Term literal;
 };
 
-/// The tokens of `text`, which they point into, and then End. Throws Fault.
+/// Returns the tokens of `text`, followed by an End token. The tokens point into `text`. Throws Fault.
 std::vector<Token> tokenize(std::string_view text, Arena& literals);
 
 }  // namespace warptune::expr

@@ -12,7 +12,7 @@ using Type = Term::Type;
 
 constexpr std::size_t max_steps = 8 * max_list_length;
 
-/// Holds every 64-bit integer exactly, which a double does not.
+/// Converts a number to a long double, which unlike a double holds every 64-bit integer exactly.
 long double widened(Term number) {
   return number.type == Type::Float ? number.real : static_cast<long double>(number.integer);
 }
@@ -76,7 +76,7 @@ Term integer_arithmetic(Op op, Term left, Term right) {
   }
 }
 
-/// Python's // and %. The quotient comes from the exact remainder, so that 1 // 0.1 is 9.
+/// Computes Python's // or % for floats. The quotient is derived from the exact remainder, so 1 // 0.1 is 9.
 Term real_division(Op op, double a, double b) {
   if (b == 0) fail_division_by_zero();
   if (op == Op::Divide) return float_term(a / b);

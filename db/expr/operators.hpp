@@ -1,6 +1,6 @@
 #pragma once
 
-// Python's operators on terms. Private to expression*.cpp. Everything here throws Fault.
+// Implements Python's operators on Terms. They throw Fault. Only this folder includes this header.
 
 #include <compare>
 
@@ -11,16 +11,16 @@ namespace warptune::expr {
 [[noreturn]] void fail_overflow();
 [[noreturn]] void fail_division_by_zero();
 
-/// Says "expected `wanted` but got" and describes `got`.
+/// Throws a Fault that says "expected `wanted` but got", followed by a description of `got`.
 [[noreturn]] void fail_type(std::string_view wanted, Term got);
 
-/// Refuses infinity and NaN.
+/// Makes a float Term. Throws Fault if `value` is infinite or NaN.
 Term float_term(double value);
 
-/// `value` has no fraction.
+/// Converts a whole number to an integer. Throws Fault if it does not fit in 64 bits.
 std::int64_t checked_integer(double value);
 
-/// As Python's str(), except that a list has no text.
+/// Does what Python's str() does, but does not accept a list.
 std::string python_text(Term term);
 
 Term unary_operation(Op op, Term operand);
@@ -28,7 +28,7 @@ Term binary_operation(Op op, Term left, Term right, Arena& arena);
 std::partial_ordering order(Term left, Term right, Arena& arena);
 Term item_at(Term list, Term index);
 
-// The rest is inline because building a space spends its time here.
+// The remaining functions are inline, because building a space spends most of its time in them.
 
 inline bool truth(Term term) {
   if (term.is_integer()) return term.integer != 0;
@@ -54,16 +54,16 @@ inline std::int64_t checked_multiply(std::int64_t a, std::int64_t b) {
   return result;
 }
 
-/// Whether 32-bit division, which many CPUs do several times faster, gives the answer.
+/// Returns whether both operands fit 32-bit unsigned division, which is several times faster on many CPUs.
 inline bool small_and_unsigned(std::int64_t a, std::int64_t b) {
   return static_cast<std::uint64_t>(a | b) >> 32 == 0;
 }
 
-/// Has the sign of `b`.
+/// Computes Python's a % b, whose result has the sign of `b`.
 inline std::int64_t floor_modulo(std::int64_t a, std::int64_t b) {
   if (b == 0) fail_division_by_zero();
   if (small_and_unsigned(a, b)) return static_cast<std::uint32_t>(a) % static_cast<std::uint32_t>(b);
-  if (b == -1) return 0;  // The lowest integer % -1 traps.
+  if (b == -1) return 0;  // In C++, the minimum integer % -1 traps.
   const std::int64_t rest = a % b;
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }

@@ -57,7 +57,7 @@ Node branch(Op op, Operands... operands) {
   return node;
 }
 
-/// Recursive descent over Python's grammar, one method for each level of precedence.
+/// Parses Python's grammar by recursive descent, with one method for each level of precedence.
 class Parser {
  public:
   explicit Parser(ExpressionTree& tree) : tree_(tree), tokens_(tokenize(tree.text, tree.literals)) {}
@@ -90,7 +90,8 @@ class Parser {
                             next().spelling.substr(0, 40), next().spelling.data() - tree_.text.data() + 1)};
   }
 
-  /// Every cycle in the grammar passes through here, which bounds the stack.
+  /// Applies `rule` one nesting level deeper. All recursion passes through here, which limits the stack's
+  /// depth.
   Node nested(Node (Parser::*rule)()) {
     check_depth(++nesting_);
     Node node = (this->*rule)();
@@ -174,7 +175,7 @@ class Parser {
     return accept("(") ? call(token.spelling) : Node{.op = Op::Name, .word = token.spelling};
   }
 
-  /// What stands between brackets: a List or a Comprehension.
+  /// Parses the contents of a pair of brackets into a List or a Comprehension.
   Node items(std::string_view closing) {
     Node node{.op = Op::List};
     while (!sees(closing)) {
@@ -212,13 +213,13 @@ class Parser {
     node.op = Op::Call;
     node.index = function - functions().begin();
     const std::size_t count = node.operands.size();
-    if (count < function->at_least || count > function->at_most) {
+    if (count < function->min_arguments || count > function->max_arguments) {
       throw Fault{fmt::format("{}() cannot take {} argument{}", name, count, count == 1 ? "" : "s")};
     }
     return node;
   }
 
-  /// A list of literals is built once, so that `TILE in (8, 16)` allocates nothing.
+  /// Turns a list of literals into one literal, so that evaluating `TILE in (8, 16)` allocates nothing.
   Node folded(Node node) {
     const auto is_literal = [](const Node& item) { return item.op == Op::Literal; };
     if (node.op != Op::List || !std::ranges::all_of(node.operands, is_literal)) return node;
@@ -234,8 +235,8 @@ class Parser {
   int nesting_ = 0;
 };
 
-/// Tells comprehension variables from outside names. It is a pass of its own because a variable is used
-/// before the `for` that declares it.
+/// Decides which names are the variables of comprehensions, and which come from the scope. This is a separate
+/// pass, because a variable is used before the `for` that declares it.
 class NameResolver {
  public:
   explicit NameResolver(ExpressionTree& tree) : tree_(tree) {}

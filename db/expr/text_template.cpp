@@ -13,7 +13,7 @@ namespace {
                                place.empty() ? "" : ": ", brace, text.substr(0, 200)));
 }
 
-/// The brace that ends the expression which starts at `position`. One in a string does not count.
+/// Finds the brace that ends the expression that starts at `position`. Braces in string literals are skipped.
 std::size_t closing_brace(std::string_view text, std::size_t position) {
   char quote = 0;
   for (; position < text.size(); ++position) {

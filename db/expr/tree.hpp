@@ -1,6 +1,6 @@
 #pragma once
 
-// The parsed form of an expression. Only for expression*.cpp and the translation to C.
+// Defines the parsed form of an expression. Only this folder and the translation to C include this header.
 
 #include <cstdint>
 #include <forward_list>
@@ -13,14 +13,14 @@
 
 namespace warptune::expr {
 
-/// A value during evaluation. It fits two registers and owns nothing: its text or items live in the tree,
-/// in the caller's scope or in the evaluation's Arena.
+/// A value during an evaluation. It fits in two registers and owns nothing. A string or a list that it points
+/// to belongs to the tree, to the caller's scope or to the evaluation's Arena.
 struct Term {
   enum class Type : std::uint8_t { Int, Bool, Float, Text, List };
 
   Type type = Type::Int;
   union {
-    std::int64_t integer = 0;  ///< Int and Bool.
+    std::int64_t integer = 0;  ///< Holds an Int or a Bool.
     double real;
     const std::string* text;
     const std::vector<Term>* items;
@@ -35,21 +35,21 @@ inline Term int_term(std::int64_t value) { return {.type = Term::Type::Int, .int
 inline Term bool_term(bool value) { return {.type = Term::Type::Bool, .integer = value ? 1 : 0}; }
 inline Term text_term(const std::string& value) { return {.type = Term::Type::Text, .text = &value}; }
 
-/// What is wrong, without the expression's text, which Expression adds.
+/// An error in an expression. Expression catches it, adds the expression's text and throws InputError.
 struct Fault {
   std::string message;
 };
 
-/// Holds the strings and lists that an evaluation makes, and bounds its time and memory.
+/// Owns the strings and lists that an evaluation creates, and limits the evaluation's time and memory.
 class Arena {
  public:
   Term text(std::string value);
   Term list(std::vector<Term> items);
 
-  /// Throws Fault unless a list or a string may be this long.
+  /// Throws Fault if `length` exceeds the maximum for a list or a string.
   static void check_length(std::uint64_t length);
 
-  /// Throws Fault once the evaluation has taken too many steps.
+  /// Counts `steps` of work, and throws Fault if the total exceeds the limit.
   void spend(std::size_t steps);
 
  private:
@@ -69,7 +69,7 @@ enum class Op : std::uint8_t {
 
 struct BuiltinFunction {
   std::string_view name;
-  std::size_t at_least, at_most;  ///< Arguments.
+  std::size_t min_arguments, max_arguments;  ///< The minimum and maximum number of arguments.
   Term (*call)(std::span<const Term> arguments, Arena& arena);
 };
 
@@ -82,22 +82,23 @@ std::span<const BuiltinFunction> functions();
 struct Node {
   Op op = Op::Literal;
   int depth = 1;
-  /// Name: a position in ExpressionTree::names. Local: how many comprehensions lie between it and its own.
-  /// Call: a position in functions().
+  /// For a Name, this is a position in ExpressionTree::names, and for a Call it is a position in functions().
+  /// For a Local, it counts the comprehensions between this node and the one that declares the variable.
   std::size_t index = 0;
   Term literal;
   std::vector<Node> operands;
-  std::string_view word;  ///< A name, or a comprehension's variable, within ExpressionTree::text.
+  std::string_view word;  ///< The name or the comprehension's variable, as a part of ExpressionTree::text.
 };
 
-/// Where names get their values: `bindings`, or else `slots` by way of `slot_of_name`.
+/// Supplies the values of names. They come from `bindings` if that is set, and otherwise name number n has
+/// the value slots[slot_of_name[n]].
 struct Scope {
   const Bindings* bindings = nullptr;
   const Value* slots = nullptr;
   const std::size_t* slot_of_name = nullptr;
 };
 
-/// Throws Fault.
+/// Parses `text`. Throws Fault on a syntax error.
 std::shared_ptr<const ExpressionTree> parse(std::string_view text, std::string_view place);
 Term evaluate(const ExpressionTree& tree, const Scope& scope, Arena& arena);
 
@@ -105,14 +106,14 @@ Term evaluate(const ExpressionTree& tree, const Scope& scope, Arena& arena);
 
 namespace warptune {
 
-/// Never moved, because its nodes point into it.
+/// Owns a parsed expression. It must not be moved, because its nodes point into its other members.
 struct ExpressionTree {
   std::string text;
   std::string place;
   expr::Node root;
   expr::Arena literals;
   std::vector<std::string> names;
-  std::vector<std::string_view> uses;  ///< Every occurrence of one of `names`, within `text`.
+  std::vector<std::string_view> uses;  ///< Every occurrence in `text` of one of the `names`.
 };
 
 }  // namespace warptune

@@ -39,7 +39,7 @@ std::optional<Number> whole_text_as(std::string_view text) {
 
 template <class Entries>
 auto position_of_name(Entries& entries, std::string_view name) {
-  // Most names differ in their first letter, which is quicker to compare than to call memcmp.
+  // Most names differ in their first letter, and comparing that is faster than calling memcmp.
   const auto first = static_cast<unsigned char>(name.empty() ? '\0' : name[0]);
   return std::partition_point(entries.begin(), entries.end(), [&](const Bindings::Entry& entry) {
     const auto other = static_cast<unsigned char>(entry.first[0]);

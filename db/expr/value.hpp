@@ -11,23 +11,25 @@
 
 namespace warptune {
 
-/// What a parameter, a dimension or a label holds. Floats are finite.
+/// The value of a parameter, a dimension or a label. A float is always finite.
 using Value = std::variant<std::int64_t, double, bool, std::string>;
 
-/// As a user writes it: 32, 0.5, true, tiled. A float always has a point or an exponent.
+/// Formats a value as a user would write it: 32, 0.5, true or tiled. A float always has a point or an
+/// exponent.
 std::string to_text(const Value& value);
 std::string to_json(const Value& value);
 
-/// Reads an integer, a float, true or false (in either case) or else a string. "010" is ten.
+/// Parses an integer, a float, or true or false in upper or lower case. Any other text is a string. Leading
+/// zeros do not mean octal, so "010" is ten.
 Value parse_value(std::string_view text);
 
-/// The number that a value stands for; nothing for a string.
+/// Returns the value as a number, or nothing if it is a string.
 std::optional<double> as_number(const Value& value);
 
-/// Equality as a user means it: 1, 1.0 and true are the same.
+/// Compares two values regardless of their numeric types, so that 1, 1.0 and true are equal.
 bool same_value(const Value& a, const Value& b);
 
-/// Values by name, kept sorted by name, so equal sets have equal text.
+/// Maps names to values. The entries are sorted by name, so that equal Bindings are formatted identically.
 class Bindings {
  public:
   using Entry = std::pair<std::string, Value>;
@@ -38,7 +40,7 @@ class Bindings {
   void set(std::string_view name, Value value);
   const Value* find(std::string_view name) const;
 
-  /// Whether every one of `pins` is here with the same value.
+  /// Returns whether every name in `pins` has the same value here.
   bool includes(const Bindings& pins) const;
 
   auto begin() const { return entries_.begin(); }
@@ -53,13 +55,13 @@ class Bindings {
   std::vector<Entry> entries_;
 };
 
-/// One value for each of a kernel's parameters.
+/// A configuration, which has one value for each of a kernel's parameters.
 using Config = Bindings;
 
-/// "PAD=1 TILE=32"
+/// Returns text such as "PAD=1 TILE=32".
 std::string to_text(const Bindings& bindings);
 
-/// {"PAD":1,"TILE":32}: canonical, so it serves as a key.
+/// Returns JSON such as {"PAD":1,"TILE":32}. Equal Bindings give the same text, so it can serve as a key.
 std::string to_json(const Bindings& bindings);
 
 /// Reads "a=1,b=x". Throws InputError on a missing name or value, or on a name given twice.

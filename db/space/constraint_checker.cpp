@@ -74,7 +74,8 @@ ConstraintChecker::RuleResult ConstraintChecker::evaluate(const ScheduleStep& st
   if (step.kind == ScheduleStep::Kind::When && same_value(slots_[step.slot], step.default_value))
     return RuleResult::Pass;
 
-  // A missing name is an error only if evaluation reaches it, which slots cannot express.
+  // An undefined derived name is an error only if the evaluation reaches it. Slots cannot be undefined, so in
+  // that case the expression is evaluated by name.
   const bool all_defined =
       std::ranges::none_of(step.derived, [&](std::size_t slot) { return missing_[slot] != 0; });
   try {
@@ -112,7 +113,7 @@ const Point& ConstraintChecker::finish() {
   std::string message = schedule_.describe(rule) + " cannot be evaluated";
   if (!values.empty()) message += " for " + to_text(values);
   try {
-    // The cause is the first derived name that failed, if one did.
+    // If a derived name failed to evaluate, the first one that did is the cause of the error.
     for (const ScheduleStep& step : schedule_.steps) {
       if (step.kind == ScheduleStep::Kind::Derive && std::ranges::binary_search(rule.derived, step.slot)) {
         step.expression.evaluate(known_names(step));

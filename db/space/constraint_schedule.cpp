@@ -10,7 +10,8 @@ namespace warptune {
 
 namespace {
 
-/// `derived` holds the steps of the derived names so far, whose slots are the last ones.
+/// Makes the step for an expression. `derived` holds the steps of the derived names so far, which occupy the
+/// last slots.
 ScheduleStep make_step(ScheduleStep::Kind kind, const Expression& expression,
                        const ConstraintSchedule& schedule, const std::vector<ScheduleStep>& derived) {
   ScheduleStep step{.kind = kind, .expression = expression, .bound = expression.bind(schedule.slot_names)};
@@ -51,8 +52,9 @@ std::vector<ScheduleStep> make_rules(const Spec& spec, const ConstraintSchedule&
   return rules;
 }
 
-/// Always completes the rule that has the fewest combinations still open, so that most pruning comes early.
-/// Axes that no rule mentions come last, where they multiply nothing but the output.
+/// Chooses the order of the axes. It repeatedly takes the rule whose unassigned axes have the fewest
+/// combinations, so that most configurations are rejected early. Axes that no rule uses come last, where they
+/// cause no extra checks.
 std::vector<std::size_t> binding_order(const std::vector<Axis>& axes,
                                        const std::vector<ScheduleStep>& rules) {
   std::vector<std::size_t> order;
@@ -84,7 +86,8 @@ std::vector<std::size_t> binding_order(const std::vector<Axis>& axes,
   return order;
 }
 
-/// Within a level, a derived name comes just before the first rule that needs it, or else after them all.
+/// Puts each step into the earliest level that has its axes. Within a level, a derived name comes just before
+/// the first rule that needs it, or after all the rules if none does.
 void assign_levels(ConstraintSchedule& schedule, const std::vector<ScheduleStep>& derived,
                    const std::vector<ScheduleStep>& rules) {
   std::vector<std::size_t> level_of_axis(schedule.axes.size());

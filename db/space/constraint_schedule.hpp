@@ -9,32 +9,38 @@
 
 namespace warptune {
 
-/// One thing to work out on the way to a configuration.
+/// One expression to evaluate while a configuration is built: a derived name, a constraint or a parameter's
+/// `when`. The last two are called rules. A slot is a position in the array of values that the expressions
+/// read.
 struct ScheduleStep {
   enum class Kind { Derive, Constraint, When };
   Kind kind = Kind::Constraint;
   Expression expression;
   BoundExpression bound;
-  std::size_t slot = 0;              ///< Derive: where the value goes. When: the parameter's.
-  Value default_value;               ///< When.
-  std::vector<std::size_t> axes;     ///< That it depends on, through derived names too. Sorted.
-  std::vector<std::size_t> derived;  ///< Slots of the derived names that it depends on. Sorted.
+  std::size_t slot = 0;  ///< For Derive, the slot of the result. For When, the parameter's slot.
+  Value default_value;   ///< For When, the parameter's default.
+  /// The axes that the step depends on, directly or through derived names, in ascending order.
+  std::vector<std::size_t> axes;
+  /// The slots of the derived names that it depends on, in ascending order.
+  std::vector<std::size_t> derived;
 };
 
-/// A spec's rules, arranged so that each is applied as soon as its parameters have values.
+/// Orders a spec's parameters and rules so that each rule is checked as soon as its parameters have values.
 struct ConstraintSchedule {
   /// Throws InputError if a parameter has no values.
   ConstraintSchedule(const Spec& spec, const Bindings& base_scope, const Bindings& pins);
 
-  /// For messages: "the constraint 'A < B'".
+  /// Describes a rule for a message, as in "the constraint 'A < B'".
   std::string describe(const ScheduleStep& rule) const;
 
   std::vector<Axis> axes;
-  std::vector<std::string> slot_names;  ///< The axes, then the base scope, then the derived names.
+  /// Names the axes first, then the base scope, then the derived names.
+  std::vector<std::string> slot_names;
   std::vector<Value> initial_slots;
-  std::vector<std::size_t> order;  ///< In which the axes get their values.
+  std::vector<std::size_t> order;  ///< The order in which the axes get their values.
 
-  /// Steps [level_starts[n], level_starts[n + 1]) are those that the first n axes of `order` make possible.
+  /// The steps from level_starts[n] up to level_starts[n + 1] form level n. They can be evaluated as soon as
+  /// the first n axes in `order` have values.
   std::vector<ScheduleStep> steps;
   std::vector<std::size_t> level_starts;
 };

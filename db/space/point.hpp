@@ -10,7 +10,8 @@
 
 namespace warptune {
 
-/// A configuration as a position along each axis.
+/// A configuration in compact form. For each axis, which is one parameter, it holds the position of the
+/// chosen value in Axis::values.
 using Point = std::vector<std::uint32_t>;
 
 struct Axis {
@@ -29,7 +30,8 @@ struct PointHash {
 
 using PointSet = std::unordered_set<Point, PointHash>;
 
-/// In [0, count). Unlike the standard distributions, it draws the same with every standard library.
+/// Returns a random number in [0, count). Unlike the standard distributions, it gives the same sequence with
+/// every standard library.
 inline std::size_t random_below(std::size_t count, std::mt19937_64& random) { return random() % count; }
 
 }  // namespace warptune

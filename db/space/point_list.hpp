@@ -7,15 +7,15 @@
 
 namespace warptune {
 
-/// Sorted points, packed into as few bits as their axes need: usually eight bytes each.
+/// A sorted list of points. Each is packed into as few 64-bit words as its axes need, which is usually one.
 class PointList {
  public:
   PointList() = default;
 
-  /// `order` names every axis, the most significant first.
+  /// `order` lists every axis, starting with the one that is most significant for sorting.
   PointList(std::span<const Axis> axes, std::span<const std::size_t> order);
 
-  /// The point must sort after all that are there.
+  /// Appends a point, which must sort after all the points that are already in the list.
   void append(const Point& point);
 
   std::size_t size() const { return words_.size() / width_; }
@@ -33,8 +33,8 @@ class PointList {
   void pack(const Point& point, std::uint64_t* row) const;
 
   std::size_t axis_count_ = 0;
-  std::size_t width_ = 1;         ///< Words for one point.
-  std::vector<BitField> fields_;  ///< None for an axis with one value.
+  std::size_t width_ = 1;         ///< The number of words per point.
+  std::vector<BitField> fields_;  ///< An axis that has only one value needs no field.
   std::vector<std::uint64_t> words_;
 };
 

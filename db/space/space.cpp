@@ -5,6 +5,7 @@
 #include <set>
 
 #include "db/base/error.hpp"
+#include "db/base/precondition.hpp"
 #include "db/space/traversal.hpp"
 #include "db/spec/job.hpp"
 
@@ -17,10 +18,10 @@ constexpr std::size_t max_listed_points = max_listed_bytes / sizeof(std::uint64_
 struct SizeEstimate {
   double valid = 0;
   std::vector<Point> points;
-  bool sparse = false;  ///< Random paths hardly ever end in a legal point.
+  bool sparse = false;  ///< Is true if random paths rarely end in a legal point.
 };
 
-/// Estimates a space's size from random paths. Its seed is fixed, so a space is the same every time.
+/// Estimates a space's size from random paths. The seed is fixed, so that the estimate is reproducible.
 SizeEstimate estimate_size(const ConstraintSchedule& schedule) {
   constexpr std::size_t enough_points = 2000;
   constexpr std::uint64_t max_work = 2'000'000;
@@ -48,7 +49,7 @@ std::string no_configuration(const Spec& spec, const Problem& problem, const Bin
   return text;
 }
 
-/// Numbers by size, whatever their type, and then strings.
+/// Orders numbers by value regardless of their type, and puts strings after them.
 struct ValueOrder {
   bool operator()(const Value& a, const Value& b) const {
     if (a.index() == b.index()) return a < b;
@@ -93,8 +94,8 @@ double combinations(std::span<const Axis> axes) {
 struct Space::Data {
   std::vector<Axis> axes;
   PointList list;                              ///< Empty if the space is not listed.
-  std::optional<ConstraintSchedule> schedule;  ///< Only if it is not.
-  SizeEstimate estimate;                       ///< Likewise. It has at least one point.
+  std::optional<ConstraintSchedule> schedule;  ///< Is set only if the space is not listed.
+  SizeEstimate estimate;  ///< Is set only if the space is not listed, and then has at least one point.
 };
 
 Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bindings& pins) {
@@ -118,7 +119,8 @@ Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bin
     data.estimate = {};
   } else {
     if (data.estimate.points.empty()) data.estimate = estimate_size(schedule);
-    // Where random paths find next to nothing, the start of the list is all that sampling can fall back on.
+    // If random paths find almost no points, sampling has to start from those that were listed before the
+    // limit.
     constexpr std::size_t spare_points = 1000;
     for (std::size_t index = 0; index < list.size(); index += 1 + list.size() / spare_points) {
       data.estimate.points.push_back(list.at(index));
@@ -182,6 +184,7 @@ bool Space::contains(const Point& point) const {
 }
 
 std::optional<Point> Space::find_random_point(std::uint64_t max_work, std::mt19937_64& random) const {
+  precondition(!listed(), "the space is not listed");
   ConstraintChecker checker(data_->schedule.value());
   checker.start();
   while (checker.work() < max_work) {
@@ -195,12 +198,12 @@ Point Space::sample(std::mt19937_64& random) const {
   if (listed()) return at(random_below(size(), random));
   const ConstraintSchedule& schedule = *data_->schedule;
   const SizeEstimate& estimate = data_->estimate;
-  // Strategies draw thousands of samples between two looks at the clock.
+  // The work is kept small, because a strategy draws thousands of samples before the tuner checks the time.
   if (std::optional<Point> point = find_random_point(estimate.sparse ? 1000 : 200'000, random))
     return std::move(*point);
   ConstraintChecker checker(schedule);
   checker.start();
-  // Legal points tend to lie together, so a walk from a known one finds others.
+  // Legal points tend to be close together, so a random walk from a known one finds others.
   Point point = estimate.points[random_below(estimate.points.size(), random)];
   for (std::size_t steps = random_below(2 * point.size(), random); steps > 0; --steps) {
     const std::size_t axis = random_below(point.size(), random);
@@ -212,6 +215,7 @@ Point Space::sample(std::mt19937_64& random) const {
 }
 
 std::optional<Point> Space::repair(const Point& preferred, std::size_t axis, std::mt19937_64& random) const {
+  precondition(!listed(), "the space is not listed");
   ConstraintChecker checker(data_->schedule.value());
   checker.start();
   return random_path_near(*data_->schedule, checker, preferred, axis, random);

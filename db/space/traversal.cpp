@@ -6,10 +6,10 @@ namespace {
 
 struct AxisDraw {
   std::uint32_t position = 0;
-  double legal = 0;  ///< How many there were to choose from: an estimate for a long axis.
+  double legal = 0;  ///< The number of legal values. For an axis with many values, it is an estimate.
 };
 
-/// Assigns a random legal value to the axis at `depth`. The choice's count is zero if there is none.
+/// Assigns a random legal value to the axis at `depth`. The result's `legal` is zero if there is none.
 AxisDraw draw_value(const ConstraintSchedule& schedule, ConstraintChecker& checker, std::size_t depth,
                     std::mt19937_64& random) {
   constexpr std::size_t draws = 32;

@@ -13,7 +13,7 @@ namespace {
 
 bool is_array(Role role) { return role != Role::Scalar && role != Role::TensorMap; }
 
-/// Resolves launches into steps, following the arrays' names through swaps.
+/// Turns a spec's launches into steps, and tracks which buffer each array's name refers to after swaps.
 class JobBuilder {
  public:
   JobBuilder(const Spec& spec, const Bindings& scope) : spec_(spec), scope_(scope) {
@@ -119,7 +119,7 @@ class JobBuilder {
     return steps;
   }
 
-  /// Whether the array holds something when the timed part begins.
+  /// Returns whether the array already has contents when the timed launches begin.
   bool starts_filled(std::size_t index) const {
     const Role role = job_.buffers[index].role;
     return role == Role::Input || role == Role::InOut ||
@@ -127,8 +127,8 @@ class JobBuilder {
                        [&](const Step& step) { return step.uses(index); });
   }
 
-  /// Callers expect each result in the memory that they passed under its name. Arrays that start empty can
-  /// simply start swapped; others need a copy.
+  /// Callers expect each result in the memory that they passed under its name, even after swaps. Arrays that
+  /// start without contents can be swapped beforehand to achieve that. Other arrays need a copy at the end.
   void return_results_to_own_buffers(const std::vector<Launch>& timed) {
     const std::vector<std::size_t> ends_in = buffer_of_name_;
     bool can_start_swapped = true;
@@ -152,7 +152,8 @@ class JobBuilder {
   const Spec& spec_;
   const Bindings& scope_;
   Job job_;
-  std::vector<std::size_t> buffer_of_name_;  ///< For each array's name, the buffer that bears it now.
+  /// For each array's name, the buffer that it currently refers to.
+  std::vector<std::size_t> buffer_of_name_;
 };
 
 std::optional<std::string> broken_limit(const Step& step, const Gpu& gpu) {

@@ -13,8 +13,9 @@
 
 namespace warptune {
 
-// A spec's rules, worked out for one GPU, problem and configuration. Functions here throw InputError when
-// an expression fails.
+// A Job is a spec with its expressions evaluated for one GPU, problem and configuration. It has the arrays
+// (Buffer) and the kernel launches (Step) as plain numbers. The functions here throw InputError if an
+// expression fails to evaluate.
 
 using Extent = std::array<std::int64_t, 3>;
 
@@ -47,45 +48,46 @@ struct Step {
   Extent grid{1, 1, 1}, block{1, 1, 1};
   std::int64_t shared_bytes = 0;
   std::vector<Operand> operands;
-  std::int64_t repeat = 1;  ///< At least 1.
+  std::int64_t repeat = 1;  ///< The number of launches, which is at least 1.
   std::optional<std::pair<std::size_t, std::size_t>> swap;
 
-  /// The buffer that stands in the place of `buffer` in a repetition, counted from 0.
+  /// Returns the buffer that is passed in place of `buffer` in the given repetition, which counts from 0.
   std::size_t buffer_in(std::int64_t repetition, std::size_t buffer) const;
-  /// Whether any repetition is passed the buffer.
+  /// Returns whether the buffer is passed to the kernel in any repetition.
   bool uses(std::size_t buffer) const;
 };
 
 struct Job {
   std::vector<Buffer> buffers;
   std::vector<Step> setup, timed, finish;
-  /// Destination and source of copies that end the timed part, where swaps leave a result in other memory.
+  /// The destination and source of each copy that ends the timed launches. A copy is needed where swapping
+  /// leaves a result in another array's memory.
   std::vector<std::pair<std::size_t, std::size_t>> copies;
 
-  /// Setup, timed and finish.
+  /// Returns the steps of `setup`, `timed` and `finish`, in that order.
   std::vector<const Step*> steps() const;
 };
 
-/// What the names gpu_arch, gpu_sms, gpu_shared_bytes and gpu_l2_bytes, and the problem's, stand for.
+/// Returns the problem's dimensions and labels, with gpu_arch, gpu_sms, gpu_shared_bytes and gpu_l2_bytes.
 Bindings base_scope(const Gpu& gpu, const Problem& problem);
 
-/// The base scope, the configuration and the derived names. A derived name whose expression fails is left
-/// out, so it is an error only where it is used.
+/// Returns the base scope with the configuration and the derived names added. A derived name whose expression
+/// fails is left out, so that it causes an error only where it is used.
 Bindings make_scope(const Spec& spec, const Gpu& gpu, const Problem& problem, const Config& config);
 
-/// The first constraint or `when` that the scope breaks, as text.
+/// Describes the first constraint or `when` that the scope violates. Returns nothing if all of them hold.
 std::optional<std::string> broken_rule(const Spec& spec, const Bindings& scope);
 
 Job make_job(const Spec& spec, const Bindings& scope);
 
-/// For a reference kernel: `setup` holds its initialize launches, and `timed` the others.
+/// Makes the reference kernel's job. `setup` gets its `initialize` launches, and `timed` gets the others.
 Job make_reference_job(const Spec& spec, const Bindings& scope);
 
-/// The first of the GPU's limits on blocks, grids and dynamic shared memory that the job breaks.
+/// Describes the first of the GPU's limits on blocks, grids and dynamic shared memory that the job exceeds.
 std::optional<std::string> broken_limit(const Job& job, const Gpu& gpu);
 
-/// The macros that the source is compiled with, as name and replacement. Booleans are 1 and 0. A string
-/// that is an identifier also defines NAME_value as 1, for use in #if.
+/// Returns the name and replacement of each macro that the source is compiled with. Booleans become 1 and 0.
+/// A string that is an identifier also defines NAME_value as 1, for use in #if.
 std::vector<std::pair<std::string, std::string>> macros(const Spec& spec, const Bindings& scope);
 
 }  // namespace warptune

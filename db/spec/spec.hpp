@@ -1,5 +1,13 @@
 #pragma once
 
+// This folder describes a tunable kernel. A Spec holds the kernel's sources, parameters, arguments and
+// launches, with their numbers still as expressions. make_scope (job.hpp) gives the expressions' names their
+// values for one GPU, problem and configuration, and make_job then evaluates the Spec into a Job.
+// legality.hpp decides whether that configuration may run.
+//
+// format/ and t1/ read the two file formats, load/ picks between them, and starter/ drafts a new spec. A Spec
+// does not change once it is loaded, so threads may share it.
+
 #include <array>
 #include <map>
 #include <optional>
@@ -12,15 +20,15 @@
 
 namespace warptune {
 
-// Expressions in a spec see its dimensions, labels, parameters and derived names, and the GPU as gpu_arch,
-// gpu_sms, gpu_shared_bytes and gpu_l2_bytes. Exceptions are noted.
+// Unless a comment says otherwise, an expression in a spec can use the dimensions, labels, parameters and
+// derived names, and also gpu_arch, gpu_sms, gpu_shared_bytes and gpu_l2_bytes.
 
 struct Parameter {
   std::string name;
   std::vector<Value> values;
   Value default_value;  ///< One of `values`.
   Expression when;      ///< Where this is false the parameter has no effect, and only its default is legal.
-  bool macro = true;    ///< Off for one that only expressions use, so that its values share a compile.
+  bool macro = true;  ///< Is false if only expressions use the parameter, so that its values share a compile.
   std::string description;
 };
 
@@ -34,116 +42,127 @@ struct NamedExpression {
   Expression value;
 };
 
-/// Where an array's contents come from.
+/// Says how an array's initial contents are generated.
 struct Fill {
   enum class Kind { Random, Constant, Permutation, Index, File };
   Kind kind = Kind::Random;
-  Expression low, high;  ///< Random, in [low, high). Empty: [-1, 1) for floats, all values for integers.
-  Expression value;      ///< Constant; or Index, where it also sees the element's index as `i`.
-  std::string path;      ///< File: absolute; .npy or raw little-endian elements.
+  /// For Random, the range [low, high). If they are empty, floats are in [-1, 1) and integers take any value.
+  Expression low, high;
+  Expression value;  ///< For Constant and Index, the value. With Index, it can use the element's index `i`.
+  std::string path;  ///< For File, the absolute path of a .npy file or of raw little-endian elements.
 };
 
-/// An element passes if |actual - expected| <= absolute + relative * |expected|. Empty means zero.
+/// An element passes if |actual - expected| <= absolute + relative * |expected|. An empty expression is zero.
 struct Tolerance {
   Expression absolute, relative;
 };
 
 enum class Role {
   Scalar,
-  Input,    ///< Filled once; must not be written.
-  Output,   ///< Poisoned before a run; every element is compared.
-  InOut,    ///< Filled before every run; compared.
-  Scratch,  ///< Neither filled nor compared. The only array whose count may depend on parameters.
+  Input,    ///< Is filled once, and the kernel must not write to it.
+  Output,   ///< Is poisoned before the job, and every element is compared after it.
+  InOut,    ///< Is filled before every job, and compared after it.
+  Scratch,  ///< Is neither filled nor compared. Only its count may depend on parameters.
   TensorMap
 };
 
-/// A descriptor for the bulk tensor copies of sm_90 and later, passed by value. Lists are innermost first.
+/// Describes a CUtensorMap for the bulk tensor copies of sm_90 and later, which is passed by value. The lists
+/// start with the innermost dimension.
 struct TensorMapRule {
-  std::string of;                 ///< The array.
-  std::vector<Expression> shape;  ///< In elements; the array is dense.
-  std::vector<Expression> box;    ///< In elements.
+  std::string of;                 ///< The name of the array that the map describes.
+  std::vector<Expression> shape;  ///< The array's dense shape, in elements.
+  std::vector<Expression> box;    ///< What one bulk copy moves, in elements.
   Expression swizzle_bytes;       ///< 0, 32, 64 or 128. Empty means 0.
 };
 
 struct Argument {
   std::string name;
   Role role = Role::Scalar;
-  TextTemplate type;     ///< Expands to an element type. A tensor map has that of its array.
-  Expression value;      ///< Scalar.
-  Expression count;      ///< Arrays, in elements.
-  Expression alignment;  ///< Bytes that a caller's pointer must be aligned to. Empty: the element's size.
-  Fill fill;             ///< Input, InOut.
-  Tolerance tolerance;   ///< Output, InOut. The spec's own tolerance is already folded in.
-  std::string expected;  ///< Output, InOut: absolute path of a file that replaces the reference, or "".
-  std::string symbol;    ///< Input: a __constant__ or __device__ variable that also gets the contents.
+  TextTemplate type;  ///< Expands to an element type. A tensor map has the type of its array.
+  Expression value;   ///< A scalar's value.
+  Expression count;   ///< An array's number of elements.
+  /// The bytes that a caller's pointer must be aligned to. Empty means the element's size.
+  Expression alignment;
+  Fill fill;            ///< Applies to Input and InOut.
+  Tolerance tolerance;  ///< Applies to Output and InOut. It is the spec's tolerance if the argument has none.
+  /// For Output and InOut, the absolute path of a file to compare with instead of the reference, or "".
+  std::string expected;
+  std::string symbol;  ///< For Input, a __constant__ or __device__ variable that also gets the contents.
   TensorMapRule map;
 };
 
 struct Launch {
-  TextTemplate kernel;                    ///< A C++ name, with template arguments if it has any.
-  std::array<Expression, 3> grid, block;  ///< In blocks and threads. Empty means 1.
-  Expression shared_bytes;                ///< Dynamic. Empty means 0.
-  std::vector<std::string> arguments;     ///< Names, in the kernel's order.
-  Expression when;                        ///< Empty means always.
-  Expression repeat;                      ///< Empty means 1; may be 0.
-  /// Two arrays that trade names after each repetition. The result is what bears the name at the end.
+  TextTemplate kernel;                    ///< The kernel's C++ name, with any template arguments.
+  std::array<Expression, 3> grid, block;  ///< They count blocks and threads. Empty means 1.
+  Expression shared_bytes;                ///< The dynamic shared memory. Empty means 0.
+  std::vector<std::string> arguments;     ///< The arguments' names, in the kernel's order.
+  Expression when;                        ///< The launch is skipped where this is false. Empty means true.
+  Expression repeat;                      ///< The number of launches, which may be 0. Empty means 1.
+  /// Two arrays that exchange their names after each repetition. Afterwards, each name refers to the array
+  /// that had it last.
   std::optional<std::pair<std::string, std::string>> swap;
 };
 
 struct Reference {
   enum class Kind {
-    Kernel,   ///< `launches`, from `source`.
-    Default,  ///< The default configuration.
-    Files,    ///< Every compared argument has `expected`.
+    Kernel,   ///< The expected outputs come from running `launches` in `source`.
+    Default,  ///< They come from the default configuration.
+    Files,    ///< They come from the `expected` file of each compared argument.
     None      ///< Outputs are not compared, and results say so.
   };
   Kind kind = Kind::Default;
-  std::string source;  ///< A key of Spec::files. Its expressions and macros see the default configuration.
-  std::vector<Launch> initialize;  ///< From `source`: run once after the fills, and may write inputs.
+  /// A key of Spec::files. The reference's expressions and macros use the default configuration.
+  std::string source;
+  std::vector<Launch> initialize;  ///< These run once after the arrays are filled, and may write to inputs.
   std::vector<Launch> launches;
 };
 
-/// A textbook variant that is always timed, so that reports can say what the winner gains over it.
+/// A named configuration that is always timed, so that reports can show the winner's gain over it.
 struct Variant {
   std::string name;
-  Config config;  ///< Complete: the defaults are folded in.
+  Config config;  ///< Has every parameter, including those that keep their defaults.
 };
 
-/// A tunable kernel, validated, with its sources inside.
+/// A tunable kernel that has been validated. It contains its sources.
 struct Spec {
   std::string name;
   std::string description;
-  std::string location;  ///< For messages: the file that it was read from, or "built-in".
+  std::string location;  ///< The file that the spec was read from, or "built-in". It is used in messages.
 
-  std::string source;                        ///< A key of `files`.
-  std::map<std::string, std::string> files;  ///< Sources and local headers, by relative path, as UTF-8.
-  std::vector<TextTemplate> options;         ///< For NVRTC. One that expands to nothing is dropped.
+  std::string source;  ///< The main source file, as a key of `files`.
+  /// The UTF-8 text of the sources and local headers, by relative path.
+  std::map<std::string, std::string> files;
+  std::vector<TextTemplate> options;  ///< The NVRTC options. One that expands to nothing is dropped.
 
-  std::vector<std::pair<std::string, std::int64_t>> dimensions;  ///< With their defaults.
+  std::vector<std::pair<std::string, std::int64_t>> dimensions;  ///< The names and default values.
   std::vector<Label> labels;
-  std::vector<Problem> sizes;  ///< What `tune` takes without --size. Never empty.
-  /// Sizes at which finalists are verified again. Absent: derived from the size being tuned.
+  std::vector<Problem> sizes;  ///< The sizes that `tune` takes without --size. There is at least one.
+  /// The sizes at which finalists are verified again. If this is unset, a size is derived from the one being
+  /// tuned.
   std::optional<std::vector<Problem>> check_sizes;
 
   std::vector<Parameter> parameters;
-  std::vector<NamedExpression> derived;  ///< In order; each sees those before it.
-  std::vector<NamedExpression> defines;  ///< Macros besides the parameters.
+  std::vector<NamedExpression> derived;  ///< Each may use the ones before it.
+  std::vector<NamedExpression> defines;  ///< The macros other than the parameters.
   std::vector<Expression> constraints;
   std::vector<Variant> variants;
 
   std::vector<Argument> arguments;
-  std::vector<Launch> setup;     ///< Untimed, before the job: packs data into the candidate's layout.
-  std::vector<Launch> launches;  ///< The timed job.
-  std::vector<Launch> finish;    ///< Untimed, after the job: unpacks outputs.
+  std::vector<Launch> setup;     ///< These run untimed before the job, for example to pack data.
+  std::vector<Launch> launches;  ///< These are the timed job.
+  std::vector<Launch> finish;    ///< These run untimed after the job, for example to unpack outputs.
   Reference reference;
 
-  Expression bytes;      ///< Payload moved by the job, for GB/s. Sees no parameters. May be empty.
-  TextTemplate traffic;  ///< Which ceiling applies: "copy", "read" or "write". Empty means copy.
-  bool ceiling = false;  ///< Whether this kernel's winners are the GPU's ceilings for their traffic.
+  /// The bytes that the job must move, from which GB/s is computed. It may be empty, and cannot use
+  /// parameters.
+  Expression bytes;
+  TextTemplate traffic;  ///< Selects the ceiling: "copy", "read" or "write". Empty means "copy".
+  bool ceiling = false;  ///< Is true if this kernel's winners define the GPU's bandwidth ceilings.
 
-  /// Why the kernel cannot run here, such as "its language is OpenCL". Its space can still be read.
+  /// Says why warptune cannot run the kernel, such as "its language is OpenCL", or is empty if it can. The
+  /// space can be counted either way.
   std::string unsupported;
-  /// Search settings that the file asks for. Flags override them.
+  /// These are the search settings that the file asks for. Command-line options override them.
   std::string strategy;
   std::optional<double> budget_s;
   std::optional<std::int64_t> max_evals;
@@ -152,15 +171,15 @@ struct Spec {
 Problem default_problem(const Spec& spec);
 Config default_config(const Spec& spec);
 
-/// Reads a --size for this kernel, and checks its labels. Throws InputError.
+/// Parses the value of --size for this kernel, and checks its labels. Throws InputError.
 Problem parse_problem(std::string_view text, const Spec& spec);
 
-/// Checks that `pins` names parameters and their values, and returns them as the spec spells them. Throws
-/// InputError.
+/// Checks that each pin names a parameter and one of its values, and returns the pins with the values as the
+/// spec writes them. Throws InputError.
 Bindings checked_pins(const Spec& spec, const Bindings& pins);
 
-/// A stored configuration in terms of today's spec: parameters that it lacks get their defaults. Nothing if
-/// it has a parameter that the spec lacks. Its values need not be in the spec's ranges.
+/// Adapts a stored configuration to the current spec, by giving any parameters that it lacks their defaults.
+/// Returns nothing if it has a parameter that the spec lacks. Its values need not be among the spec's values.
 std::optional<Config> completed(const Spec& spec, const Config& config);
 
 }  // namespace warptune

@@ -93,7 +93,8 @@ StudyChange change_of(const Study& before, const Study& after, double threshold)
     const bool by_energy = ranked_by_energy(before) && ranked_by_energy(after);
     const Timing was = winning_score(before, by_energy), now = winning_score(after, by_energy);
     change.fraction = now.median_us / was.median_us - 1;
-    // A search that stopped before its finals says little about what it would have found.
+    // Only winners are compared, because a search that stopped before its finals may have been far from its
+    // best.
     if (before.has_winner() && after.has_winner()) change.outcome = outcome_of(was, now, threshold);
   } else if (before.best && after.candidates.size() > 0) {
     change.outcome = ChangeKind::Failing;

@@ -1,5 +1,13 @@
 #pragma once
 
+// This folder computes what a report says. Each header is one analysis: a function that takes a Study (see
+// reports/data) or several, and returns figures and a finding, which is a sentence that summarises them. A
+// row is a position in a study's table of candidates. The results point into the studies, which must outlive
+// them. The functions change nothing, so any thread may call them.
+//
+// This header compares the studies of two databases or runs, for `warptune compare` and the view "Before and
+// after".
+
 #include <optional>
 #include <span>
 #include <string>
@@ -12,39 +20,41 @@ namespace warptune::reports {
 
 inline constexpr double default_threshold = 0.03;
 
-/// From the worst news to the best. Failing: there was a time before, and now there are only failures.
+/// The kinds are ordered from worst to best. Failing means that there was a time before, and is only a
+/// failure now.
 enum class ChangeKind { Failing, Slower, Unclear, Faster };
 std::string_view name_of(ChangeKind outcome);
 using warptune::name_of;
 
 /// One configuration that both sides tried.
 struct CandidateChange {
-  std::size_t before = 0, after = 0;  ///< Rows.
+  std::size_t before = 0, after = 0;  ///< The configuration's row in each study.
   ChangeKind outcome = ChangeKind::Unclear;
 };
 
 /// The candidates of two studies, side by side.
 struct CandidateDiff {
-  std::vector<CandidateChange> shared;               ///< Failing first, then the largest change first.
-  std::vector<std::size_t> only_before, only_after;  ///< Rows, fastest first.
+  std::vector<CandidateChange> shared;  ///< The failing ones come first, and then the largest changes.
+  std::vector<std::size_t> only_before, only_after;  ///< The rows that only one side has, fastest first.
 
   std::size_t count(ChangeKind outcome) const;
 };
 
-/// One study, before and after. Its outcome is that of the winners, by their objective.
+/// One study on both sides. `outcome` compares the two winners by the study's objective.
 struct StudyChange {
   const Study* before = nullptr;
   const Study* after = nullptr;
   ChangeKind outcome = ChangeKind::Unclear;
-  std::optional<double> fraction;  ///< After over before, less 1. Nothing unless both have a time.
-  std::vector<std::string> notes;  ///< What else differs: "driver 570.86 → 580.65".
+  /// After divided by before, minus 1. It is set only if both sides have a time.
+  std::optional<double> fraction;
+  std::vector<std::string> notes;  ///< Other differences, such as "driver 570.86 → 580.65".
   CandidateDiff overlap;
 };
 
-/// Refers to the studies that it was made from.
+/// The result of compare_studies. It points to the studies that were compared.
 struct Comparison {
   double threshold = default_threshold;
-  std::vector<StudyChange> changes;  ///< The worst first.
+  std::vector<StudyChange> changes;  ///< The worst change comes first.
   std::vector<const Study*> only_before, only_after;
 
   std::size_t count(ChangeKind outcome) const;
@@ -52,8 +62,9 @@ struct Comparison {
   std::string finding() const;
 };
 
-/// Pairs studies by key; emulated and replayed ones only with their own kind. A difference is faster or
-/// slower only if it passes `threshold`, a fraction, and the two confidence intervals are apart.
+/// Pairs the studies that have the same key, and compares each pair. An emulated or replayed study is paired
+/// only with another of its kind. A change is faster or slower only if it exceeds `threshold`, which is a
+/// fraction, and the two confidence intervals do not overlap.
 Comparison compare_studies(std::span<const Study> before, std::span<const Study> after, double threshold);
 
 }  // namespace warptune::reports

@@ -7,8 +7,8 @@
 
 namespace warptune::reports {
 
-/// What tuning bought over some studies, in a sentence. Emulated and replayed times count only where there
-/// are no others, and the sentence then says so.
+/// Returns one sentence on what tuning gained in these studies. Emulated and replayed times are used only if
+/// there are no others, and the sentence then says so.
 std::string headline(std::span<const Study> studies);
 
 }  // namespace warptune::reports

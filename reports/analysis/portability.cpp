@@ -36,7 +36,7 @@ std::vector<ConfigOnGpu> best_compromise(const std::vector<const Study*>& gpus) 
   std::vector<ConfigOnGpu> best;
   std::optional<double> best_loss;
   for (const std::size_t row : std::span(first.ranking).first(first.timed)) {
-    // The rest lose more than that on the first GPU alone.
+    // The remaining rows are slower still, so their loss on the first GPU alone rules them out.
     if (best_loss && first.time_us(row) / first.time_us(*first.best) - 1 >= *best_loss) break;
     std::vector<ConfigOnGpu> transfers = on_each_gpu(gpus, first.candidates.config(row));
     const std::optional<double> loss = worst_loss(transfers);

@@ -5,7 +5,7 @@
 namespace warptune::reports {
 namespace {
 
-// Marks the first row of the ranking to fall in each cell of each heat map.
+// Marks the best-ranked row in each cell of each heat map.
 std::vector<bool> heat_map_rows(const Study& study) {
   const CandidateTable& table = study.candidates;
   std::vector<std::size_t> rank(table.size());

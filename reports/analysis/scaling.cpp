@@ -12,8 +12,9 @@
 namespace warptune::reports {
 namespace {
 
-// The sentence speaks of the GPU with the most sizes, a real one if there is any.
-std::vector<const Study*> fullest_series(const std::vector<const Study*>& studies) {
+// Returns the studies of the GPU that has the most sizes, which the finding describes. A real GPU is
+// preferred.
+std::vector<const Study*> longest_series(const std::vector<const Study*>& studies) {
   std::map<std::string, std::vector<const Study*>> by_gpu;
   for (const Study* study : studies) by_gpu[study->gpu_label].push_back(study);
   const auto worth = [](const auto& entry) {
@@ -25,7 +26,7 @@ std::vector<const Study*> fullest_series(const std::vector<const Study*>& studie
 }
 
 std::string scaling_finding(const Scaling& kernel) {
-  const std::vector<const Study*> series = fullest_series(kernel.studies);
+  const std::vector<const Study*> series = longest_series(kernel.studies);
   const auto score = [&](const Study* study) {
     return kernel.has_bandwidth ? *bandwidth_gbps(*study) : study->time_us(*study->best);
   };

@@ -10,14 +10,14 @@ namespace warptune::reports {
 
 /// The winners of one kernel at all of its sizes, on all GPUs, under one cache mode and objective.
 struct Scaling {
-  std::vector<const Study*> studies;  ///< Each has a time.
-  bool has_bandwidth = false;         ///< Whether all of them state their payload.
+  std::vector<const Study*> studies;  ///< Only studies that have a time are included.
+  bool has_bandwidth = false;         ///< Is true if all of them state how many bytes their job moves.
   std::string finding;
 };
 
 std::vector<Scaling> scaling(std::span<const Study> studies);
 
-/// The best candidate's GB/s, and its share of the GPU's ceiling. Nothing where either is unknown.
+/// These return the best candidate's GB/s, and that as a fraction of the GPU's ceiling, if they are known.
 std::optional<double> bandwidth_gbps(const Study& study);
 std::optional<double> share_of_ceiling(const Study& study);
 

@@ -7,7 +7,7 @@
 
 namespace warptune::reports {
 
-/// How a study's times are spread. Bins have equal widths on a logarithmic scale.
+/// A histogram of a study's times. Its bins have equal widths on a logarithmic scale.
 struct Distribution {
   double low_us = 0, high_us = 0;
   std::vector<std::size_t> counts;  ///< Empty if no candidate has a time.
@@ -15,10 +15,11 @@ struct Distribution {
 };
 Distribution distribution(const Study& study);
 
-/// How soon the search found what it ended with.
+/// Returns a sentence on how soon the search found its best candidate.
 std::string progress_finding(const Study& study);
 
-/// What the most frugal finalist saves and costs; "" where no energy was measured.
+/// Returns a sentence that compares the finalist that uses the least energy with the fastest one. Returns ""
+/// if no energy was measured.
 std::string energy_finding(const Study& study);
 
 }  // namespace warptune::reports

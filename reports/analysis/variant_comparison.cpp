@@ -14,7 +14,8 @@ namespace {
 
 using Column = CandidateTable::Column;
 
-// Inactive parameters count too: one that was set in `a` and is idle in `b` is a second change.
+// Returns the parameter in which two rows differ, if there is only one. A parameter that has an effect in `a`
+// and none in `b` counts as a difference too.
 const Column* sole_difference(const CandidateTable& table, std::size_t a, std::size_t b) {
   const Column* found = nullptr;
   for (const Column& parameter : table.columns()) {

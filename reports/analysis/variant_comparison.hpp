@@ -8,14 +8,14 @@
 
 namespace warptune::reports {
 
-/// The textbook variants that a study's spec names, against each other and against the winner.
+/// Compares the variants that a study's spec names with each other and with the winner.
 struct VariantComparison {
   struct NamedRow {
     std::string name;
-    std::optional<std::size_t> row;  ///< Nothing if it was not tried here.
+    std::optional<std::size_t> row;  ///< Is nothing if the variant was not tried in this study.
   };
-  std::vector<NamedRow> entries;  ///< In the spec's order.
-  std::string finding;            ///< "" if no variant has a time.
+  std::vector<NamedRow> entries;  ///< They are in the spec's order.
+  std::string finding;            ///< Is empty if no variant has a time.
   /// A sentence for each variant that differs from an earlier one in a single parameter.
   std::vector<std::string> single_changes;
 };

@@ -6,7 +6,7 @@
 
 namespace warptune::reports {
 
-/// Markup. Any string turns into it by being escaped, so that text can become markup only through `trusted`.
+/// A piece of HTML. Converting a string to Html escapes it, so only `trusted` can turn text into markup.
 class Html {
  public:
   Html() = default;
@@ -15,7 +15,7 @@ class Html {
   Html(const char* text) : Html(std::string_view(text)) {}
 
   static Html trusted(std::string markup);
-  /// JSON for the inside of a script element, with nothing in it that could end the element.
+  /// Escapes JSON for use inside a script element, so that nothing in it can end the element.
   static Html script_data(std::string_view json);
 
   Html& operator+=(const Html& more);
@@ -30,10 +30,11 @@ struct Placeholder {
   Html content;
 };
 
-/// A file of reports/web with each {{name}} replaced. What is put in is not searched for further names.
+/// Returns a file of reports/web with each {{name}} replaced. Inserted content is not searched for more
+/// names.
 Html fill_template(std::string_view file, std::initializer_list<Placeholder> placeholders);
 
-/// A file of reports/web, or "chart.js", which is empty in a build without Chart.js.
+/// Returns the text of a file of reports/web, or of "chart.js", which is empty in a build without Chart.js.
 std::string_view web_file(std::string_view name);
 
 }  // namespace warptune::reports

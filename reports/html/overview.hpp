@@ -7,8 +7,8 @@
 
 namespace warptune::reports {
 
-/// The first view, complete without JavaScript. The headline and totals cover all of `studies`; only the
-/// first `shown` get a row.
+/// Renders the Overview, which needs no JavaScript. Its headline and totals cover all of `studies`, but only
+/// the first `shown` get a row.
 Html overview(std::span<const Study> studies, std::size_t shown);
 
 }  // namespace warptune::reports

@@ -13,7 +13,7 @@
 namespace warptune::reports {
 namespace {
 
-// Starting points, on the generous side, for the loops that make a page fit.
+// These low estimates give the first attempt at a page, which is then shrunk until it fits.
 constexpr std::size_t min_study_bytes = 2500;
 constexpr std::size_t min_row_bytes = 16;
 
@@ -41,7 +41,7 @@ struct Summaries {
 };
 
 Summaries summaries_within(std::span<const Study> studies, const Comparison& comparison, std::size_t room) {
-  // The comparison lists its worst news first, so it is the first to be cut short.
+  // The comparison is shortened first. It lists the worst changes first, so that loses little.
   Html changes;
   for (std::size_t limit = room / min_study_bytes + 1;; limit /= 2) {
     changes = Html::script_data(comparison_data(comparison, limit).text());

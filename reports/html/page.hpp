@@ -1,5 +1,10 @@
 #pragma once
 
+// This folder turns studies into one HTML file. make_page fills in the templates of reports/web, which are
+// embedded in the program. The Overview is rendered here (overview.hpp). The other views are drawn in the
+// browser from JSON that page_data.hpp, study_data.hpp and table_data.hpp write. All markup is built as Html,
+// which escapes text. Any thread may call these functions.
+
 #include <span>
 #include <string>
 
@@ -10,9 +15,10 @@ namespace warptune::reports {
 
 struct PageOptions {
   std::string version;
-  /// What the comparison's earlier side is, for the reader: "old.db". Empty: each study's previous run.
+  /// Names the earlier side of the comparison, such as "old.db". Empty means each study's previous run.
   std::string before;
-  /// Small enough to mail and to open at once. Only a single study's summary can pass it.
+  /// Keeps the page small enough to email and quick to open. A page exceeds this only if one study's summary
+  /// does.
   std::size_t max_bytes = 4'800'000;
 };
 
@@ -20,14 +26,15 @@ struct Page {
   std::string html;
   std::size_t studies_left_out = 0;
   std::size_t candidates = 0;
-  std::size_t candidates_left_out = 0;  ///< Of the tables. Findings still count those of the studies shown.
-  std::string omissions;                ///< What the page says of the two, or "".
+  /// The candidates that the tables omit. The findings of the studies that are shown still count them.
+  std::size_t candidates_left_out = 0;
+  std::string omissions;  ///< The page's own note on what it left out, or "" if it is complete.
 };
 
-/// One self-contained HTML file. The same input gives the same bytes.
+/// Makes a self-contained HTML file. The same input always gives the same bytes.
 Page make_page(std::span<const Study> studies, const Comparison& comparison, const PageOptions& options);
 
-/// False in a build without Chart.js, whose pages show tables in place of charts.
+/// Returns false in a build without Chart.js, whose pages show tables in place of charts.
 bool has_charts();
 
 }  // namespace warptune::reports

@@ -7,10 +7,10 @@
 
 namespace warptune::reports {
 
-/// The studies, and the groups of them that the views of GPUs and sizes show.
+/// Returns the data of the studies, and of the groups of studies that the views GPUs and Sizes show.
 JsonText studies_data(std::span<const Study> studies);
 
-/// The before-and-after view, with at most `limit` entries in each of its lists.
+/// Returns the data of the view "Before and after", with at most `limit` entries in each of its lists.
 JsonText comparison_data(const Comparison& comparison, std::size_t limit);
 
 }  // namespace warptune::reports

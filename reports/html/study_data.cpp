@@ -13,7 +13,7 @@
 namespace warptune::reports {
 namespace {
 
-// The page says where one of these cut a list short.
+// These limit the lengths of lists. The page says so wherever a list was shortened.
 constexpr std::size_t max_levels = 32;
 constexpr std::size_t max_messages = 8;
 constexpr std::size_t max_runs = 10;
@@ -37,7 +37,7 @@ std::vector<ValueSummary> evenly_spaced_levels(const ParameterEffect& effect) {
 JsonText effect_data(const Study& study, const ParameterEffect& effect) {
   const CandidateTable::Column& column = study.candidates.columns()[effect.column];
   const std::uint32_t chosen = column.active_code(*study.best);
-  // Columns begin with the spec's parameters, in their order.
+  // The table's first columns are the spec's parameters, in the spec's order.
   const bool in_spec = study.spec && effect.column < study.spec->parameters.size();
   const Parameter* parameter = in_spec ? &study.spec->parameters[effect.column] : nullptr;
   const auto level_data = [&](const ValueSummary& level) {

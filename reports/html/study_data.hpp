@@ -7,13 +7,13 @@
 
 namespace warptune::reports {
 
-/// What the page's views show of one study, apart from its table. It covers all of its candidates.
+/// Returns what the views show of one study, apart from its table. The figures cover all of its candidates.
 JsonText study_data(const Study& study);
 
-/// One candidate: its active parameters, and its time or what happened instead. Null without a row.
+/// Returns a candidate's active parameters, and its time or its failure. Returns null if there is no row.
 JsonText candidate_data(const Study& study, std::optional<std::size_t> row);
 
-/// What the buttons copy for a candidate.
+/// Returns the texts that the copy buttons put on the clipboard for a candidate.
 JsonText clipboard_data(const Study& study, std::size_t row);
 
 }  // namespace warptune::reports

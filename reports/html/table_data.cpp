@@ -16,7 +16,7 @@ constexpr std::int64_t no_value = -1;
 using KeyOfRow = std::function<std::int64_t(std::size_t)>;
 using ValueOfKey = std::function<JsonText(std::int64_t)>;
 
-// Rows sort as their keys do. The key no_value becomes null.
+// Encodes one column. The keys determine how its rows sort, and the key no_value becomes null.
 JsonText packed_column(
     const std::vector<std::size_t>& rows, const KeyOfRow& key_of,
     const ValueOfKey& value_of = [](std::int64_t key) { return key; }) {
@@ -77,7 +77,7 @@ JsonText table_data(const Study& study, const KeptRows& kept) {
   const auto column = [&](auto key) {
     return packed_column(rows, [&](std::size_t row) { return key(table[row]); });
   };
-  // A compiler's report always has registers, so without them the zeros beside them mean "unknown".
+  // A compiled kernel always uses registers. If it has none, its resources are unknown rather than zero.
   const auto resource = [&](int Resources::* field) {
     return column(
         [&](const auto& row) { return row.resources.registers > 0 ? row.resources.*field : no_value; });

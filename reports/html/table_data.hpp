@@ -5,8 +5,9 @@
 
 namespace warptune::reports {
 
-/// Candidates as web/table.js reads them: column by column. Apart from the times, a column is a sorted list
-/// of its distinct values and a string with one fixed-width base-64 position for each row.
+/// Encodes the candidates column by column, as web/table.js reads them. Each column but the times consists of
+/// a sorted list of its distinct values, and a string with each row's position in that list in fixed-width
+/// base 64.
 JsonText table_data(const Study& study, const KeptRows& kept);
 
 }  // namespace warptune::reports

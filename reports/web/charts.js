@@ -1,5 +1,5 @@
-// Chart.js with the page's colours. Every chart comes with its numbers as a table, which stands in for it
-// where the build has no Chart.js.
+// Draws charts with Chart.js in the page's colours. Every chart has a table of its numbers, which replaces
+// the chart in a build without Chart.js.
 
 const HAS_CHARTS = typeof Chart !== "undefined";
 const POINT_STYLES = ["circle", "triangle", "rect", "rectRot"];
@@ -10,7 +10,7 @@ const configurations = new WeakMap();
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const seriesColour = (index) => colour(`series-${index % SERIES_COLOURS}`);
 
-/** `configure` returns Chart.js's configuration. It is called at each drawing, since colours change. */
+/** Makes a chart. `configure` returns its Chart.js options, and runs at each redraw as colours can change. */
 function chart(description, configure, numbers) {
   if (!HAS_CHARTS) return numbers;
   const canvas = el("canvas", { role: "img", "aria-label": description });
@@ -38,7 +38,7 @@ function axis(title, settings = {}) {
   return { type: "linear", title: { display: true, text: title }, grid: { color: colour("line"), drawBorder: false }, ...settings };
 }
 
-/** Round values between two bounds, about evenly spaced on a logarithmic scale. */
+/** Returns round numbers between two bounds, about evenly spaced on a logarithmic scale. */
 function roundValues(low, high) {
   const span = high / low;
   if (span < 4) {
@@ -76,7 +76,7 @@ function timeAxis(title, lowUs, highUs) {
   return logAxis(`${title} (${unit.name})`, lowUs / margin, highUs * margin, (us) => rounded(us / unit.size));
 }
 
-/** A plugin that draws a named vertical line for each of `lines`: {x, label, colour}. */
+/** Returns a plugin that draws a labelled vertical line for each {x, label, colour} in `lines`. */
 function verticalLines(lines) {
   const afterDatasetsDraw = ({ ctx, chartArea, scales }) => {
     ctx.save();
@@ -95,7 +95,7 @@ function verticalLines(lines) {
   return { id: "verticalLines", afterDatasetsDraw };
 }
 
-/** Tooltips that show each point's own `tip`, a list of lines whose first is the title. */
+/** Returns options for tooltips that show a point's `tip`, a list of lines that starts with the title. */
 function pointTips() {
   return {
     filter: (item, index) => index === 0 && item.raw.tip,

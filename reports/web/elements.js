@@ -1,6 +1,9 @@
-// The pieces that views are made of. Data reaches the page only as text nodes and attribute values.
+// Builds the elements that the views share. Data enters the page only as text nodes and attribute values.
 
-/** Attributes named on<event> are listeners. Children may be nested lists, and false or null for none. */
+/**
+ * Creates an element. Attributes named on<event> are listeners. Children may be nested lists, and false or
+ * null children are skipped.
+ */
 function el(tag, attributes, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -28,7 +31,10 @@ const options = (texts) => texts.map((text, index) => el("option", { value: inde
 /** Lets a wide table scroll sideways, by keyboard too. */
 const scroller = (label, table) => el("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, table);
 
-/** `columns` are [heading, class, function from a row to its cell's content]. See .stacked in phone.css. */
+/**
+ * Makes a table. Each column is [heading, class, function from a row to the cell's content]. On a phone, the
+ * rule .stacked in phone.css lays it out.
+ */
 function dataTable(label, rows, columns) {
   const headings = columns.map(([heading, kind]) => el("th", { scope: "col", class: kind }, heading));
   const cells = (row) => columns.map(([heading, kind, content]) => el("td", { class: kind, "data-heading": heading }, content(row)));
@@ -43,7 +49,7 @@ function speedBar(us, bestUs, highlighted) {
   return el("span", { class: highlighted ? "bar best" : "bar", title: `${percent(speed)} of the best speed` }, fill);
 }
 
-/** A candidate's time with its interval as a tooltip, or what happened instead. */
+/** Shows a candidate's time with its interval as a tooltip, or its failure. */
 function outcomeOf(candidate) {
   if (!candidate) return UNKNOWN;
   if (candidate.failure) return badge(candidate.failure, "warning");
@@ -53,7 +59,7 @@ function outcomeOf(candidate) {
 
 const HEAT_STEPS = [1.01, 1.03, 1.1, 1.25, 1.5, 2, Infinity];
 
-/** A cell shaded by `ratio`, a time over the best time. */
+/** Makes a cell that is shaded by `ratio`, which is a time divided by the best time. */
 function heatCell(ratio, title) {
   return el("td", { class: `heat-${HEAT_STEPS.findIndex((step) => ratio <= step)}`, title }, ratio === 1 ? "best" : slowdown(ratio));
 }

@@ -1,4 +1,4 @@
-// Numbers as text, in the forms that the sentences made in C++ use.
+// Formats numbers in the same way as the findings that the C++ code writes.
 
 const UNKNOWN = "–";
 
@@ -15,10 +15,10 @@ function signedPercent(fraction) {
   return sign + percent(Math.abs(fraction));
 }
 
-/** A time against the best: "+3.1%", and "2.40×" from twice as long. */
+/** Formats a time divided by the best time, as "+3.1%", or as "2.40×" from a ratio of 2 on. */
 const slowdown = (ratio) => (ratio < 1.995 ? signedPercent(ratio - 1) : times(ratio));
 
-/** The largest of `names`, each `step` times the one before, that leaves `amount` at 1 or more. */
+/** Picks the largest unit in `names`, each `step` times the last, in which `amount` is at least 1. */
 function unitFor(amount, step, names) {
   let index = 0;
   while (amount >= step ** (index + 1) && index + 1 < names.length) index++;

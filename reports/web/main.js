@@ -1,4 +1,6 @@
-// Reads the data, and shows the view and the study that the address names: #view/study.
+// Starts the report. It reads the JSON that reports/html embedded in the page, and shows the view and the
+// study that the URL names as #view/study. Each view is one script in views/, and is built from the parts in
+// elements.js, charts.js, table.js and format.js.
 
 const STUDY_VIEWS = new Map([
   ["gpus", gpusView],
@@ -27,7 +29,7 @@ function currentPlace({ studies }) {
   return { view, study: studies[Number.parseInt(index, 10)] ?? studies.find(({ best }) => best) ?? studies[0] };
 }
 
-/** The studies that agree with `study` in the pickers before `field`. */
+/** Returns the studies that agree with `study` in all the pickers before `field`. */
 function siblings({ studies }, study, field) {
   const fixed = PICKERS.slice(0, PICKERS.indexOf(field));
   return studies.filter((other) => fixed.every((name) => other[name] === study[name]));
@@ -45,7 +47,7 @@ function fillPickers(report, study) {
   byId("picked-marks").replaceChildren(...markBadges(study));
 }
 
-/** Moves to the chosen value, and keeps the size and the GPU where they exist for it. */
+/** Switches to the study with the chosen value, keeping the size and the GPU where possible. */
 function pick(report, field) {
   const { view, study } = currentPlace(report);
   const chosen = pickerChoices(report, study, field)[byId(`pick-${field}`).value];

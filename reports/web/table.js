@@ -1,8 +1,8 @@
-// A study's candidates: unpacking, filtering and sorting. Rows are numbers, in order of time.
+// Unpacks, filters and sorts a study's candidates. A row is an index, and rows are in order of time.
 
 const CODE_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-/** Gives `values`, in their sorting order, and each row's position among them. See table_data.hpp. */
+/** Returns a column's sorted `values`, and each row's position among them. See table_data.hpp. */
 function unpackColumn({ values, width, codes }, rowCount) {
   const digits = new Uint8Array(128);
   [...CODE_DIGITS].forEach((digit, value) => (digits[digit.charCodeAt(0)] = value));
@@ -73,14 +73,14 @@ function termTest(term, table, columns) {
   };
 }
 
-/** The rows that pass every term of a query such as "TILE=32 registers<64 crashed". Throws SyntaxError. */
+/** Returns the rows that match every term of a query like "TILE=32 crashed". Throws SyntaxError. */
 function filteredRows(table, columns, query) {
   const terms = query.replace(/\s*([<>=!]+)\s*/g, "$1").split(/[\s,]+/).filter(Boolean);
   const tests = terms.map((term) => termTest(term, table, columns));
   return table.time.positions.filter((row) => tests.every((passes) => passes(row)));
 }
 
-/** Rows without a value come last in either direction, and equal rows stay in order of time. */
+/** Sorts rows. Those without a value come last in both directions, and equal ones stay in order of time. */
 function sortedRows(rows, data, direction) {
   const keys = new Float64Array(data.positions.length);
   for (const row of rows) keys[row] = data.at(row) === null ? Number.MAX_SAFE_INTEGER : data.positions[row] * direction;

@@ -83,7 +83,7 @@ TEST_F(DatabaseCommands, BestOfASpecFileNoticesAnEdit) {
                 {{"stale", true}, {"stale_reason", "the source changed"}});
 }
 
-TEST_F(DatabaseCommands, BestsExitStatusTellsNoAnswerFromBadInput) {
+TEST_F(DatabaseCommands, BestHasDifferentExitStatusesForNoAnswerAndBadInput) {
   EXPECT_EQ(command({"best", "scale", "--size", "64x64", "--accept", "exact"}).status, 3);
   for (const auto& [option, value] : std::map<std::string, std::string>{{"--size", "0x4"},
                                                                         {"--where", "TILE=3"},

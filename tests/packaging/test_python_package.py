@@ -100,7 +100,9 @@ def test_the_array_interface_is_read(warptune: ModuleType) -> None:
         (interface_array(stream=7), ValueError, "different streams"),
     ],
 )
-def test_a_launch_refuses(warptune: ModuleType, argument: object, error: type[Exception], cause: str) -> None:
+def test_a_launch_refuses_bad_arguments(
+    warptune: ModuleType, argument: object, error: type[Exception], cause: str
+) -> None:
     with pytest.raises(error, match=cause):
         warptune.Launcher("transpose").launch((3, 4), {"in": argument, "out": interface_array()})
 

@@ -20,7 +20,7 @@ struct Compared {
   Comparison all;
 };
 
-TEST(ReportComparison, NeedsBothTheThresholdAndTheNoiseToBePassed) {
+TEST(ReportComparison, NeedsAChangeToExceedBothTheThresholdAndTheNoise) {
   const RunRecord base = blur_run("a1");
   EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 1.04)}).outcome(), ChangeKind::Slower);
   EXPECT_EQ(Compared({base}, {blur_run("a2", "Alpha", 0.96)}).outcome(), ChangeKind::Faster);
@@ -74,7 +74,7 @@ TEST(ReportComparison, OnlyFailuresAreARegressionButAnInterruptedSearchIsNot) {
   EXPECT_EQ(Compared({blur_run("a1")}, {interrupted}).outcome(), ChangeKind::Unclear);
 }
 
-TEST(ReportComparison, NeverSetsAReplayAgainstAMeasurement) {
+TEST(ReportComparison, NeverComparesAReplayWithAMeasurement) {
   RunRecord replayed = blur_run("a2", "Alpha", 2);
   replayed.run.origin = Origin::Replayed;
   EXPECT_EQ(Compared({blur_run("a1")}, {replayed}).all.finding(),

@@ -37,7 +37,7 @@ TEST(ReportEffects, ClaimNothingWithinTheNoise) {
   EXPECT_EQ(effects_finding(study, effects(study)), "No parameter makes a difference beyond the noise.");
 }
 
-TEST(ReportVariants, SaysWhatEachStepBuysAndCosts) {
+TEST(ReportVariants, StatesTheGainAndCostOfEachSingleChange) {
   const VariantComparison variants = compare_variants(study_of({blur_run("a1")}));
   EXPECT_EQ(variants.finding,
             "The winner is 1.16× faster than “padded tile”, the best textbook variant, and 1.81× faster than "
@@ -147,7 +147,7 @@ TEST(ReportFailures, AreGroupedByCauseAndByMessage) {
   EXPECT_THAT(causes.at(1).in_common, IsEmpty());
 }
 
-TEST(ReportFailures, ATimeThatIsNotPositiveAndFiniteNeverLeads) {
+TEST(ReportFailures, ATimeThatIsNotPositiveAndFiniteIsNeverTheBest) {
   RunRecord record = blur_run("a1");
   record.finalists.clear();
   const std::vector<double> times{0, -5, NAN, INFINITY};
@@ -167,7 +167,7 @@ TEST(ReportScaling, NamesTheSlowestAndTheFastestSize) {
             "On Alpha, bandwidth ranges from 80 GB/s (1000 × 1000, f32) to 100 GB/s (2000 × 1000, f32).");
 }
 
-TEST(ReportHeadline, FitsWhateverThereIs) {
+TEST(ReportHeadline, DescribesAnySetOfStudies) {
   RunRecord emulated = blur_run("c3", "CPU"), failures = wide_run("a1", 2);
   emulated.run.origin = Origin::Emulated;
   for (Result& result : failures.results) fail(result, Status::Crashed, "");
@@ -198,7 +198,7 @@ TEST(ReportWording, RoundsAndCutsCleanly) {
   EXPECT_EQ(shortened("aµb", 2), "a…");
 }
 
-TEST(ReportFindings, ClaimNothingOfTheWholeSearchFromAThinnedOne) {
+TEST(ReportFindings, ClaimNothingAboutTheWholeSearchIfResultsWereDropped) {
   RunRecord record = blur_run("a1");
   record.run.dropped = 100;
   const Study study = study_of({record});

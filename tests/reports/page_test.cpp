@@ -82,7 +82,7 @@ TEST(ReportRowLimit, KeepsTheBestCandidateOfEveryHeatMapCell) {
   EXPECT_THAT(rows_to_keep(study, 1).rows, ElementsAre(*study.best));
 }
 
-TEST(ReportRowLimit, GivesWhatSmallStudiesLeaveToLargeOnes) {
+TEST(ReportRowLimit, GivesLargeStudiesTheRowsThatSmallOnesDoNotUse) {
   const std::vector<Study> studies = studies_of({wide_run("a1", 500), blur_run("b2")});
   EXPECT_EQ(rows_per_study(studies, 136), 100);
   EXPECT_EQ(rows_per_study(studies, 20), 10);

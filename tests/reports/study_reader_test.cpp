@@ -105,7 +105,7 @@ TEST(StudyReading, IsStaleAgainstTheBuiltInKernelOrElseTheNewestRun) {
   EXPECT_EQ(own.at(1).stale, "");
 }
 
-TEST(StudyReading, TheUsersWinnersLieOverTheShippedOnes) {
+TEST(StudyReading, TheUsersWinnersTakePrecedenceOverShippedOnes) {
   const ScratchDir folder;
   RunRecord interrupted = blur_run("user2", "Beta");
   interrupted.finalists.clear();

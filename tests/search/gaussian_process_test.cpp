@@ -34,7 +34,7 @@ TEST(GaussianProcess, InterpolatesAndLearnsWhichFeatureMatters) {
     EXPECT_NEAR(predicted[i], std::sin(6 * between.features[0][i]), 0.1);
 }
 
-TEST(GaussianProcess, ExpectsLessNearAPointInFlight) {
+TEST(GaussianProcess, ExpectsLessImprovementNearAPointInFlight) {
   GaussianProcess model({.weights = {10}});
   model.fit({.count = 1, .features = {{0.5F}}}, std::vector{0.0F}, 0);
   Posterior posterior = model.posterior({.count = 3, .features = {{0, 0.02F, 0.98F}}});

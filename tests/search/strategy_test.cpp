@@ -92,7 +92,7 @@ TEST_P(EveryStrategy, LeavesOutWhatIsToldOrReserved) {
   for (const Point& point : points) EXPECT_GE(space.index_of(point), 30);
 }
 
-TEST_P(EveryStrategy, RepeatsItselfWithTheSameSeed) {
+TEST_P(EveryStrategy, GivesTheSamePointsForTheSameSeed) {
   const Space space = large_space();
   const auto trace = [&](std::uint64_t seed) {
     return drive(*make_strategy(GetParam(), space, seed), bowl, 40, 3);
@@ -179,7 +179,7 @@ TEST(Auto, EndsByTryingTheNeighboursOfTheBest) {
   }
 }
 
-TEST(Auto, StartsWithTheLegalLeaderOfTheMostRelevantPrior) {
+TEST(Auto, StartsWithTheBestLegalPointOfTheMostRelevantPrior) {
   const Space space = toy_space(toy_spec(toy_parameters(2, "list(range(10))"), {"P0 != 2"}));
   const Prior far{{{space.config({7, 7}), 1.0}}, 0.3};
   const Prior near{{{space.config({2, 2}), 1.0},

@@ -186,7 +186,7 @@ TEST(LargeSpace, IsSampledWhenOneCombinationInABillionIsLegal) {
   EXPECT_EQ(space.repair({7, 1, 2, 0, 998, 1}, 0, random), (Point{7, 1, 2, 7, 998, 1}));
 }
 
-TEST(LargeSpace, IsExploredWhereRandomPathsRarelyEndWell) {
+TEST(LargeSpace, IsExploredWhereRandomPathsRarelyFindALegalPoint) {
   // The first six parameters have 28 legal combinations among 262,144.
   const Spec spec = toy_spec(toy_parameters(16, "list(range(8))"), {"P0 + P1 + P2 + P3 + P4 + P5 <= 2"});
   const Space space = toy_space(spec);

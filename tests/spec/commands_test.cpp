@@ -124,7 +124,7 @@ namespace a::inline b "junk" { __global__ void k(REAL* x) {} }
                                               Macro{"REAL_float", "1"}, Macro{"kernel_tuner", "1"}));
 }
 
-TEST_F(SpecCommands, InitLosesNothing) {
+TEST_F(SpecCommands, InitOverwritesNothing) {
   const std::string source = dir.write("my.cu", "__global__ void k(float* x) {}");
   dir.write("my.json", "mine");
   for (const auto& [arguments, message] : std::map<std::vector<std::string>, std::string>{

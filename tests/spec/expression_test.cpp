@@ -99,7 +99,7 @@ TEST(Expression, TakesWholeFloatsAsIntegersButNoFractions) {
               HasSubstr("expected an integer but got 1.5"));
 }
 
-TEST(Expression, RefusesWhatPassesItsLimits) {
+TEST(Expression, RefusesInputThatExceedsItsLimits) {
   for (const std::string& text :
        {times("(", 100'000), times("-", 100'000) + "1", "1" + times("+1", 100'000), times("not ", 100'000),
         times("[", 100'000), times("2**", 100'000), "[0]" + times("[0]", 100'000)}) {

@@ -129,7 +129,7 @@ TEST_F(SpecFile, AFaultForSomeValuesStillNamesItsPlace) {
           R"(my.json:14:36: launches[0].grid: expected an integer but got 7.8125 in "n / span" with n=1000, span=128)"));
 }
 
-TEST_F(SpecFile, RefusesWhatPassesItsLimits) {
+TEST_F(SpecFile, RefusesInputThatExceedsItsLimits) {
   EXPECT_THAT(refusal([&] { load(std::string(100'000, '[')); }), HasSubstr("more than 64 levels"));
   write_text_file(dir / "bomb.json.gz", std::string(max_spec_bytes + 1, ' '));
   EXPECT_THAT(refusal([&] { load_spec(dir / "bomb.json.gz"); }),
@@ -236,7 +236,7 @@ TEST_F(SpecFile, DataFilesCountByTheirContents) {
   EXPECT_NE(with_data("a.bin", "1"), with_data("a.bin", "2"));
 }
 
-TEST_F(SpecFile, ComesBackWholeFromItsStoredForm) {
+TEST_F(SpecFile, IsUnchangedByStoringAndLoading) {
   for (const char* name : {"k.cu", "p.h", "o.npy", "f"}) dir.write(name, "\t\"\\\n");
   std::vector<Spec> specs{load(contents_of(source_dir() / "tests/fuzz/seeds/spec/every_key.json"))};
   for (const std::string& name : builtin_names()) specs.push_back(builtin_spec(name).value());

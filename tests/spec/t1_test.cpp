@@ -122,13 +122,13 @@ TEST_F(T1File, ReadsBudgetsAndStrategies) {
   EXPECT_THAT(notes, ElementsAre(HasSubstr("no strategy 'firefly'")));
 }
 
-TEST_F(T1File, MendsDefaultsThatBreakItsConditions) {
+TEST_F(T1File, RepairsDefaultsThatBreakItsConditions) {
   const Spec spec = load("[32]", "128");
   EXPECT_TRUE(space_of(spec).locate(default_config(spec)));
   EXPECT_THAT(notes, ElementsAre(HasSubstr("the defaults are not a legal configuration")));
 }
 
-TEST_F(T1File, PassesOverOptionsThatOnlyNvccTakes) {
+TEST_F(T1File, IgnoresOptionsThatOnlyNvccTakes) {
   const Spec spec = load(R"([""])", R"(["-O3", "-arch", "sm_80", "-DA={1}", "-arch=sm_70"])");
   ASSERT_EQ(spec.options.size(), 1);
   EXPECT_EQ(spec.options[0].expand({}), "-DA={1}");

@@ -6,18 +6,19 @@
 
 namespace warptune::testing {
 
-/// The checkout. The environment's WARPTUNE_SOURCE_DIR overrides it, for tests that were built elsewhere.
+/// Returns the source tree. WARPTUNE_SOURCE_DIR overrides it, for tests that were built on another machine.
 std::filesystem::path source_dir();
 
-/// The build tree that holds the running test.
+/// Returns the build tree that contains the running test.
 std::filesystem::path build_dir();
 
-/// Public sample files, in ../shared beside the checkout or in WARPTUNE_SAMPLES. Tests skip without them.
+/// Returns the folder of public sample files, which is WARPTUNE_SAMPLES or else ../shared beside the source
+/// tree. Tests that need the samples are skipped if they are missing.
 std::filesystem::path samples_dir();
 
 std::string contents_of(const std::filesystem::path& file);
 
-/// A new folder that is removed with everything in it.
+/// A temporary folder. The destructor removes it with all its contents.
 class ScratchDir {
  public:
   ScratchDir();
@@ -28,7 +29,7 @@ class ScratchDir {
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
 
-  /// Writes a file, and the folders above it. Returns its path.
+  /// Writes a file, creating its parent folders, and returns its path.
   std::filesystem::path write(std::string_view name, std::string_view text) const;
 
  private:

@@ -36,7 +36,7 @@ std::string bar_line(const Progress& progress, const std::string& title) {
   std::string bar(static_cast<std::size_t>(done * cells), '#');
   bar.resize(cells, '.');
   std::string line = printable(fmt::format("[{}] {}  {}", bar, figures(progress), title));
-  // A line that wraps cannot be drawn over.
+  // The bar is cut to the terminal's width, because a line that wraps cannot be redrawn.
   winsize window{};
   std::size_t width =
       ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1 ? window.ws_col - 1 : 79;
@@ -72,7 +72,7 @@ void ProgressDisplay::show(const Progress& progress, bool name_gpu) {
   if (progress.ended) return note(line());
   const std::lock_guard lock(mutex_);
   if (steady_s() < next_s_ || (!terminal_ && progress.elapsed_s < 1)) return;
-  // A log of a long run gets its lines ever more rarely.
+  // Without a terminal, lines are printed less often as the run gets longer, to keep the log short.
   next_s_ = steady_s() + (terminal_ ? 0.1 : std::clamp(progress.elapsed_s / 10, 1.0, 60.0));
   if (!terminal_) return print_message(line());
   fmt::print(stderr, "\r{}\033[K", bar_line(progress, title()));

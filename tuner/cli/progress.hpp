@@ -7,8 +7,8 @@
 
 namespace warptune {
 
-/// Shows how tuning goes, on standard error: a bar on a terminal, plain lines elsewhere. Safe to call from
-/// any thread.
+/// Shows the progress of tuning on standard error, as a bar on a terminal and as plain lines elsewhere. Any
+/// thread may call it.
 class ProgressDisplay {
  public:
   ProgressDisplay();
@@ -26,7 +26,7 @@ class ProgressDisplay {
   double next_s_ = 0;
 };
 
-/// "transpose rows=8192,cols=8192,type=f32"
+/// Returns a title such as "transpose rows=8192,cols=8192,type=f32".
 std::string title_of(const Run& run);
 
 }  // namespace warptune

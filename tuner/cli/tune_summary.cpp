@@ -15,32 +15,32 @@ namespace warptune {
 
 namespace {
 
-/// What follows from a winner's time. Zero where it cannot be known.
-struct Merits {
+/// The figures that the summary derives from a winner's time. An unknown figure is zero.
+struct WinnerFigures {
   double gbps = 0;
   double ceiling_gbps = 0;
   double share = 0;
-  double gain = 0;  ///< Over the default, in the run's objective.
+  double gain = 0;  ///< The default's time or energy divided by the winner's.
   std::ptrdiff_t ties = 0;
 };
 
-Merits merits_of(const TuneOutcome& outcome, const Finalist& winner,
-                 std::span<const CurrentWinner> current_winners) {
+WinnerFigures figures_of(const TuneOutcome& outcome, const Finalist& winner,
+                         std::span<const CurrentWinner> current_winners) {
   const Run& run = outcome.run;
-  Merits merits{gbps(run.bytes, winner.timing.median_us), ceiling_gbps(run, current_winners)};
-  if (merits.ceiling_gbps > 0) merits.share = merits.gbps / merits.ceiling_gbps;
+  WinnerFigures figures{gbps(run.bytes, winner.timing.median_us), ceiling_gbps(run, current_winners)};
+  if (figures.ceiling_gbps > 0) figures.share = figures.gbps / figures.ceiling_gbps;
   const auto cost = [&](const Finalist& one) {
     return run.objective == Objective::Energy ? one.energy_j : one.timing.median_us;
   };
   for (const Finalist& other : outcome.finalists) {
-    if (other.is_default) merits.gain = cost(other) / cost(winner);
+    if (other.is_default) figures.gain = cost(other) / cost(winner);
     const bool level =
         &winner == outcome.finalists.data()
             ? other.tie
             : compare(winner.timing, other.timing, timing_thresholds.tie_margin) == Verdict::Unclear;
-    if (&other != &winner && level) ++merits.ties;
+    if (&other != &winner && level) ++figures.ties;
   }
-  return merits;
+  return figures;
 }
 
 std::string remarks_on(const TuneOutcome& outcome) {
@@ -58,11 +58,11 @@ std::vector<std::string> row_for(const TuneOutcome& outcome, std::span<const Cur
   std::vector<std::string> row{outcome.run.kernel, to_text(outcome.run.problem)};
   if (const Finalist* winner = winner_of(outcome)) {
     const Timing& timing = winner->timing;
-    const Merits merits = merits_of(outcome, *winner, current_winners);
+    const WinnerFigures figures = figures_of(outcome, *winner, current_winners);
     row.insert(row.end(), {format_time(timing.median_us),
                            fmt::format("{:.1f}%", 50 * (timing.high_us - timing.low_us) / timing.median_us),
-                           known(merits.gbps, "{:.0f}"), known(100 * merits.share, "{:.0f}%"),
-                           known(merits.gain, "{:.2f}x"), std::to_string(merits.ties)});
+                           known(figures.gbps, "{:.0f}"), known(100 * figures.share, "{:.0f}%"),
+                           known(figures.gain, "{:.2f}x"), std::to_string(figures.ties)});
   }
   row.resize(8, "-");
   const std::string tried = fmt::format("{}/{:.0f}", outcome.evaluated + outcome.reused, outcome.valid);
@@ -107,7 +107,8 @@ Json outcome_json(const TuneOutcome& outcome, std::span<const CurrentWinner> cur
   constexpr std::array ends{"exhausted", "budget", "max_evals", "interrupted"};
   const Run& run = outcome.run;
   const Finalist* winner = winner_of(outcome);
-  const Merits merits = winner != nullptr ? merits_of(outcome, *winner, current_winners) : Merits{};
+  const WinnerFigures figures =
+      winner != nullptr ? figures_of(outcome, *winner, current_winners) : WinnerFigures{};
   Json finalists = Json::array();
   for (const Finalist& finalist : outcome.finalists) finalists.push_back(finalist_json(finalist));
   return {{"gpu", run.gpu.name},
@@ -117,11 +118,11 @@ Json outcome_json(const TuneOutcome& outcome, std::span<const CurrentWinner> cur
           {"origin", name_of(run.origin)},
           {"end", outcome.already_tuned ? "already_tuned" : ends.at(static_cast<std::size_t>(outcome.end))},
           {"winner", winner != nullptr ? finalist_json(*winner) : Json()},
-          {"gbps", number_or_null(merits.gbps)},
-          {"ceiling_gbps", number_or_null(merits.ceiling_gbps)},
+          {"gbps", number_or_null(figures.gbps)},
+          {"ceiling_gbps", number_or_null(figures.ceiling_gbps)},
           {"copy_gbps", number_or_null(run.copy_gbps)},
-          {"gain", number_or_null(merits.gain)},
-          {"ties", merits.ties},
+          {"gain", number_or_null(figures.gain)},
+          {"ties", figures.ties},
           {"caveats", names_of(run.caveats)},
           {"valid",
            outcome.valid < 0x1p62 ? Json(static_cast<std::int64_t>(outcome.valid)) : Json(outcome.valid)},

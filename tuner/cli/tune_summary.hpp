@@ -4,12 +4,12 @@
 
 namespace warptune {
 
-/// What `tune` ends with, on standard output. `current_winners` give the ceilings.
+/// These print the final summary of `tune` to standard output. The ceilings are taken from `current_winners`.
 void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners);
 void print_tune_json(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners,
                      double elapsed_s, bool interrupted);
 
-/// The best finalist that has the outcome's pins; null if there is none.
+/// Returns the best finalist that satisfies the outcome's pins, or null if there is none.
 const Finalist* winner_of(const TuneOutcome& outcome);
 
 }  // namespace warptune

@@ -28,7 +28,7 @@ bool has_size(const Run& run, const std::string& size) {
   try {
     return size.empty() || parse_problem(size, run.problem) == run.problem;
   } catch (const InputError&) {
-    return false;  // It names the dimensions of another kernel.
+    return false;  // The filter's size has the dimensions of another kernel.
   }
 }
 
@@ -86,7 +86,8 @@ std::vector<Prior> priors_among(const std::vector<RecordedSpace>& searches, cons
     const Run& run = search.run();
     if (run.kernel != target.kernel || (run.gpu == target.gpu && run.problem == target.problem)) continue;
     priors.push_back(search.as_prior());
-    // Sizes with other labels are infinitely far apart, and still say something.
+    // The relevance has a minimum, because a size with other labels is infinitely distant but still
+    // informative.
     priors.back().relevance = std::max(1 / (1 + distance(run.problem, target.problem) / 4), 0.2);
   }
   return priors;

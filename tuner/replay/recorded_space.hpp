@@ -9,10 +9,11 @@
 
 namespace warptune {
 
-/// What is known of one kernel on one GPU and problem: a space with a result for every point. Cheap to copy.
+/// A recording of one kernel, GPU and problem, as a space that has a result for every point. It is cheap to
+/// copy.
 class RecordedSpace {
  public:
-  /// Of results for the same configuration, the last counts. Throws InputError if there are none.
+  /// If a configuration has several results, the last one is used. Throws InputError if there are no results.
   explicit RecordedSpace(RunRecord record);
 
   const Run& run() const { return record_->run; }
@@ -21,10 +22,10 @@ class RecordedSpace {
   /// Throws Error for a configuration that was not recorded.
   const Result& result(const Config& config) const;
 
-  /// The least valid time. Zero if everything failed.
+  /// Returns the shortest valid time, or zero if every candidate failed.
   double optimum_us() const { return optimum_us_; }
 
-  /// Whether any result says how long it took to compile or to time.
+  /// Returns whether any result records how long it took to compile or to measure.
   bool has_durations() const;
 
   Prior as_prior() const;
@@ -35,11 +36,11 @@ class RecordedSpace {
   double optimum_us_ = 0;
 };
 
-/// "transpose on NVIDIA H100, rows=512,cols=512", without what the run leaves unsaid.
+/// Returns text such as "transpose on NVIDIA H100, rows=512,cols=512", without the parts that the run lacks.
 std::string describe_search(const Run& run);
 
-/// Joins the runs of each GPU, kernel and problem, as a resumed search leaves several. The latest run decides
-/// which code, cache mode, objective and parameters count; runs with others are left out.
+/// Joins the runs of each GPU, kernel and problem into one, because a resumed search consists of several
+/// runs. Runs whose code, cache mode, objective or parameters differ from the latest run's are left out.
 std::vector<RunRecord> join_runs(std::vector<RunRecord> runs);
 
 }  // namespace warptune

@@ -1,5 +1,12 @@
 #pragma once
 
+// This folder runs a search against a recording, which is a set of results that were measured earlier, so
+// that strategies can be compared without a GPU.
+//
+// recorded_searches.hpp loads recordings, and a RecordedSpace makes one of them a Space. `replay` runs the
+// tuner's own search loop with a ReplayEvaluator, which looks results up instead of measuring them. Threads
+// may share a RecordedSpace, but not a ReplayEvaluator.
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -13,7 +20,7 @@ namespace warptune {
 struct ReplaySettings {
   std::string strategy = "auto";
   std::uint64_t seed = 0;
-  /// A budget is spent on recorded durations. A batch's candidates are compiled side by side.
+  /// The budget counts the recorded durations. The candidates of one batch count as compiled in parallel.
   SearchLimits limits{.batch = 1};
 };
 
@@ -22,10 +29,10 @@ struct ReplaySettings {
 std::vector<Result> replay(const RecordedSpace& recorded, const ReplaySettings& settings,
                            const std::vector<Prior>& priors = {});
 
-/// The fastest among the first `count` results; null if all of them failed.
+/// Returns the fastest of the first `count` results, or null if all of them failed.
 const Result* best_of(std::span<const Result> trace, std::size_t count);
 
-/// The optimum's time over that result's; zero if there is none.
+/// Returns the optimum's time divided by the best of the first `count` results, or zero if they all failed.
 double fraction_of_optimum(const RecordedSpace& recorded, std::span<const Result> trace, std::size_t count);
 
 }  // namespace warptune

@@ -6,7 +6,8 @@ namespace warptune {
 
 namespace {
 
-/// The loop polls its way through a duration, so one that a file got wrong must not be endless.
+/// Converts a recorded duration to seconds and limits it. The search loop polls until a duration has passed,
+/// so an absurd one in a file would make it run forever.
 double plausible_s(double recorded_ms) {
   constexpr double longest_s = 3600;
   return recorded_ms > 0 ? std::min(recorded_ms / 1e3, longest_s) : 0;

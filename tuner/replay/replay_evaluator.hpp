@@ -8,9 +8,9 @@
 
 namespace warptune {
 
-/// Answers from a recording, on a clock of its own that never sleeps. It acts out a machine with one GPU
-/// and `compilers` compilers, on which each candidate takes as long as was recorded. Results come in the
-/// order submitted.
+/// Evaluates candidates by looking them up in a recording. It simulates a machine with one GPU and
+/// `compilers` compilers, on which each candidate takes as long as was recorded. Its clock is simulated too,
+/// so it never sleeps. Results arrive in the order of submission.
 class ReplayEvaluator final : public Evaluator {
  public:
   ReplayEvaluator(RecordedSpace recorded, std::size_t compilers);
@@ -21,7 +21,7 @@ class ReplayEvaluator final : public Evaluator {
   void cancel() override;
   double now_s() const override { return now_s_; }
 
-  /// Moves the clock on, as when the caller was busy elsewhere.
+  /// Advances the simulated clock, to account for time that the caller spent elsewhere.
   void advance_clock(double seconds) { now_s_ += seconds; }
 
  private:

@@ -13,23 +13,23 @@ namespace warptune {
 
 namespace {
 
-/// Results that the model is fitted to. A round's cost is cubic in this.
+/// The maximum number of results that the model is fitted to. A round's cost is cubic in this.
 constexpr std::size_t model_size = 160;
 constexpr std::size_t initial_results = 4;
 constexpr std::size_t max_round_size = 64;
 
-/// Where the whole space fits the budget, the order matters only to a run that is cut short. This many
-/// guided results give it a good answer, and the rest are taken at no cost.
+/// If the budget covers the whole space, the order matters only to a run that is interrupted. The model
+/// chooses this many points so that such a run has a good answer, and the rest are taken without fitting it.
 constexpr std::size_t max_guided_results = 256;
 
 /// The points that one round chooses among.
 struct CandidatePool {
   std::vector<Point> points;
-  std::size_t in_flight = 0;       ///< They come first, and are not to be chosen.
-  std::size_t neighbours_end = 0;  ///< The best point's neighbours come next.
+  std::size_t in_flight = 0;  ///< The number of points in flight. They come first, and must not be chosen.
+  std::size_t neighbours_end = 0;  ///< The neighbours of the best point come next, and end here.
 };
 
-/// Works in rounds: fits the model, gathers a pool, and queues the pool's most promising points.
+/// Searches in rounds. Each round fits the model, gathers a pool and queues the pool's most promising points.
 class ModelSearch final : public Strategy {
  public:
   ModelSearch(const Space& space, std::uint64_t seed, const std::vector<Prior>& priors)
@@ -79,7 +79,7 @@ class ModelSearch final : public Strategy {
     std::erase_if(queue_, [&](const Point& point) { return !untried_.contains(point); });
     if (queue_.empty()) {
       if (observed_.size() < initial_results) return initial_point();
-      // The more is known or under way, the less one more result changes, and the longer a round can be.
+      // Rounds get longer as more results are known or in flight, because one more result then changes less.
       const std::size_t by_results = 1 + observed_.size() / 30 + (observed_.size() < 100 ? 0 : 10);
       plan_round(std::min(max_round_size, std::max({wanted, in_flight_.size() / 3, by_results})));
     }
@@ -89,7 +89,8 @@ class ModelSearch final : public Strategy {
     return point;
   }
 
-  /// Before there is anything to fit: the priors' leaders, in turn with points from all over the space.
+  /// Returns a point while there are too few results to fit the model. It alternates between the priors' best
+  /// points and points from all over the space.
   std::optional<Point> initial_point() {
     if (untried_.taken() % 2 == 0) {
       for (const Point& good_point : warm_start_.best_points()) {
@@ -137,8 +138,8 @@ class ModelSearch final : public Strategy {
     runners_up_ = items_at(pool.points, {open.begin(), kept});
   }
 
-  /// The most promising of the `open` points; on some turns, of those next to the best or of a neglected
-  /// category, since the model can be sure and wrong.
+  /// Returns the most promising of the `open` points. Because the model can be confident and wrong, some
+  /// turns choose only among the best point's neighbours, or within a category that is below its quota.
   std::size_t choose(const CandidatePool& pool, const std::vector<std::size_t>& open,
                      const std::vector<float>& improvements, CategoryCoverage& planned) {
     const auto best_among = [&](const auto& eligible) {
@@ -166,7 +167,7 @@ class ModelSearch final : public Strategy {
     return pick ? *pick : best_among([](std::size_t) { return true; }).value();
   }
 
-  /// The surroundings of the leaders and of what last looked promising, and a sample of everything else.
+  /// Gathers the neighbours of the best points and of the last round's runners-up, and a sample of the space.
   CandidatePool gather_pool() {
     CandidatePool pool{.points = {in_flight_.begin(), in_flight_.end()}, .in_flight = in_flight_.size()};
     PointSet seen;

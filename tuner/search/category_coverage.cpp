@@ -1,5 +1,6 @@
 #include "tuner/search/category_coverage.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace warptune {
@@ -16,15 +17,10 @@ void CategoryCoverage::add(const Point& point) {
 }
 
 std::optional<std::size_t> CategoryCoverage::most_undersampled() const {
-  std::optional<std::size_t> furthest_behind;
-  double least_progress = 1;
-  for (std::size_t i = 0; i < quotas_.size(); ++i) {
-    const double progress = quotas_[i].tries / (1 + 3 * std::sqrt(tries_) / quotas_[i].axis_size);
-    if (progress >= least_progress) continue;
-    least_progress = progress;
-    furthest_behind = i;
-  }
-  return furthest_behind;
+  const auto progress = [&](const Quota& q) { return q.tries / (1 + 3 * std::sqrt(tries_) / q.axis_size); };
+  const auto lowest = std::ranges::min_element(quotas_, {}, progress);
+  if (lowest == quotas_.end() || progress(*lowest) >= 1) return std::nullopt;
+  return static_cast<std::size_t>(lowest - quotas_.begin());
 }
 
 }  // namespace warptune

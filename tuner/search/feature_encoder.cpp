@@ -8,7 +8,7 @@ namespace warptune {
 
 namespace {
 
-/// Positions in `numbers`, from the least number to the greatest.
+/// Returns the positions in `numbers`, ordered from the smallest number to the largest.
 std::vector<std::size_t> ascending(std::span<const double> numbers) {
   std::vector<std::size_t> order(numbers.size());
   std::iota(order.begin(), order.end(), 0);
@@ -16,13 +16,13 @@ std::vector<std::size_t> ascending(std::span<const double> numbers) {
   return order;
 }
 
-/// Zero counts as one: it usually turns something off.
+/// Zero counts as a power of two, because it usually turns a feature of the kernel off.
 bool is_power_of_two(double number) {
   int exponent = 0;
   return number == 0 || std::frexp(number, &exponent) == 0.5;
 }
 
-/// Tukey's lambda distribution, which is within 1% or so of the normal one over the range that is used here.
+/// Approximates the normal quantile with Tukey's lambda distribution, to about 1% in the range used here.
 double normal_quantile(double p) { return 4.91 * (std::pow(p, 0.14) - std::pow(1 - p, 0.14)); }
 
 }  // namespace
@@ -33,7 +33,7 @@ bool is_categorical(const Axis& axis) {
 
 FeatureEncoder::FeatureEncoder(std::span<const Axis> axes) {
   const auto varied = std::ranges::count_if(axes, [](const Axis& axis) { return axis.values.size() > 1; });
-  // Random points lie about equally far apart, however many axes there are.
+  // The weights are scaled so that random points are about equally far apart for any number of axes.
   const float unit = 2 / static_cast<float>(std::max<std::ptrdiff_t>(varied, 3));
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::size_t count = axes[axis].values.size();
@@ -57,10 +57,10 @@ FeatureEncoder::FeatureEncoder(std::span<const Axis> axes) {
     }
     features_.push_back({axis, ranks, count == 2 ? 0.7F * unit : unit});
     if (count == 2) continue;
-    // Neighbouring values need not behave alike.
+    // Each value is also a category, because adjacent values need not behave alike.
     features_.push_back({axis, positions, 0.1F * unit});
     if (std::ranges::min(power_of_two) != std::ranges::max(power_of_two)) {
-      // Small counts, such as 3 elements for each thread, have no alignment to lose.
+      // Alignment does not matter for small counts, such as 3 elements per thread, so they add no trend.
       const bool large =
           std::ranges::any_of(numbers, [](double number) { return number > 16 && !is_power_of_two(number); });
       features_.push_back({axis, power_of_two, 0.4F * unit, large});

@@ -8,11 +8,11 @@
 
 namespace warptune {
 
-/// Describes points to a model, from the axes' values alone: names play no part.
+/// Encodes points as the inputs of a GaussianProcess. It uses only the axes' values, and not their names.
 ///
-/// A string is a category. A number is one too, and also has its rank among the axis's values and, where that
-/// tells values apart, whether it is a power of two. The one trend is the number of such powers on axes with
-/// large values, since warps, sectors, banks and most problem sizes are powers of two.
+/// Every value is encoded as a category. A number also gets its rank among the axis's values, and whether it
+/// is a power of two if the axis has both kinds. There is one trend, which counts the powers of two on axes
+/// with large values, because warps, sectors, banks and most problem sizes are powers of two.
 class FeatureEncoder {
  public:
   explicit FeatureEncoder(std::span<const Axis> axes);
@@ -23,18 +23,19 @@ class FeatureEncoder {
  private:
   struct Feature {
     std::size_t axis;
-    std::vector<float> values;  ///< By position on the axis.
+    std::vector<float> values;  ///< The feature's value for each position on the axis.
     float weight;
-    bool in_trend = false;  ///< Whether it adds to the trend.
+    bool in_trend = false;  ///< Is true if the feature adds to the trend.
   };
 
   std::vector<Feature> features_;
 };
 
-/// Whether the axis's values have no order.
+/// Returns whether the axis's values have no order.
 bool is_categorical(const Axis& axis);
 
-/// Times as scores for a model: higher is better, with a spread of about 1. A failure's time is infinite.
+/// Converts times to scores for the model. A higher score is better, and the scores have a spread of about 1.
+/// Pass an infinite time for a failure.
 std::vector<float> scores_of(std::span<const double> times_us);
 
 }  // namespace warptune

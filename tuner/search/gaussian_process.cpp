@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "db/base/precondition.hpp"
+
 namespace warptune {
 
 namespace {
@@ -15,10 +17,11 @@ using FloatArray = Eigen::ArrayXf;
 
 constexpr float offset_variance = 4;
 
-/// Kernels have cliffs that a smooth model does not expect, so forecasts widen its uncertainty by this.
+/// Predictions widen their uncertainty by this factor, because a kernel's time has jumps that a smooth model
+/// does not expect.
 constexpr float uncertainty_scale = 1.5F;
 
-/// Besides the fitted noise. It keeps the factorisation well conditioned in single precision.
+/// This is added to the fitted noise, to keep the factorisation well conditioned in single precision.
 constexpr float min_noise = 2e-3F;
 
 Eigen::Index signed_size(std::size_t size) { return static_cast<Eigen::Index>(size); }
@@ -33,13 +36,13 @@ struct Covariance {
   float signal = 1;
   float noise = 0;
 
-  /// From each of `points` to one of `others`, scaled as the Matérn function takes it.
+  /// Returns the distance from each of `points` to one of `others`, scaled for the Matérn function.
   FloatArray distances(const ModelInputs& points, const ModelInputs& others, std::size_t other) const {
     FloatArray squares = FloatArray::Zero(signed_size(points.count));
     const auto term = [&](std::size_t f) {
       return weights[f] * (view(points.features[f]) - others.features[f][other]).square().min(1.0F);
     };
-    // Four at a time, which spares most passes over the sums.
+    // Four features are added at a time, which saves most of the passes over the sums.
     std::size_t f = 0;
     for (; f + 4 <= weights.size(); f += 4)
       squares = squares + term(f) + term(f + 1) + term(f + 2) + term(f + 3);
@@ -56,7 +59,7 @@ struct Covariance {
     return result;
   }
 
-  /// A row for each of `points`, and a column for each of `others`.
+  /// Returns the covariances, with one row for each of `points` and one column for each of `others`.
   Matrix between(const ModelInputs& points, const ModelInputs& others) const {
     Matrix result(signed_size(points.count), signed_size(others.count));
     for (std::size_t other = 0; other < others.count; ++other) {
@@ -86,7 +89,7 @@ struct GaussianProcess::Fit {
   Covariance covariance;
   Matrix distances;
   Eigen::LLT<Matrix> factor;
-  Vector coefficients;  ///< A prediction is their sum, weighted by covariance.
+  Vector coefficients;  ///< A prediction is the sum of these, weighted by covariance.
   float best_score = 0;
 
   void solve(std::span<const float> scores) {
@@ -108,7 +111,8 @@ struct GaussianProcess::Fit {
     best_score = view(scores).maxCoeff();
   }
 
-  /// Of the log likelihood, by the logarithm of each weight, of the signal and of the noise.
+  /// Returns the gradient of the log likelihood with respect to the logarithms of the weights, the signal and
+  /// the noise.
   std::vector<float> gradient() const {
     const Eigen::Index count = signed_size(inputs.count);
     Matrix inverse = Matrix::Identity(count, count);
@@ -138,8 +142,9 @@ struct GaussianProcess::Fit {
 struct Posterior::State {
   ModelInputs candidates;
   Covariance covariance;
-  Matrix explained;  ///< Times its transpose, the covariance among candidates that the data accounts for.
-  std::vector<FloatArray> assumed;  ///< More columns of it.
+  /// This matrix times its transpose is the part of the candidates' covariance that the data explains.
+  Matrix explained;
+  std::vector<FloatArray> assumed;  ///< Each assumed candidate adds one more column to that matrix.
   FloatArray means, variances;
   float best_score = 0;
 };
@@ -150,8 +155,9 @@ Posterior::~Posterior() = default;
 std::vector<float> Posterior::improvements() const {
   const FloatArray deviations = state_->variances.max(1e-6F).sqrt() * uncertainty_scale;
   const FloatArray z = (state_->means - state_->best_score) / deviations;
-  // The closed form, z Φ(z) + φ(z), cancels to nothing for a poor candidate. This is the same function with a
-  // rational approximation of the tail, which is good to 1% and keeps poor candidates in order.
+  // The closed form z Φ(z) + φ(z) cancels to zero in floating point for a poor candidate. This form
+  // approximates the tail with a rational function, which is accurate to 1% and keeps poor candidates in
+  // order.
   const FloatArray a = z.abs();
   const FloatArray tail = (-0.5F * a.square()).max(-80.0F).exp() *
                           (std::numbers::inv_sqrtpi_v<float> / std::numbers::sqrt2_v<float>) /
@@ -179,8 +185,8 @@ GaussianProcess::GaussianProcess(Hyperpriors hyperpriors) : slopes_(std::move(hy
     hyperparameters_.push_back({std::log(expected), std::log(expected), deviation});
   };
   for (const float weight : hyperpriors.weights) add(weight, 1.1F);
-  add(3, 0.5F);   // Signal.
-  add(0.06F, 1);  // Noise, which also stands for detail too fine to model.
+  add(3, 0.5F);   // The signal.
+  add(0.06F, 1);  // The noise, which also covers detail that is too fine to model.
 }
 
 void GaussianProcess::fit(ModelInputs inputs, std::span<const float> scores, int steps) {
@@ -198,7 +204,8 @@ void GaussianProcess::fit(ModelInputs inputs, std::span<const float> scores, int
   fit_ = fit;
 }
 
-/// Resilient propagation: only the gradient's signs are used, so there is no rate to choose.
+/// Takes one step of resilient propagation (Rprop). It uses only the gradient's signs, so it needs no
+/// learning rate.
 void GaussianProcess::gradient_step(const Fit& fit) {
   const std::vector<float> gradient = fit.gradient();
   for (std::size_t i = 0; i < hyperparameters_.size(); ++i) {
@@ -220,12 +227,14 @@ std::vector<float> GaussianProcess::weights() const {
 }
 
 std::vector<float> GaussianProcess::predict(const ModelInputs& candidates) const {
+  precondition(fit_ != nullptr, "the model has been fitted");
   const Vector from_data = fit_->covariance.between(candidates, fit_->inputs) * fit_->coefficients;
   const FloatArray means = fit_->covariance.means(candidates) + from_data.array();
   return {means.begin(), means.end()};
 }
 
 Posterior GaussianProcess::posterior(ModelInputs candidates) const {
+  precondition(fit_ != nullptr, "the model has been fitted");
   auto state = std::make_unique<Posterior::State>();
   state->covariance = fit_->covariance;
   state->best_score = fit_->best_score;

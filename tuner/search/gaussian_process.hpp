@@ -7,48 +7,50 @@
 
 namespace warptune {
 
-/// Points as a model sees them. Each column has one number for each point.
+/// A set of points in the form that the model takes. Each column has one number per point.
 struct ModelInputs {
   using Column = std::vector<float>;
 
   std::size_t count = 0;
-  /// Points are alike if these are. Differences count up to 1, so whole numbers act as categories.
+  /// Points with similar features are expected to have similar scores. A difference is capped at 1, so whole
+  /// numbers act as categories.
   std::vector<Column> features;
-  /// The score is expected to rise in proportion to these.
+  /// The score is expected to change linearly with each trend.
   std::vector<Column> trends;
 };
 
-/// What is assumed before any score is known.
+/// What the model assumes before it has seen any score.
 struct Hyperpriors {
   struct Slope {
     float mean = 0;
     float deviation = 1;
   };
 
-  std::vector<float> weights;  ///< By feature: the squared distance that a difference of 1 makes.
-  std::vector<Slope> slopes;   ///< By trend.
+  std::vector<float> weights;  ///< For each feature, the squared distance that a difference of 1 causes.
+  std::vector<Slope> slopes;   ///< For each trend, the expected slope.
 };
 
-/// What a model expects of some candidates, kept up to date while a batch is chosen among them.
+/// The model's predictions for a set of candidates. They are updated while a batch is chosen from the set.
 class Posterior {
  public:
   struct State;
   explicit Posterior(std::unique_ptr<State> state);
   ~Posterior();
 
-  /// By candidate: the expected improvement on the best score.
+  /// Returns each candidate's expected improvement on the best score.
   std::vector<float> improvements() const;
 
-  /// Takes the candidate as being evaluated, and as sure to get the score that is expected of it. That
-  /// makes its surroundings less promising.
+  /// Treats a candidate that is being evaluated as if it already had its predicted score. That makes the
+  /// candidates near it less promising.
   void assume(std::size_t candidate);
 
  private:
   std::unique_ptr<State> state_;
 };
 
-/// Regression with a Matérn 3/2 kernel that has a weight for each feature, plus linear trends. Scores should
-/// have a spread of about 1; higher is better. Time is cubic in their number.
+/// A regression model with a Matérn 3/2 covariance, which has one weight per feature, and with linear trends.
+/// Scores should have a spread of about 1, and higher is better. A fit takes cubic time in the number of
+/// scores.
 class GaussianProcess {
  public:
   explicit GaussianProcess(Hyperpriors hyperpriors);
@@ -56,7 +58,7 @@ class GaussianProcess {
   /// Replaces the data, and takes `steps` more steps towards the most probable weights and noise.
   void fit(ModelInputs inputs, std::span<const float> scores, int steps);
 
-  /// These need a fit with at least one score.
+  /// These two require an earlier call of `fit` with at least one score.
   std::vector<float> predict(const ModelInputs& candidates) const;
   Posterior posterior(ModelInputs candidates) const;
 
@@ -65,7 +67,7 @@ class GaussianProcess {
   struct Fit;
 
  private:
-  /// The logarithm of a weight, of the signal's variance or of the noise's.
+  /// The logarithm of a feature's weight, of the signal's variance or of the noise's variance.
   struct Hyperparameter {
     float value, expected, deviation;
     float step = 0, last_slope = 0;
@@ -74,7 +76,7 @@ class GaussianProcess {
   void gradient_step(const Fit& fit);
 
   std::vector<Hyperpriors::Slope> slopes_;
-  std::vector<Hyperparameter> hyperparameters_;  ///< The weights, then signal, then noise.
+  std::vector<Hyperparameter> hyperparameters_;  ///< The weights come first, then the signal, then the noise.
   std::shared_ptr<const Fit> fit_;
 };
 

@@ -9,8 +9,8 @@ namespace warptune {
 
 namespace {
 
-/// Steady state: there are no generations to wait for, so any number of points can be in flight. The
-/// population is the best points so far.
+/// A steady-state genetic algorithm, whose population is the best points so far. It has no generations to
+/// wait for, so any number of points can be in flight.
 class GeneticSearch final : public Strategy {
  public:
   GeneticSearch(const Space& space, std::uint64_t seed)
@@ -41,7 +41,7 @@ class GeneticSearch final : public Strategy {
   static constexpr std::size_t population_size = 12;
   static constexpr int attempts = 30;
 
-  /// The winner of a tournament of three. The population is sorted.
+  /// Returns the best of three random members of the population, which must be sorted with the best first.
   const Point& parent(const std::vector<Point>& population) {
     std::size_t rank = population.size();
     for (int round = 0; round < 3; ++round) rank = std::min(rank, random_below(population.size(), random_));

@@ -8,20 +8,21 @@
 
 namespace warptune {
 
-/// Points with their times, in the order told.
+/// The points that a strategy has been told about, with their times, in the order of arrival.
 class Observations {
  public:
-  /// No time, or one that is not positive and finite, is a failure.
+  /// Adds a point. A time that is missing, or is not positive and finite, counts as a failure.
   void add(Point point, std::optional<double> time_us);
 
   std::size_t size() const { return points_.size(); }
   const std::vector<Point>& points() const { return points_; }
-  const std::vector<double>& times_us() const { return times_us_; }  ///< Infinite for a failure.
+  const std::vector<double>& times_us() const { return times_us_; }  ///< A failure's time is infinite.
 
-  /// Up to `count` positions in points(), the fastest first, without failures.
+  /// Returns the positions in points() of up to `count` points that did not fail, with the fastest first.
   std::vector<std::size_t> best_points(std::size_t count) const;
 
-  /// Up to `count` positions that stand for the whole: the leaders, the latest, and a sample of the rest.
+  /// Returns the positions of up to `count` points to fit a model to: the best, the latest and a random
+  /// sample.
   std::vector<std::size_t> training_set(std::size_t count, std::mt19937_64& random) const;
 
  private:
@@ -29,7 +30,7 @@ class Observations {
   std::vector<double> times_us_;
 };
 
-/// The items at those positions.
+/// Returns the items at the given positions.
 template <class Item>
 std::vector<Item> items_at(const std::vector<Item>& items, const std::vector<std::size_t>& positions) {
   std::vector<Item> chosen;

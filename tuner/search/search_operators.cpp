@@ -13,7 +13,7 @@ constexpr std::size_t max_known_listed = 1 << 15;
 constexpr std::size_t known_unlisted = 2000;
 constexpr std::size_t max_cached_centres = 256;
 
-/// All the other positions on a short axis; on a long one, those 1, 2, 4, 8... steps away.
+/// Returns all the other positions on a short axis. On a long one, returns those 1, 2, 4, 8... steps away.
 std::vector<std::uint32_t> other_positions(std::uint32_t position, std::size_t count) {
   constexpr std::size_t short_axis = 32;
   std::vector<std::uint32_t> others;
@@ -24,7 +24,8 @@ std::vector<std::uint32_t> other_positions(std::uint32_t position, std::size_t c
   return others;
 }
 
-/// Counts the axes that differ, and breaks ties by how far they do. Stops counting at `enough`.
+/// Returns a distance that counts the axes that differ, and breaks ties by how much they differ. It stops
+/// counting once it reaches `enough`.
 std::uint32_t gap_between(const Point& a, const Point& b, std::uint32_t enough) {
   constexpr std::uint32_t per_axis = 8;
   std::uint32_t gap = 0;

@@ -17,26 +17,28 @@ struct Category {
   bool contains(const Point& point) const { return point[axis] == position; }
 };
 
-/// Ways to get from one legal point to others, in spaces where most single changes break a rule.
+/// Derives legal points from other points. The operators also work in spaces where most changes of a single
+/// parameter break a constraint.
 class SearchOperators {
  public:
   SearchOperators(Space space, std::uint64_t seed);
 
-  /// For each other value of each axis (of a long axis, a few), the legal point with that value that is
-  /// closest to `centre`. The reference lasts until the next call.
+  /// For each other value of each axis, finds the legal point with that value that is closest to `centre`. On
+  /// an axis with many values, only a few are tried. The returned reference is valid until the next call.
   const std::vector<Point>& neighbours(const Point& centre);
 
-  /// The point with `changes` random axes changed, if that is legal.
+  /// Changes `changes` random axes of the point. Returns nothing if the result is not legal.
   std::optional<Point> mutate(Point point, int changes);
 
-  /// Each position from one of the two, if that is legal.
+  /// Takes each axis's position from one of the two points at random. Returns nothing if the result is not
+  /// legal.
   std::optional<Point> crossover(Point point, const Point& other);
 
-  /// A random point. A small category gets as many as a large one.
+  /// Returns a random point. A small category is sampled as often as a large one.
   Point sample();
   Point sample(std::size_t category);
 
-  /// Those that are known to have points.
+  /// Returns the categories that are known to contain a legal point.
   const std::vector<Category>& categories() const { return categories_; }
 
  private:
@@ -45,9 +47,10 @@ class SearchOperators {
   Space space_;
   std::mt19937_64 random_;
   std::vector<std::size_t> varied_axes_;
-  std::vector<Point> known_;  ///< The whole space, or a sample of a large one.
+  std::vector<Point> known_;  ///< All points of the space, or a sample if the space is large.
   std::vector<Category> categories_;
-  std::vector<std::vector<std::size_t>> members_;  ///< By category: positions in known_.
+  /// For each category, the positions of its points in known_.
+  std::vector<std::vector<std::size_t>> members_;
   std::unordered_map<Point, std::vector<Point>, PointHash> neighbours_;
 };
 

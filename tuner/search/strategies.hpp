@@ -4,7 +4,7 @@
 
 namespace warptune {
 
-// The strategies behind make_strategy, one a file. docs/search.md describes them.
+// These create the strategies for make_strategy. Each has its own file, and docs/search.md describes them.
 
 /// Throws InputError if the space is not listed.
 std::unique_ptr<Strategy> make_exhaustive(const Space& space);

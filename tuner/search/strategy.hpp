@@ -1,5 +1,14 @@
 #pragma once
 
+// This folder decides which candidates to try. The tuner owns the loop: it asks a Strategy for points of a
+// Space, evaluates them, and tells the Strategy their times. A point is in flight between those two calls.
+// Only one thread at a time may use a Strategy.
+//
+// strategies.hpp lists the strategies. They track their state in UntriedPoints and Observations, and derive
+// new points with SearchOperators. The strategy `auto` also fits a GaussianProcess to points that a
+// FeatureEncoder has encoded. It uses WarmStart to learn from Priors, and CategoryCoverage to keep trying
+// every variant.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,30 +20,32 @@
 
 namespace warptune {
 
-/// Chooses what to try. The loop belongs to the tuner. The same seed and the same calls give the same points.
+/// Chooses the points to try. The same seed and the same sequence of calls always give the same points.
 class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  /// Up to `count` points that were neither asked for nor told before. Earlier points may still be in
-  /// flight. Nothing, with none in flight, means that the search is over.
+  /// Returns up to `count` points that were not returned, told or reserved before. Earlier points may still
+  /// be in flight. If it returns no point while none is in flight, the search is over.
   virtual std::vector<Point> ask(std::size_t count) = 0;
 
-  /// A point's time, or nothing if it failed. The point may be one that was never asked for.
+  /// Reports a point's time, or nothing if it failed. The point need not have come from `ask`.
   virtual void tell(const Point& point, std::optional<double> time_us) = 0;
 
-  /// Keeps a point that the tuner evaluates by its own choice from being proposed. It is told later.
+  /// Prevents `ask` from returning a point that the tuner has chosen itself. Its time is told later.
   virtual void reserve(const Point& point) = 0;
 
-  /// About how many more points the budget allows. Called whenever the estimate changes.
+  /// Reports about how many more points the budget allows. The tuner calls this whenever its estimate
+  /// changes.
   virtual void expect(double /*remaining*/) {}
 };
 
 /// Results of the same kernel from another GPU, size or version of the source.
 struct Prior {
-  /// Configurations need not be in the space. Nothing for a time means that it failed.
+  /// The configurations, which need not be in the space, and their times. A failure has no time.
   std::vector<std::pair<Config, std::optional<double>>> results;
-  double relevance = 1;  ///< In (0, 1]: how alike the two settings seem before anything is measured.
+  /// How similar the prior's setting seems to the current one before any measurement, in (0, 1].
+  double relevance = 1;
 };
 
 std::vector<std::string> strategy_names();

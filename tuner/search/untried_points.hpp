@@ -16,14 +16,16 @@ class UntriedPoints {
   bool contains(const Point& point) const { return !taken_.contains(point); }
   std::size_t taken() const { return taken_.size(); }
 
-  /// False if it was taken already.
+  /// Marks a point as tried. Returns false if it already was.
   bool take(const Point& point) { return taken_.insert(point).second; }
 
-  /// Takes one at random. Nothing if none is left or, in a space that is not listed, none can be found.
+  /// Takes a random untried point. Returns nothing if none is left, or if none can be found in a space that
+  /// is not listed.
   std::optional<Point> take_random(std::mt19937_64& random);
 
-  /// Where legal points are very rare, finding one takes a second or two. That is done once for each call of
-  /// this, so that a strategy hands over what it has and the tuner can look at its clock.
+  /// Allows one long search for a point. Where legal points are very rare, such a search takes a second or
+  /// two. With only one per batch, a strategy returns the points that it has, and the tuner can check its
+  /// budget.
   void begin_batch() { long_search_allowed_ = !long_search_failed_; }
 
  private:
@@ -31,7 +33,8 @@ class UntriedPoints {
   PointSet taken_;
   bool long_search_allowed_ = false;
   bool long_search_failed_ = false;
-  // A shuffle of the list that is carried out a draw at a time, and keeps only the entries that moved.
+  // These hold a Fisher-Yates shuffle of the list that advances one draw at a time. Only moved entries are
+  // stored.
   std::size_t drawn_ = 0;
   std::unordered_map<std::size_t, std::size_t> moved_;
 };

@@ -16,8 +16,8 @@ constexpr std::size_t min_results_per_model = 8;
 constexpr std::size_t prior_model_size = 96;
 constexpr std::size_t max_predictions = 50'000;
 
-/// A prior's results on today's axes, whether or not they are legal here. A
-/// parameter that the prior lacks, or a value that is gone, leaves the result out.
+/// Converts a prior's results to points on the space's axes, whether or not they are legal there. A result is
+/// left out if it lacks a parameter, or has a value that the axis does not.
 Observations on_current_axes(const Prior& prior, const Space& space) {
   Observations observed;
   for (const auto& [config, time_us] : prior.results) {
@@ -106,7 +106,7 @@ Hyperpriors WarmStart::adjusted(Hyperpriors hyperpriors) const {
   for (const PriorModel& source : prior_models_) {
     hyperpriors.slopes.push_back(
         {.mean = 0.6F * source.relevance / count, .deviation = 0.35F / std::sqrt(count)});
-    // Which parameters matter carries over even where their best values do not.
+    // The same parameters tend to matter in both settings, even where their best values differ.
     const std::vector<float> learned = source.model.weights();
     for (std::size_t f = 0; f < plain.size(); ++f)
       hyperpriors.weights[f] *= std::pow(learned[f] / plain[f], 0.7F / count);

@@ -8,23 +8,25 @@
 
 namespace warptune {
 
-/// What results from other GPUs, sizes and versions say about a space.
+/// Uses priors, which are results from other GPUs, sizes and versions, to guide the search of a space.
 class WarmStart {
  public:
   WarmStart(const Space& space, const FeatureEncoder& features, const std::vector<Prior>& priors,
             std::uint64_t seed);
 
-  /// The priors' best points that are legal here, taken in turn from each, the most relevant first.
+  /// Returns the priors' best points that are legal here. They alternate among the priors, starting with the
+  /// most relevant one.
   const std::vector<Point>& best_points() const { return best_points_; }
 
-  /// How many priors have a leader.
+  /// Returns the number of priors that have such a point.
   std::size_t useful_priors() const { return useful_priors_; }
 
-  /// Adds a trend for each of the most relevant priors: the score there, recorded or else predicted. The
-  /// model learns each slope, and so how far to trust each prior.
+  /// Adds one trend for each of the most relevant priors. Its values are the points' scores in that prior,
+  /// which are predicted where none was recorded. The model learns each trend's slope, and thus how much to
+  /// trust each prior.
   void add_trends(std::span<const Point> points, ModelInputs& inputs);
 
-  /// With a slope for each of those trends, and the weights moved towards what those priors show.
+  /// Adds a slope for each of those trends, and moves the weights towards the ones learned from those priors.
   Hyperpriors adjusted(Hyperpriors hyperpriors) const;
 
  private:

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t longest_npy_header = 1 << 16;
 
-/// Fewer if the stream ends.
+/// Reads `count` bytes, or fewer if the stream ends first.
 std::string next_bytes(std::istream& stream, std::size_t count) {
   std::string bytes(count, '\0');
   stream.read(bytes.data(), std::ssize(bytes));
@@ -25,7 +25,7 @@ std::string next_bytes(std::istream& stream, std::size_t count) {
   return bytes;
 }
 
-/// The dictionary that follows the magic bytes, as Python text.
+/// Reads the header that follows the magic bytes, which is the text of a Python dictionary.
 std::string npy_dictionary(std::istream& stream) {
   const std::string version = next_bytes(stream, 2);
   if (version.size() != 2 || version[0] < 1 || version[0] > 3)
@@ -39,7 +39,7 @@ std::string npy_dictionary(std::istream& stream) {
   return dictionary;
 }
 
-/// The value under `key`, which is a tuple or has no comma.
+/// Returns the text of the value under `key`. That value must be a tuple or contain no comma.
 std::string_view npy_entry(std::string_view dictionary, std::string_view key) {
   const std::size_t start = dictionary.find_first_not_of(": ", dictionary.find(':', dictionary.find(key)));
   if (start == std::string_view::npos) throw InputError(fmt::format("its .npy header lacks '{}'", key));
@@ -48,14 +48,14 @@ std::string_view npy_entry(std::string_view dictionary, std::string_view key) {
   return rest.substr(0, rest[0] == '(' ? rest.find(')') + 1 : rest.find_first_of(",}"));
 }
 
-/// Whether NumPy's code for a type, such as "f4", stands for `type`.
+/// Returns whether NumPy's type code, such as "f4", stands for `type`.
 bool is_npy_type(std::string_view code, ElementType type) {
   if (type == ElementType::BF16) return code == "V2" || code == "u2";  // NumPy has no such type.
   return code == fmt::format("{}{}", name_of(type)[0], size_of(type)) ||
          (code == "b1" && type == ElementType::U8);
 }
 
-/// Checks the header against what is wanted, and returns whether the elements are big-endian.
+/// Checks the header's type and count, and returns whether the elements are big-endian.
 bool check_npy_header(std::string_view dictionary, ElementType type, std::int64_t count) {
   const std::string description = to_text(Expression{npy_entry(dictionary, "descr")}.evaluate({}));
   if (description.empty() || !is_npy_type(description.substr(1), type)) {

@@ -5,11 +5,11 @@
 namespace warptune {
 
 DiskFolder::DiskFolder(const std::filesystem::path& file) {
-  // A link to a spec stands for the spec, whose sources lie beside the original.
+  // If the spec is a symbolic link, its sources are beside the link's target.
   std::error_code error;
   const std::filesystem::path original =
       std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
-  // One that comes down a pipe has no folder of its own.
+  // A spec that is read from a pipe has no folder, so the working folder is used.
   folder_ = error || std::filesystem::is_other(file, error) ? "." : original.parent_path();
 }
 

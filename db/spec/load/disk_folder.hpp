@@ -6,7 +6,8 @@
 
 namespace warptune {
 
-/// The files around one on disk, which need not exist yet. Their true names are absolute paths without links.
+/// Reads files from the folder on disk that contains `file`, which need not exist yet. `find` returns
+/// absolute paths with symbolic links resolved.
 class DiskFolder : public SpecFolder {
  public:
   explicit DiskFolder(const std::filesystem::path& file);
@@ -14,7 +15,7 @@ class DiskFolder : public SpecFolder {
   std::optional<std::string> find(const std::filesystem::path& path) const override;
   std::string read(const std::string& found) const override;
 
-  /// How a spec in this folder names `file`.
+  /// Returns the path by which a spec in this folder would refer to `file`.
   std::string path_to(const std::filesystem::path& file) const;
 
  private:

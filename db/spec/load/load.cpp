@@ -11,7 +11,7 @@
 namespace warptune {
 namespace {
 
-/// The file's name without its endings; for a spec.json, its folder's.
+/// Returns the file's name without its extensions, or the folder's name if the file is a spec.json.
 std::string name_from_path(const std::filesystem::path& path) {
   std::filesystem::path name = path.filename();
   if (name.extension() == ".gz") name = name.stem();

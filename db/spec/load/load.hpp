@@ -1,5 +1,10 @@
 #pragma once
 
+// This folder is where a command gets a Spec. load_spec finds a built-in kernel or reads a file, and passes
+// the text to the reader in ../format or ../t1. Those read the kernel's sources through a SpecFolder, which
+// is a DiskFolder for files on disk. array_file.hpp reads the data files that a spec names. Any thread may
+// call these functions.
+
 #include <string>
 #include <string_view>
 
@@ -7,12 +12,13 @@
 
 namespace warptune {
 
-inline constexpr std::size_t max_spec_bytes = std::size_t{8} << 20;  ///< Of a spec or T1 file, unpacked.
+/// The maximum size of a spec or T1 file after decompression.
+inline constexpr std::size_t max_spec_bytes = std::size_t{8} << 20;
 
-/// A built-in kernel by name, or a spec or T1 file (or a folder with a spec.json). Throws InputError.
+/// Loads a built-in kernel by name, a spec file, a T1 file or a folder with a spec.json. Throws InputError.
 Spec load_spec(const std::string& name_or_path, const NoteSink& note = {});
 
-/// The text of a spec or T1 file at `path`, whose other files are in `folder`. Throws InputError.
+/// Parses the text of the spec or T1 file at `path`, and reads its sources from `folder`. Throws InputError.
 Spec parse_spec(std::string_view text, const std::string& path, const SpecFolder& folder,
                 const NoteSink& note = {});
 

@@ -26,7 +26,7 @@ std::size_t position_of(Tokens tokens, std::string_view text) {
   return std::ranges::find(tokens, text, &SourceToken::text) - tokens.begin();
 }
 
-/// The tokens between the bracket at `opening` and its partner, or the end.
+/// Returns the tokens between the bracket at `opening` and its closing bracket, or the end if there is none.
 Tokens bracketed(Tokens tokens, std::size_t opening) {
   const std::string_view open = tokens[opening].text;
   const std::string_view close = open == "(" ? ")" : open == "[" ? "]" : open == "<" ? ">" : "}";
@@ -48,7 +48,7 @@ std::string spelled(Tokens tokens) {
   return text;
 }
 
-/// One spelling for each of C's integer types: "unsigned long long int" has several.
+/// Joins the words of a type. The different spellings of an integer type in C all give the same name.
 std::string type_name(std::vector<std::string_view> words) {
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
   if (has("short") || has("long")) std::erase(words, "int");
@@ -145,7 +145,7 @@ void add_statement(Tokens tokens, const std::string& prefix, SourceOutline& outl
   }
 }
 
-/// Walks what stands outside functions and classes, entering namespaces and extern "C" blocks.
+/// Adds the declarations outside functions and classes, including those in namespaces and extern "C" blocks.
 void add_declarations(Tokens code, SourceOutline& outline) {
   constexpr std::size_t longest_prefix = 1000;
   std::string prefix;
@@ -176,7 +176,7 @@ void add_declarations(Tokens code, SourceOutline& outline) {
   }
 }
 
-/// Whether the directive opens a branch for when `name` is not defined.
+/// Returns whether the directive opens a branch that is taken if `name` is not defined.
 bool tests_absence(const Directive& directive, std::string_view name) {
   const Tokens operands = directive.operands;
   const bool negated =

@@ -10,16 +10,17 @@ namespace warptune {
 
 /// A parameter of a function or a template, or a variable.
 struct Declaration {
-  std::string name;  ///< Empty if it has none.
-  std::string type;  ///< Without qualifiers, std:: and stars: "unsigned int", "typename".
+  std::string name;  ///< Is empty for an unnamed parameter.
+  /// The type without qualifiers, std:: or asterisks, such as "unsigned int" or "typename".
+  std::string type;
   bool is_pointer = false;
-  bool is_const = false;             ///< Of what a pointer points at.
-  std::vector<std::string> extents;  ///< What stands in each pair of square brackets.
+  bool is_const = false;             ///< Is true if a pointer points to const.
+  std::vector<std::string> extents;  ///< The text inside each pair of square brackets.
   std::string initializer;
 };
 
 struct KernelOutline {
-  std::string name;  ///< With its namespaces.
+  std::string name;  ///< The name, qualified with its namespaces.
   std::vector<Declaration> template_parameters, parameters;
   std::set<std::string> uses;  ///< The identifiers in its body, and members such as "blockIdx.y".
 };
@@ -27,18 +28,20 @@ struct KernelOutline {
 struct MacroOutline {
   std::string name;
   std::string replacement;
-  bool overridable = false;       ///< Whether it stands under a test that it is not yet defined.
-  bool for_kernel_tuner = false;  ///< Whether that test is of the macro kernel_tuner instead.
+  bool overridable = false;       ///< Is true if it is defined under a test such as #ifndef NAME.
+  bool for_kernel_tuner = false;  ///< Is true if that test is of the macro kernel_tuner instead.
 };
 
-/// What `warptune init` needs to know about a source. It is found without compiling, so it is a good guess.
+/// What `warptune init` needs to know about a source. The source is scanned but not compiled, so the outline
+/// can be wrong.
 struct SourceOutline {
-  std::vector<KernelOutline> kernels;            ///< Those that are defined, not merely declared.
-  std::vector<MacroOutline> macros;              ///< Those without arguments, each once.
-  std::vector<Declaration> constants;            ///< In __constant__ memory, with their namespaces.
-  std::map<std::string, std::string> aliases;    ///< From typedef and using.
+  std::vector<KernelOutline> kernels;            ///< The kernels that are defined, not just declared.
+  std::vector<MacroOutline> macros;              ///< The macros without arguments, each listed once.
+  std::vector<Declaration> constants;            ///< The __constant__ variables, with qualified names.
+  std::map<std::string, std::string> aliases;    ///< The type names that typedef and using declare.
   std::map<std::string, std::string> variables;  ///< The initializers of variables outside functions.
-  /// Identifiers that are used, and never defined, declared or assigned. Built-in ones are among them.
+  /// The identifiers that are used but never defined, declared or assigned. They include CUDA's built-in
+  /// ones.
   std::vector<std::string> undeclared;
 };
 

@@ -18,7 +18,7 @@ std::span<const EmbeddedFile> schema_files();
 
 namespace {
 
-/// A JSON object or list with an item on each line.
+/// Formats a JSON object or list with one item per line.
 std::string block_of(char opening, const std::vector<std::string>& items) {
   const char closing = opening == '{' ? '}' : ']';
   return items.empty() ? std::string{opening, closing}
@@ -43,7 +43,7 @@ class StarterWriter {
 
     std::vector<std::string> sizes;
     sizes.reserve(dimensions_.size());
-    // About four million elements in all.
+    // The dimensions get defaults whose product is about four million elements.
     for (const std::string& name : dimensions_)
       sizes.push_back(
           fmt::format("{}: {}", to_json(name), 1 << std::max<std::size_t>(22 / dimensions_.size(), 1)));
@@ -115,7 +115,7 @@ class StarterWriter {
     writes_ |= !parameter.is_const;
     const std::string count =
         joined(dimensions_, " * ") + (layout.components > 1 ? fmt::format(" * {}", layout.components) : "");
-    // Small integers, since the kernel may use them as indices.
+    // The values are small integers, because the kernel may use them as indices.
     arguments_.push_back(fmt::format(R"({}"role": "{}", "type": {}, "count": {}{}}})", start,
                                      parameter.is_const ? "input" : "inout", type, to_json(count),
                                      is_float(layout.type) ? "" : R"(, "fill": {"random": [0, 2]})"));
@@ -164,11 +164,11 @@ class StarterWriter {
   std::set<std::string> argument_names_;
   std::vector<std::string> dimensions_;
   std::map<const Declaration*, std::string> dimension_of_;
-  std::vector<std::string> constraints_, arguments_;  ///< As JSON.
+  std::vector<std::string> constraints_, arguments_;  ///< Each item is JSON text.
   bool writes_ = false;
 };
 
-/// The source's own outline, and what its local headers add.
+/// Returns the source's outline, with the declarations from its local headers added.
 SourceOutline outline_with_headers(const std::string& source, const SpecFolder& folder) {
   if (!folder.find(source)) throw InputError(fmt::format("there is no file '{}'", source));
   const JsonNode path{.kind = JsonKind::String, .text = source, .line = 1, .column = 1};

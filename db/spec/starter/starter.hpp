@@ -1,5 +1,9 @@
 #pragma once
 
+// This folder drafts a spec from a CUDA source, for `warptune init`. outline_source scans the source into a
+// SourceOutline without compiling it. StarterParameters guesses the parameters and the launch shape from that
+// outline, and make_starter adds the arguments and writes the JSON. Any thread may call these functions.
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,18 +14,18 @@ namespace warptune {
 
 inline constexpr std::string_view schema_file_name = "warptune.schema.json";
 
-/// The JSON Schema of a spec.
+/// Returns the JSON Schema for spec files.
 std::string_view spec_schema();
 
-/// A first spec for a kernel, guessed from its signature and macros.
+/// A draft of a kernel's spec, which is guessed from the kernel's signature and macros.
 struct Starter {
   std::string kernel;
-  std::string json;                 ///< Indented, and accepted by parse_spec.
-  std::vector<std::string> advice;  ///< What was guessed, for the user to check.
+  std::string json;                 ///< The spec as indented JSON, which parse_spec accepts.
+  std::vector<std::string> advice;  ///< The guesses that the user should check.
 };
 
-/// `source` is a path in `folder`, where the spec will lie. An empty `kernel` takes the source's first.
-/// Throws InputError.
+/// Drafts a spec for `kernel`, or for the source's first kernel if that is empty. `source` is a path relative
+/// to `folder`, in which the spec will be saved. Throws InputError.
 Starter make_starter(const std::string& source, const std::string& kernel, const SpecFolder& folder);
 
 }  // namespace warptune

@@ -7,16 +7,18 @@
 
 #include "db/base/error.hpp"
 #include "db/base/letter_case.hpp"
+#include "db/base/precondition.hpp"
 #include "db/base/words.hpp"
 #include "db/spec/job.hpp"
 
 namespace warptune {
 namespace {
 
-/// How many macros deep a constant is followed.
-constexpr int deepest_definition = 4;
+/// A constant is followed through at most this many definitions.
+constexpr int max_definition_depth = 4;
 
-/// Ignores case. To match only at an end, callers put ^ before or $ after both the name and the part.
+/// Returns whether the name contains any of the parts, ignoring case. To match only at the start or the end,
+/// callers put ^ before or $ after both the name and the part.
 template <class... Parts>
 bool has_any(const std::string& name, Parts... parts) {
   const std::string lower = lower_case(name);
@@ -27,7 +29,7 @@ bool names_second_axis(const std::string& name) {
   return has_any(name + "$", "y$", "rows$", "height$", "_h$");
 }
 
-/// In capitals, and not one of CUDA's or C's.
+/// Returns whether the name is in capitals and is not one that CUDA or C defines.
 bool looks_like_own_macro(const std::string& name) {
   const bool capitals = std::ranges::none_of(name, [](unsigned char c) { return std::islower(c) != 0; });
   return capitals && !has_any("^" + name + "$", "^_", "^cuda", "^m_", "_max$", "_min$", "_epsilon$", "^null$",
@@ -63,7 +65,7 @@ std::optional<std::int64_t> StarterParameters::integer_in(const std::string& tex
                                 : variable != outline_.variables.end() ? variable->second
                                                                        : "";
       const auto value =
-          depth < deepest_definition && scope.size() < 4 ? integer_in(inner, depth + 1) : std::nullopt;
+          depth < max_definition_depth && scope.size() < 4 ? integer_in(inner, depth + 1) : std::nullopt;
       if (!value) return std::nullopt;
       scope.set(name, *value);
     }
@@ -78,7 +80,7 @@ void StarterParameters::add_parameter(const std::string& name, std::optional<std
   const bool sizes_block = has_any(name, "block", "threads") && !has_any(name, "blocks");
   const bool sizes_tile =
       sizes_block || has_any("^" + name + "$", "^tile$", "^tile_size$", "tile_dim", "tile_width");
-  // Kernel Tuner's tile_size_x counts a thread's outputs, and TILE_M a block's.
+  // A name like Kernel Tuner's tile_size_x counts one thread's outputs, while TILE_M counts a block's.
   const bool is_tile_side = name.starts_with("TILE") && !name.starts_with("TILE_SIZE_");
   const std::int64_t usual = given.value_or(sizes_tile && axes() == 1    ? 256
                                             : sizes_tile || is_tile_side ? 16
@@ -102,7 +104,7 @@ void StarterParameters::add_macros() {
   constexpr std::size_t max_parameters = 64;
   std::vector<std::string> fixed, missing;
   for (const MacroOutline& macro : outline_.macros) {
-    const auto value = integer_in(macro.replacement, deepest_definition);
+    const auto value = integer_in(macro.replacement, max_definition_depth);
     const bool sizes_symbol = std::ranges::any_of(outline_.constants, [&](const Declaration& constant) {
       return joined(constant.extents).find(macro.name) != std::string::npos;
     });
@@ -117,7 +119,7 @@ void StarterParameters::add_macros() {
           fmt::format("{}: {}", to_json(macro.name), to_json(literal_text(macro.replacement))));
     }
   }
-  // Such a source keeps its own values unless it is told that a tuner gives them.
+  // A source that tests the macro kernel_tuner uses its own values unless that macro is defined.
   if (std::ranges::any_of(outline_.macros, &MacroOutline::for_kernel_tuner))
     defines_.emplace_back(R"("kernel_tuner": 1)");
   for (const std::string& name : outline_.undeclared) {
@@ -185,6 +187,7 @@ std::string StarterParameters::block_size(bool second) {
 }
 
 StarterParameters::LaunchShape StarterParameters::geometry(const std::vector<std::string>& dimensions) {
+  precondition(!dimensions.empty(), "the problem has a dimension");
   std::vector<std::string> block{block_size(false)};
   std::vector<std::string> grid{fmt::format("ceil_div({}, {})", joined(dimensions, " * "), block[0])};
   if (axes() == 2) {

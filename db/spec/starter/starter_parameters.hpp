@@ -11,33 +11,34 @@
 
 namespace warptune {
 
-/// The part of a starter spec that is guessed from names: what to tune, and how that shapes the launch.
+/// Guesses from the names in a source which parameters to tune, and how the grid and block depend on them.
 class StarterParameters {
  public:
   struct LaunchShape {
-    std::vector<std::string> grid, block;  ///< Expressions.
+    std::vector<std::string> grid, block;  ///< Each item is the text of an expression.
   };
 
-  /// All three must outlive it. It adds to `advice`.
+  /// All three arguments must outlive this object, which appends its guesses to `advice`.
   StarterParameters(const SourceOutline& outline, const KernelOutline& kernel,
                     std::vector<std::string>& advice);
 
-  /// A name like `wanted` that expressions can use and nothing else has.
+  /// Returns a name like `wanted` that is valid in expressions and is not yet in use.
   std::string unique_name(std::string wanted);
 
-  /// The value of a constant expression in C, if ours reads it the same way.
+  /// Evaluates a constant C expression, if it means the same as a spec's expression.
   std::optional<std::int64_t> integer_in(const std::string& text, int depth = 0) const;
 
-  /// A thread for each element of a problem with these dimensions, at least one. May add parameters.
+  /// Returns a launch shape with one thread per element of the problem, which must have at least one
+  /// dimension. This may add parameters.
   LaunchShape geometry(const std::vector<std::string>& dimensions);
 
-  /// The kernel's name with its template arguments, as a text template.
+  /// Returns the kernel's name with its template arguments, in the form of a TextTemplate.
   const std::string& launched() const { return launched_; }
 
-  /// The label that stands for each of the template's type parameters.
+  /// Returns the label that stands for each of the template's type parameters.
   const std::map<std::string, std::string>& type_labels() const { return type_labels_; }
 
-  /// Members of the spec's objects of these names, as JSON.
+  /// These return the members of the spec's objects "defines", "labels" and "parameters", as JSON text.
   const std::vector<std::string>& defines() const { return defines_; }
   const std::vector<std::string>& labels() const { return labels_; }
   const std::vector<std::string>& parameters() const { return parameters_; }
@@ -48,7 +49,7 @@ class StarterParameters {
   std::string template_arguments();
   std::size_t axes() const;
 
-  /// A parameter that seems to size the block along an axis, or else a new one.
+  /// Returns a parameter that appears to be the block's size along an axis. Adds one if there is none.
   std::string block_size(bool second);
 
   const SourceOutline& outline_;

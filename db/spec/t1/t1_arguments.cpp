@@ -23,7 +23,7 @@ class T1ArgumentReader {
     }
   }
 
-  /// `assume_written`: whether an array that says nothing about its access is an output.
+  /// Reads one argument. With `assume_written`, an array that does not state its access counts as an output.
   void read(const Field& field, bool assume_written, Launch& launch) {
     field.refuse_misspelled(spec_keys::words("Name", "Type", "TypeSize", "MemoryType", "MemType", "Size",
                                              "AccessType", "FillType", "FillValue", "DataSource", "Output"));
@@ -91,7 +91,7 @@ class T1ArgumentReader {
  private:
   static ElementLayout layout_of(const Field& field) {
     const Field type = field.at("Type");
-    // In T1, this is a vector of 16 floats, as in OpenCL.
+    // In T1, as in OpenCL, float16 is a vector of 16 floats and not a half.
     if (type.text() == "float16") return {ElementType::F32, 16};
     if (type.text() == "custom") return {ElementType::U8, field.at("TypeSize").integer(1)};
     const auto layout = parse_element_layout(type.text());
@@ -99,7 +99,8 @@ class T1ArgumentReader {
     return *layout;
   }
 
-  /// An array with a stated fill starts from it, because its kernel may add to it or leave parts alone.
+  /// Makes the array an output. If it has a fill, it starts with those contents, because the kernel may add
+  /// to it or write only parts of it.
   static void make_compared(Argument& argument, const Field& field) {
     const bool starts_filled =
         field.find("FillType") || field.find("FillValue") || field.text_or("AccessType") != "WriteOnly";
@@ -114,7 +115,8 @@ class T1ArgumentReader {
     return value;
   }
 
-  /// The text with max(p) and min(p) worked out over all of the values of a parameter p.
+  /// Returns the field's text with max(p) and min(p) replaced by the largest and smallest value of parameter
+  /// p.
   std::string with_extremes(const Field& field) const {
     const std::string& source = field.spelling();
     const std::vector<SourceToken> code = scan_words(source);
@@ -135,7 +137,7 @@ class T1ArgumentReader {
     return text.append(copied, source.data() + source.size());
   }
 
-  /// C's tokens, except that // divides.
+  /// Splits the text into tokens as C would, except that // is a division and not a comment.
   static std::vector<SourceToken> scan_words(std::string_view text) {
     std::vector<SourceToken> tokens;
     for (const std::string_view piece : split_trimmed(text, '/')) {
@@ -146,7 +148,7 @@ class T1ArgumentReader {
     return tokens;
   }
 
-  /// An expression that is the same for every candidate.
+  /// Reads an expression that must have the same value for every candidate.
   Expression fixed(const Field& field, AllowedNames allowed = AllowedNames::Problem) const {
     Expression expression{with_extremes(field), fixed_, field.place()};
     context_.names.check(expression, allowed);
@@ -169,7 +171,7 @@ class T1ArgumentReader {
     context_.names.check(launch.shared_bytes, AllowedNames::All);
   }
 
-  /// FillValue, if it is positive, is the top of the range.
+  /// Reads a random fill. If FillValue is positive, it is the upper end of the range.
   Fill random_fill(const Field& field, ElementLayout layout) const {
     const auto top = field.find("FillValue");
     const double high = top ? fixed(*top).number({}) : 0;
@@ -200,7 +202,7 @@ class T1ArgumentReader {
   const SourceGatherer& sources_;
   T1Context& context_;
   Constants fixed_;            ///< The file's constants, and the parameters that have one value.
-  std::vector<Field> fields_;  ///< Of each of the spec's arguments.
+  std::vector<Field> fields_;  ///< The field that each of the spec's arguments was read from.
 };
 
 }  // namespace

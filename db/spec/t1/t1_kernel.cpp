@@ -12,14 +12,14 @@ namespace {
 
 constexpr auto axis_names = spec_keys::words("X", "Y", "Z");
 
-/// A template that expands to `text`.
+/// Escapes the braces in `text`, so that it expands to itself as a TextTemplate.
 std::string with_plain_braces(std::string_view text) {
   std::string escaped;
   for (const char c : text) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
   return escaped;
 }
 
-/// Options that nvcc takes but NVRTC does not, or that would tie the code to one GPU.
+/// Returns whether an option is one that only nvcc accepts, or one that would tie the code to one GPU.
 bool is_ignored_option(std::string_view option) {
   constexpr auto starts =
       spec_keys::words("-O0", "-O1", "-O2", "-O3", "-Xcompiler", "--compiler-options", "-ccbin", "-arch",
@@ -42,7 +42,8 @@ void read_t1_options(const Field& kernel, SourceGatherer& sources, T1Context& co
   }
 }
 
-/// Parameters among the template arguments of a name, as in "scale<TILE>", stand for their values.
+/// Reads the kernel's name. A parameter among its template arguments, as in "scale<TILE>", expands to its
+/// value.
 TextTemplate t1_kernel_name(const Field& field, const SourceGatherer& sources, Spec& spec) {
   const std::string name = with_plain_braces(field.text());
   std::string text;
@@ -83,7 +84,8 @@ std::array<Expression, 3> t1_grid(const Field& kernel, const std::array<Expressi
   }
   std::array<Expression, 3> grid;
   const std::vector<Field> problem = kernel.items_of("ProblemSize");
-  // Where a file has both, its GlobalSize is often left over from another kernel.
+  // Divisors take precedence over GlobalSize, which in files with both is often left over from another
+  // kernel.
   if (!problem.empty() && (divisors != decltype(divisors){} || !kernel.find("GlobalSize"))) {
     for (std::size_t axis = 0; axis < std::min(problem.size(), grid.size()); ++axis) {
       grid[axis] = blocks_over(context.read(problem[axis]),
@@ -100,7 +102,8 @@ std::array<Expression, 3> t1_grid(const Field& kernel, const std::array<Expressi
   return grid;
 }
 
-/// Kernels that were written for Kernel Tuner count on macros that it always defines.
+/// Defines the macros that Kernel Tuner always defines, because kernels that were written for it rely on
+/// them.
 void add_kernel_tuner_macros(const Launch& launch, const SourceGatherer& sources, Spec& spec) {
   const auto define = [&](const std::string& name, const Expression& value) {
     const auto mentions = [&](const auto& file) { return file.second.find(name) != std::string::npos; };
@@ -127,7 +130,7 @@ void read_t1_kernel(const Field& kernel, const SpecFolder& folder, T1Context& co
   Spec& spec = context.spec;
   SourceGatherer sources{folder};
   read_t1_options(kernel, sources, context);
-  // Published collections keep their T1 files one folder below the sources.
+  // The parent folder is searched too, because published collections keep their T1 files below the sources.
   spec.source = sources.add_source(kernel.at("KernelFile"), "..");
   spec.files = sources.take_files();
 

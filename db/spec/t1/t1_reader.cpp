@@ -16,14 +16,14 @@ namespace {
 
 using spec_keys::words;
 
-/// No expression in a T1 file depends on the GPU, so any one serves.
+/// No expression in a T1 file depends on the GPU, so any GPU will do for evaluating them.
 Gpu any_gpu() { return typical_gpu(90); }
 
 std::string t1_name(const Field& root, const std::string& default_name) {
   const auto kernel = root.find("KernelSpecification");
   const auto field = kernel ? kernel->find("KernelName") : std::nullopt;
   if (!field) return default_name;
-  // Kernel Tuner's recordings go by this name too.
+  // Kernel Tuner's caches use this name too, so imported results and tuned ones get the same kernel name.
   const std::string name = read_kernel_name(*field);
   return name.substr(0, name.find('<', 1));
 }
@@ -78,7 +78,7 @@ void read_t1_parameter(const Field& field, T1Context& context) {
   add_parameter(field.at("Name"), std::move(parameter), context.spec, context.names);
 }
 
-/// Makes a fixed ProblemSize a constant, and returns it. Nothing if it depends on parameters.
+/// Adds ProblemSize to the constants and returns it. Returns an empty list if it depends on parameters.
 std::vector<Value> read_t1_problem_size(const Field& field, const Field& parameters, T1Context& context) {
   Constants constants = context.constants;
   for (const Field& parameter : parameters.items()) {
@@ -95,8 +95,8 @@ std::vector<Value> read_t1_problem_size(const Field& field, const Field& paramet
   return sizes;
 }
 
-/// The sizes get the names that `import` gives them. A file's scalar arguments do not follow them, so a
-/// constraint holds them where they are.
+/// Adds the sizes as dimensions, with the names that `import` gives them. A constraint keeps them at these
+/// values, because the file's scalar arguments would not change with them.
 void add_t1_dimensions(const Field& field, const std::vector<Value>& sizes, T1Context& context) {
   std::string unchanged;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -141,7 +141,7 @@ void read_t1_search(const Field& search, T1Context& context) {
   }
 }
 
-/// Each entry is a limit, so the tightest of a kind counts.
+/// Reads the budget. Each entry is a limit, so the smallest one of each kind applies.
 void read_t1_budget(const Field& budget, Spec& spec) {
   budget.refuse_misspelled(words("Type", "BudgetValue"));
   const Field amount = budget.at("BudgetValue");
@@ -166,7 +166,8 @@ bool can_launch(const Spec& spec, const Config& config) {
   return is_legal(spec, any_gpu(), default_problem(spec), config);
 }
 
-/// The default is the reference, but T1 defaults are optional and often break the file's own conditions.
+/// Replaces an illegal default configuration with a legal one. The default serves as the reference, but T1's
+/// defaults are optional and often break the file's own conditions.
 void repair_t1_defaults(const Field& root, T1Context& context) {
   constexpr std::size_t max_tries = 50'000;
   Spec& spec = context.spec;

@@ -1,5 +1,9 @@
 #pragma once
 
+// This folder reads T1 files, the format in which Kernel Tuner and KTT describe tuning problems, into a Spec.
+// read_t1 reads the space, the search and the budget. It calls read_t1_kernel for the source and the launch,
+// which calls read_t1_arguments. All three fill in one T1Context. Any thread may call read_t1.
+
 #include <functional>
 #include <string>
 
@@ -12,29 +16,29 @@ namespace warptune {
 /// Receives one line for each part of a T1 file that was ignored or replaced.
 using NoteSink = std::function<void(std::string_view)>;
 
-/// Whether a file is in T1, the format for tuning problems that Kernel Tuner and KTT share.
+/// Returns whether a parsed file is in the T1 format.
 bool is_t1(const Field& root);
 
-/// A fault in the space, the search or the budget throws InputError. One in the kernel's description only
-/// sets Spec::unsupported.
+/// Reads a T1 file. An error in its space, search or budget throws InputError. An error in its description of
+/// the kernel only sets Spec::unsupported, so that the space can still be counted.
 Spec read_t1(const Field& root, const std::string& default_name, const SpecFolder& folder,
              const NoteSink& note);
 
-/// What the readers of a T1 file's parts share.
+/// The state that the readers of a T1 file's sections share.
 struct T1Context {
   Spec spec;
   NameTable names;
   Constants constants;
   NoteSink note;
 
-  /// An expression with the file's constants put in, and its names checked.
+  /// Parses an expression, replaces the file's constants in it and checks its names.
   Expression read(const Field& field) const;
 };
 
-/// The source, options, arguments and launch in a KernelSpecification. Throws InputError.
+/// Reads the source, options, arguments and launch from a KernelSpecification. Throws InputError.
 void read_t1_kernel(const Field& kernel, const SpecFolder& folder, T1Context& context);
 
-/// Adds the arguments and the reference to the spec. `launch` gets their names and their shared memory.
+/// Adds the arguments and the reference to the spec. Adds the arguments' names and shared memory to `launch`.
 void read_t1_arguments(const Field& kernel, const SourceGatherer& sources, T1Context& context,
                        Launch& launch);
 

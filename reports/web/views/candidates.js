@@ -1,4 +1,4 @@
-// The sortable, filterable table of candidates.
+// The view Candidates is a table that can be sorted and filtered.
 
 const ROWS_ON_A_PAGE = 50;
 
@@ -82,7 +82,7 @@ function candidatesFinding({ best, bestName, tried }, table) {
   return `${sentence}, with ${counted(table.registers.at(row), "register")} and ${spills}${occupancy}.`;
 }
 
-/** Each has a `key` for filters, where its values count after division by `scale`. */
+/** Returns the columns. Filters name one by its `key`, and compare its values divided by `scale`. */
 function candidateColumns(table) {
   const column = (title, data, format, scale) => ({
     title,

@@ -1,4 +1,4 @@
-// Before and after.
+// The view "Before and after" shows how winners and candidates changed between two databases or runs.
 
 function changesView({ comparison }) {
   const { before } = document.body.dataset;

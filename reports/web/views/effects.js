@@ -1,4 +1,4 @@
-// Each parameter's effect, and the textbook variants against the winner.
+// The view "What matters" shows each parameter's effect, and compares the spec's variants with the winner.
 
 function mattersView(report, study) {
   const { ranked } = study.effects;

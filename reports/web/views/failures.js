@@ -1,4 +1,4 @@
-// Failures by cause, with their messages.
+// The view Failures groups the failures by cause, and shows their messages.
 
 function failuresView(report, study) {
   return [finding(study.failures.finding), study.failures.causes.map(causeCard), failuresElsewhere(report, study)];

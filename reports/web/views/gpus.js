@@ -1,4 +1,4 @@
-// GPUs side by side, and what one's winner loses on another.
+// The view GPUs shows the winners side by side, and how much slower each is on the other GPUs.
 
 function gpusView(report, study) {
   const group = report.portability.find(({ studies }) => studies.includes(study));

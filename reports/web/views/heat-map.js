@@ -1,6 +1,6 @@
-// The best time at each pair of values of two parameters.
+// Draws a heat map of the best time for each pair of values of two parameters.
 
-/** For each pair of positions, the first row that has it, which is the fastest. */
+/** Finds, for each pair of values, the first row that has it. That row is the fastest. */
 function bestRows(table, down, across) {
   const cells = down.values.map(() => across.values.map(() => null));
   for (let row = table.count - 1; row >= 0; row--) cells[down.positions[row]][across.positions[row]] = row;
@@ -49,7 +49,7 @@ function heatMap(table, down, across) {
   ];
 }
 
-/** The two that matter most, among those that are active together. */
+/** Picks the two parameters to show first: those with the largest effects that are active together. */
 function openingPair(table, choices) {
   const leading = choices.slice(0, 6);
   const pairs = leading.flatMap((across, i) => leading.slice(0, i).map((down) => [down, across]));

@@ -1,4 +1,4 @@
-// The spread of all candidates, the search's progress, time against energy, and the runs behind them.
+// The view Search shows the distribution of times, the search's progress, time against energy, and the runs.
 
 function searchView(report, study) {
   return [finding(study.distribution.finding), distributionCard(study), progressCard(study), energyCard(study), runsCard(study)];

@@ -1,4 +1,4 @@
-// Bandwidth against problem size; time, for a kernel that states no payload.
+// The view Sizes plots bandwidth against problem size, or time if the kernel's spec gives no bytes.
 
 function sizesView(report, study) {
   const kernel = report.scaling.find(({ studies }) => studies.includes(study));

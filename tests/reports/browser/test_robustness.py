@@ -64,7 +64,7 @@ def test_charts_follow_the_theme_and_print_is_light(make_report, visit):
     assert page.evaluate(text) == printed_text != dark_text
 
 
-def test_tables_stand_in_where_the_build_has_no_chart_library(make_report, visit):
+def test_tables_replace_charts_in_a_build_without_the_chart_library(make_report, visit):
     file = make_report("full.db")
     html, removed = re.subn(r"<script>\n.*?</script>", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)
     assert removed == 1
