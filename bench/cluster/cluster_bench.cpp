@@ -7,12 +7,12 @@
 #include <ctime>
 
 #include "db/spec/format/builtin.hpp"
-#include "tuner/cluster/remote_station.hpp"
-#include "tuner/cluster/station_server.hpp"
+#include "tuner/backend/group/gpu_group.hpp"
+#include "tuner/backend/mpi/backend_server.hpp"
+#include "tuner/backend/mpi/remote_backend.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/replay/recorded_searches.hpp"
 #include "tuner/replay/replay_evaluator.hpp"
-#include "tuner/tuning/crew.hpp"
 #include "tuner/tuning/search_loop.hpp"
 
 namespace warptune {
@@ -21,9 +21,9 @@ namespace {
 constexpr std::size_t compilers_of_a_rank = 4;
 
 /// Replays a recording, and sleeps so that the replay's clock runs `speed` times as fast as the real one.
-class SleepingRig final : public Rig {
+class SleepingEvaluator final : public TaskEvaluator {
  public:
-  SleepingRig(const RecordedSpace& recorded, double speed)
+  SleepingEvaluator(const RecordedSpace& recorded, double speed)
       : replay_(recorded, compilers_of_a_rank), speed_(speed) {}
 
   /// Returns as many candidates as a real GPU with this many compilers keeps in flight.
@@ -44,13 +44,12 @@ class SleepingRig final : public Rig {
   void cancel() override { replay_.cancel(); }
   double now_s() const override { return steady_s() - start_s_; }
   void note_best(double /*time_us*/) override {}
-  Caveats conditions() override { return {}; }
-  std::vector<Result> verify(const std::vector<Config>&, const Problem&) override { no_finals(); }
-  Samples sample(const std::vector<Config>&, int) override { no_finals(); }
-  double energy_j(const Config&) override { no_finals(); }
+  Caveats conditions() const override { return {}; }
+  std::vector<FinalsAnswer> answer(const FinalsRequest& /*request*/) override {
+    throw Error("a recording has no finals");
+  }
 
  private:
-  [[noreturn]] static void no_finals() { throw Error("a recording has no finals"); }
   void catch_up() { replay_.advance_clock(std::max(now_s() * speed_ - replay_.now_s(), 0.0)); }
 
   ReplayEvaluator replay_;
@@ -58,20 +57,20 @@ class SleepingRig final : public Rig {
   double start_s_ = steady_s();
 };
 
-class SleepingStation final : public Station {
+class SleepingBackend final : public GpuBackend {
  public:
-  SleepingStation(RecordedSpace recorded, double speed) : recorded_(std::move(recorded)), speed_(speed) {}
+  SleepingBackend(RecordedSpace recorded, double speed) : recorded_(std::move(recorded)), speed_(speed) {}
 
-  const StationInfo& info() override { return info_; }
+  const BackendInfo& info() override { return info_; }
   std::int64_t free_bytes() override { return 0; }
-  std::unique_ptr<Rig> open(const Task& /*task*/) override {
-    return std::make_unique<SleepingRig>(recorded_, speed_);
+  std::unique_ptr<TaskEvaluator> open(const Task& /*task*/) override {
+    return std::make_unique<SleepingEvaluator>(recorded_, speed_);
   }
 
  private:
   RecordedSpace recorded_;
   double speed_;
-  StationInfo info_;
+  BackendInfo info_;
 };
 
 /// A strategy that repeats the points of an earlier search, in the same order.
@@ -91,21 +90,22 @@ class Rerun final : public Strategy {
   std::deque<Point> points_;
 };
 
-double search_s(const Space& space, Strategy& strategy, Rig& rig, std::size_t evaluations,
+double search_s(const Space& space, Strategy& strategy, TaskEvaluator& evaluator, std::size_t evaluations,
                 std::deque<Point>& tried) {
   const double start_s = steady_s();
-  run_search(space, strategy, rig, {.max_evals = evaluations}, {.on_results = [&](std::span<Result> results) {
+  run_search(space, strategy, evaluator, {.max_evals = evaluations},
+             {.on_results = [&](std::span<Result> results) {
                for (const Result& result : results) tried.push_back(space.locate(result.config).value());
              }});
   return steady_s() - start_s;
 }
 
 void lead(Cluster& cluster, const RecordedSpace& recorded, std::size_t evaluations, double speed) {
-  std::vector<std::unique_ptr<Station>> stations = remote_stations(cluster, [] { return false; });
-  stations.insert(stations.begin(), std::make_unique<SleepingStation>(recorded, speed));
-  const CrewNotices give_up{.station_word = "rank",
-                            .on_loss = [](const std::string& text) { throw Error(text); }};
-  const std::unique_ptr<Station> all = std::move(group_by_model(std::move(stations), give_up).at(0));
+  std::vector<std::unique_ptr<GpuBackend>> backends = remote_backends(cluster, [] { return false; });
+  backends.insert(backends.begin(), std::make_unique<SleepingBackend>(recorded, speed));
+  const GroupNotices give_up{.member_noun = "rank",
+                             .on_loss = [](const std::string& text) { throw Error(text); }};
+  const std::unique_ptr<GpuBackend> all = std::move(group_by_model(std::move(backends), give_up).at(0));
   // A task needs a spec to send to the other ranks. They ignore it, so any built-in one will do.
   const Task task{.spec = std::make_shared<const Spec>(builtin_spec(builtin_names().at(0)).value())};
 
@@ -114,9 +114,9 @@ void lead(Cluster& cluster, const RecordedSpace& recorded, std::size_t evaluatio
   const double together_s =
       search_s(space, *make_strategy("auto", space, 0), *all->open(task), evaluations, tried);
   Rerun rerun(std::exchange(tried, {}));
-  SleepingRig alone(recorded, speed);
+  SleepingEvaluator alone(recorded, speed);
   const double alone_s = search_s(space, rerun, alone, evaluations, tried);
-  const int ranks = cluster.seat().ranks;
+  const int ranks = cluster.placement().ranks;
   fmt::print(
       "{} candidates at {} times the recorded speed: {:.2f} s on 1 rank, {:.2f} s on {}; efficiency "
       "{:.1f}%\n",
@@ -132,15 +132,15 @@ void run_benchmark(const std::vector<std::string>& words) {
   }
   const RecordedSpace recorded(select_search(load_searches(words[0], ""), {}, words[0]));
   if (!recorded.has_durations()) throw InputError(words[0] + " has no durations");
-  if (cluster->seat().rank == 0)
+  if (cluster->placement().rank == 0)
     return lead(*cluster, recorded, static_cast<std::size_t>(evaluations), speed);
 
   const double start_s = steady_s();
   const std::clock_t start = std::clock();
-  serve_station(
-      *cluster, [&](const InterruptCheck&) { return std::make_unique<SleepingStation>(recorded, speed); },
+  serve_backend(
+      *cluster, [&](const InterruptCheck&) { return std::make_unique<SleepingBackend>(recorded, speed); },
       [] { return false; });
-  if (cluster->seat().rank == 1) {
+  if (cluster->placement().rank == 1) {
     fmt::print("rank 1 used {:.1f}% of a processor\n",
                100 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / (steady_s() - start_s));
   }

@@ -13,6 +13,20 @@ struct TimingThresholds {
   double tie_margin = 0.004;
   /// Two cards of one model differ by about this much.
   double between_cards_margin = 0.02;
+  /// A time must be better by this factor to count as a gain that is worth searching for.
+  double real_gain = 1.01;
+  /// After a change of toolchain, candidates have kept their order if their slowdowns agree within this
+  /// factor.
+  double same_order_factor = 1.04;
+
+  // Timeouts and polling.
+
+  /// The timeout of a run that there is no other run to compare with yet.
+  double first_run_timeout_s = 60;
+  /// Later runs may take this many times as long as the reference or the default.
+  double timeout_factor = 30;
+  /// The GPU is checked this often for throttling and for other processes.
+  double conditions_poll_s = 1;
 
   // Sampling a candidate during the search.
 
@@ -34,6 +48,24 @@ struct TimingThresholds {
   double settled_width = 0.01;
   /// Sampling stops once the samples add up to this time.
   double max_sampling_us = 5000;
+
+  // The finals.
+
+  /// Candidates within this factor of the best time enter the finals. A slower one can still use less energy.
+  double finals_reach = 1.03, energy_finals_reach = 1.3;
+  /// The limits of a race's usual duration, and the duration that a close race may take.
+  double min_race_s = 0.06, max_race_s = 2, close_race_s = 0.4;
+  /// The time that is set aside for verifying the finalists of a short job.
+  double finals_verification_s = 0.05;
+  /// The minimum number of rounds in each stage of a race. It is lower if all jobs take `long_job_us` or
+  /// more.
+  int min_rounds = 8, min_rounds_of_long_jobs = 3;
+  double long_job_us = 1000;
+  /// A run is `unstable` if the winner's time drifts by this much, or if its confidence interval is this
+  /// wide.
+  double unstable_drift = 0.03, unstable_width = 0.05;
+  /// A run is `too_short` if the winner is within this factor of an empty kernel.
+  double too_short_factor = 1.25;
 
   // The worker's timer.
 
@@ -63,6 +95,8 @@ struct TimingThresholds {
   double energy_counter_timeout_us = 5'000'000;
   /// About this much work is queued between two readings of the counter.
   double energy_batch_us = 4000;
+  /// Smaller differences in energy count as ties.
+  double energy_tie_margin = 0.02;
 };
 
 inline constexpr TimingThresholds timing_thresholds;

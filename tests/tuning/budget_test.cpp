@@ -9,34 +9,33 @@
 namespace warptune {
 namespace {
 
-/// Every candidate takes the same time, which keeps the most of them in the finals.
-class EvenRig final : public Rig {
+/// Gives every candidate the same time, so that as many as possible enter the finals.
+class UniformEvaluator final : public TaskEvaluator {
  public:
-  EvenRig(double job_s, CacheMode cache, double& clock_s) : job_s_(job_s), cache_(cache), clock_s_(clock_s) {}
+  UniformEvaluator(double job_s, CacheMode cache, double& clock_s)
+      : job_s_(job_s), cache_(cache), clock_s_(clock_s) {}
 
   std::size_t capacity() const override { return 1; }
   void submit(const Config& config) override { next_ = config; }
   std::vector<Result> collect(double /*wait_s*/) override {
-    verify({next_}, {});
-    return {{.config = next_, .timing = summarize(sample({next_}, 2).times_us[0])}};
+    clock_s_ += job_s_;
+    return {{.config = next_,
+             .timing = summarize(answer({FinalsRequest::Kind::Time, {next_}, {}, 2})[0].times_us)}};
   }
   void cancel() override {}
   double now_s() const override { return clock_s_; }
   void note_best(double /*time_us*/) override {}
-  std::vector<Result> verify(const std::vector<Config>& configs, const Problem& problem) override {
-    if (problem == Problem{} || problem == tuned) clock_s_ += job_s_ * static_cast<double>(configs.size());
-    return {};
+  std::vector<FinalsAnswer> answer(const FinalsRequest& request) override {
+    using enum FinalsRequest::Kind;
+    const auto count = static_cast<double>(request.configs.size());
+    const int runs_per_sample = cache_ == CacheMode::Warm && count > 1 ? 2 : 1;
+    if (request.kind == Verify && request.problem == tuned) clock_s_ += job_s_ * count;
+    if (request.kind == Time) clock_s_ += job_s_ * count * request.rounds * runs_per_sample;
+    if (request.kind == Energy) clock_s_ += 1.4 * count;
+    return {request.configs.size(),
+            {.times_us = std::vector<double>(request.rounds, job_s_ * 1e6), .energy_j = 1}};
   }
-  Samples sample(const std::vector<Config>& configs, int rounds) override {
-    const int runs_each = cache_ == CacheMode::Warm && configs.size() > 1 ? 2 : 1;
-    clock_s_ += job_s_ * static_cast<double>(configs.size()) * rounds * runs_each;
-    return {{configs.size(), std::vector<double>(rounds, job_s_ * 1e6)}, {}};
-  }
-  double energy_j(const Config& /*config*/) override {
-    clock_s_ += 1.4;
-    return 1;
-  }
-  Caveats conditions() override { return {}; }
+  Caveats conditions() const override { return {}; }
 
   Problem tuned;
 
@@ -47,38 +46,60 @@ class EvenRig final : public Rig {
   Config next_;
 };
 
-class Budgets : public ::testing::Test, Station {
+class Budgets : public ::testing::Test, GpuBackend {
  protected:
-  /// The seconds that tuning takes.
+  /// Returns the seconds that tuning takes.
   double spent_s(double allowed_s, double job_s, CacheMode cache, Objective objective = Objective::Time) {
     const auto spec = std::make_shared<const Spec>(builtin_spec("transpose").value());
     const testing::ScratchDir folder;
     Store store(folder / "results.db", Store::Access::Write);
     job_s_ = job_s;
     clock_s_ = 0;
-    const Assignment assignment{.task = {spec, default_problem(*spec), cache, objective},
-                                .strategy = "random"};
-    outcome = tune_task(*this, {store, {}}, assignment, {allowed_s}, {});
+    const PlannedTask planned{.task = {spec, default_problem(*spec), {cache, objective}},
+                              .strategy = "random"};
+    outcome = tune_task(*this, {store, {}}, planned, {allowed_s}, {});
     EXPECT_EQ(outcome.end, SearchEnd::Budget);
     EXPECT_FALSE(outcome.finalists.empty());
     return clock_s_;
   }
 
-  TuneOutcome outcome;
+  TaskOutcome outcome;
 
  private:
-  const StationInfo& info() override { return info_; }
+  const BackendInfo& info() override { return info_; }
   std::int64_t free_bytes() override { return 0; }
-  std::unique_ptr<Rig> open(const Task& task) override {
-    auto rig = std::make_unique<EvenRig>(job_s_, task.cache, clock_s_);
-    rig->tuned = task.problem;
-    return rig;
+  std::unique_ptr<TaskEvaluator> open(const Task& task) override {
+    auto evaluator = std::make_unique<UniformEvaluator>(job_s_, task.settings.cache, clock_s_);
+    evaluator->tuned = task.problem;
+    return evaluator;
   }
 
-  StationInfo info_{.device = {.gpu = typical_gpu(90)}};
+  BackendInfo info_{.device = {.gpu = typical_gpu(90)}};
   double job_s_ = 0;
   double clock_s_ = 0;
 };
+
+TEST(TaskBudget, LeavesTheFinalsTheirShare) {
+  const TaskBudget budget{10};
+  EXPECT_DOUBLE_EQ(budget.search_s(1), 10 - 1 - 1.05);
+  EXPECT_DOUBLE_EQ(budget.search_s(9), 2.5) << "a late start still leaves a quarter";
+  EXPECT_DOUBLE_EQ(budget.reserved_s(8, 0.5), 0);
+  EXPECT_DOUBLE_EQ(budget.reserved_s(8, 3.05), 2);
+  EXPECT_DOUBLE_EQ(budget.reserved_s(8, 100), 4);
+}
+
+TEST(TaskBudget, GivesTheRaceATenthOfTheSearchWithinLimits) {
+  EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(0.1).usual_s, 0.06);
+  EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(0.1).max_s, 0.4);
+  EXPECT_DOUBLE_EQ(TaskBudget{1}.race_time(0.1).max_s, 0.15);
+  EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(5).usual_s, 0.5);
+  EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(600).usual_s, 2);
+}
+
+TEST(TaskBudget, EstimatesTheRemainingTimeFromTheRateSoFar) {
+  EXPECT_DOUBLE_EQ(TaskBudget{}.remaining_s(2, 10, 30), 6);
+  EXPECT_DOUBLE_EQ(TaskBudget{5}.remaining_s(2, 10, 30), 3);
+}
 
 TEST_F(Budgets, CoverTheFinalsOfLongJobs) {
   for (const CacheMode cache : {CacheMode::Cold, CacheMode::Warm}) {

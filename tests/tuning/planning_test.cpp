@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "db/spec/format/builtin.hpp"
-#include "tuner/tuning/check_sizes.hpp"
+#include "tuner/backend/workload_plan.hpp"
+#include "tuner/finals/check_sizes.hpp"
+#include "tuner/history/toolchain_change.hpp"
 #include "tuner/tuning/fit_memory.hpp"
-#include "tuner/tuning/retune.hpp"
-#include "tuner/tuning/workload_plan.hpp"
 
 namespace warptune {
 namespace {
@@ -25,17 +25,17 @@ TEST(CheckSizes, AreAsAwkwardAsTheConstraintsAllow) {
 
 TEST(FittingMemory, ShrinksOnlyASuggestedSize) {
   constexpr std::int64_t free_bytes = 300 << 20;
-  Assignment assignment{
+  PlannedTask planned{
       {std::make_shared<const Spec>(transposing()), parse_problem("8191x8193", transposing())}};
-  EXPECT_THAT([&] { fit_memory(assignment, typical_gpu(90), free_bytes); },
+  EXPECT_THAT([&] { fit_memory(planned, typical_gpu(90), free_bytes); },
               ::testing::ThrowsMessage<InputError>(::testing::ContainsRegex("needs 799 MiB.* 300 MiB free")));
-  assignment.may_shrink = true;
-  const Task task = fit_memory(assignment, typical_gpu(90), free_bytes).task;
+  planned.may_shrink = true;
+  const Task task = fit_memory(planned, typical_gpu(90), free_bytes).task;
   EXPECT_EQ(to_text(task.problem), "rows=4095,cols=2049,type=f32");
   EXPECT_LE(memory_needed(task, typical_gpu(90)), free_bytes / 2);
 }
 
-class Retuning : public ::testing::Test {
+class ToolchainChange : public ::testing::Test {
  protected:
   static Timing exactly(double us) { return {us, us, us, 9}; }
   static Space twenty_points() {
@@ -44,7 +44,7 @@ class Retuning : public ::testing::Test {
     return Space(configs);
   }
 
-  Retuning() {
+  ToolchainChange() {
     for (std::uint32_t i = 0; i < 20; ++i) history_.outdated[{i}] = exactly(10 + i);
     for (const Point& point : outdated_leaders(history_))
       history_.known[point] = exactly(2 * (10 + point[0]));
@@ -54,21 +54,21 @@ class Retuning : public ::testing::Test {
   History history_;
 };
 
-TEST_F(Retuning, AnUnmovedOrderKeepsTheRestAtTodaysSpeed) {
+TEST_F(ToolchainChange, WithTheSameOrderScalesTheOtherResults) {
   EXPECT_EQ(history_.known.size(), 8);
   EXPECT_TRUE(settle_outdated(history_, space_));
   EXPECT_EQ(history_.known.at({19}), exactly(58));
   EXPECT_TRUE(history_.priors.empty());
 }
 
-TEST_F(Retuning, AMovedOrderLeavesOnlyAGuide) {
+TEST_F(ToolchainChange, WithAnotherOrderLeavesOnlyAPrior) {
   history_.known[{0}] = exactly(30);
   EXPECT_FALSE(settle_outdated(history_, space_));
   EXPECT_EQ(history_.known.size(), 8);
   EXPECT_EQ(history_.priors.at(0).results.size(), 20);
 }
 
-TEST(Failures, AreGroupedWithoutTheirFigures) {
+TEST(Failures, AreGroupedWithoutTheirNumbers) {
   FailureTally tally;
   for (const char* message : {"got 5 of 'a' wrong: [3] is nan, not 1", "got 71 of 'a' wrong: [0] is 2, not 1",
                               "got 5 of 'b' wrong"}) {

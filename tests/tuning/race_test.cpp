@@ -1,4 +1,4 @@
-#include "tuner/tuning/race.hpp"
+#include "tuner/finals/race.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,20 +10,20 @@ namespace warptune {
 namespace {
 
 /// Races entrants of known speed under noise, on a clock that their samples move.
-class Track {
+class SimulatedRace {
  public:
-  Track(std::vector<double> true_us, double noise, unsigned seed)
+  SimulatedRace(std::vector<double> true_us, double noise, unsigned seed)
       : true_us_(std::move(true_us)), random_(seed), factor_(0, noise) {
     for (std::size_t i = 0; i < true_us_.size(); ++i)
       entrants.push_back({{{"id", std::int64_t(i)}}, true_us_[i]});
   }
 
   RaceResult run() {
-    const Sampler sample = [&](const std::vector<std::size_t>& who, int rounds) {
-      std::vector<std::vector<double>> times_us(who.size());
-      for (std::size_t i = 0; i < who.size(); ++i) {
-        for (int round = 0; round < rounds && true_us_[who[i]] > 0; ++round) {
-          times_us[i].push_back(true_us_[who[i]] * factor_(random_) * (1 + drift_per_s * spent_s));
+    const Sampler sample = [&](const std::vector<std::size_t>& indices, int rounds) {
+      std::vector<std::vector<double>> times_us(indices.size());
+      for (std::size_t i = 0; i < indices.size(); ++i) {
+        for (int round = 0; round < rounds && true_us_[indices[i]] > 0; ++round) {
+          times_us[i].push_back(true_us_[indices[i]] * factor_(random_) * (1 + drift_per_s * spent_s));
           spent_s += (times_us[i].back() + 45) / 1e6;
         }
       }
@@ -45,33 +45,33 @@ class Track {
 };
 
 TEST(Racing, FindsALeadSmallerThanTheNoise) {
-  std::vector<double> field(40, 6.12);
-  field[23] = 6;
+  std::vector<double> true_us(40, 6.12);
+  true_us[23] = 6;
   int found = 0;
   for (unsigned seed = 0; seed < 50; ++seed) {
-    Track track(field, 0.04, seed);
-    found += track.winner() == 23 ? 1 : 0;
-    EXPECT_LT(track.spent_s, 0.45);
+    SimulatedRace simulated(true_us, 0.04, seed);
+    found += simulated.winner() == 23 ? 1 : 0;
+    EXPECT_LT(simulated.spent_s, 0.45);
   }
   EXPECT_GE(found, 48);
 }
 
-TEST(Racing, LuckDoesNotUnseatTheIncumbent) {
+TEST(Racing, LuckDoesNotReplaceTheIncumbent) {
   for (unsigned seed = 0; seed < 100; ++seed) {
-    Track track(std::vector<double>(24, 50), 0.05, seed);
-    track.entrants[7].incumbent = true;
-    EXPECT_EQ(track.winner(), 7) << seed;
+    SimulatedRace simulated(std::vector<double>(24, 50), 0.05, seed);
+    simulated.entrants[7].incumbent = true;
+    EXPECT_EQ(simulated.winner(), 7) << seed;
   }
 }
 
-TEST(Racing, ARealGainDoes) {
-  Track track({51, 50}, 0.01, 1);
-  track.entrants[0].incumbent = true;
-  EXPECT_EQ(track.winner(), 1);
+TEST(Racing, ARealGainReplacesTheIncumbent) {
+  SimulatedRace simulated({51, 50}, 0.01, 1);
+  simulated.entrants[0].incumbent = true;
+  EXPECT_EQ(simulated.winner(), 1);
 }
 
 TEST(Racing, EqualsTieAndTheSlowDoNot) {
-  const RaceResult result = Track({50, 50, 50, 60}, 0.02, 3).run();
+  const RaceResult result = SimulatedRace({50, 50, 50, 60}, 0.02, 3).run();
   ASSERT_EQ(result.finalists.size(), 4);
   EXPECT_FALSE(result.finalists[0].tie);
   EXPECT_TRUE(result.finalists[1].tie && result.finalists[2].tie);
@@ -79,23 +79,23 @@ TEST(Racing, EqualsTieAndTheSlowDoNot) {
   EXPECT_FALSE(result.unstable);
 }
 
-TEST(Racing, AnOutsiderCanWinWithoutCuttingTheContestShort) {
-  Track track({100, 100.3, 50}, 0.02, 1);
-  track.entrants[2].contends = false;
-  const RaceResult result = track.run();
-  EXPECT_EQ(result.finalists[0].config, track.entrants[2].config);
+TEST(Racing, ANonLeaderCanWinWithoutShorteningTheRace) {
+  SimulatedRace simulated({100, 100.3, 50}, 0.02, 1);
+  simulated.entrants[2].is_leader = false;
+  const RaceResult result = simulated.run();
+  EXPECT_EQ(result.finalists[0].config, simulated.entrants[2].config);
   EXPECT_GT(result.finalists[1].timing.samples, 50);
 }
 
 TEST(Racing, OneThatFailsIsLeftOut) {
-  EXPECT_EQ(Track({0, 20, 10}, 0.01, 1).run().finalists.size(), 2);
-  EXPECT_TRUE(Track({0}, 0.01, 1).run().finalists.empty());
+  EXPECT_EQ(SimulatedRace({0, 20, 10}, 0.01, 1).run().finalists.size(), 2);
+  EXPECT_TRUE(SimulatedRace({0}, 0.01, 1).run().finalists.empty());
 }
 
 TEST(Racing, DriftIsFlagged) {
-  Track track({500, 900}, 0.001, 1);
-  track.drift_per_s = 20;
-  EXPECT_TRUE(track.run().unstable);
+  SimulatedRace simulated({500, 900}, 0.001, 1);
+  simulated.drift_per_s = 20;
+  EXPECT_TRUE(simulated.run().unstable);
 }
 
 TEST(Stopping, SpendsSamplesOnlyOnContenders) {

@@ -1,4 +1,4 @@
-warptune_library(cli warptune_cluster warptune_replay warptune_reports warptune_spec_starter nlohmann_json::nlohmann_json
+warptune_library(cli warptune_replay warptune_reports warptune_spec_starter nlohmann_json::nlohmann_json
                  CLI11::CLI11 FOLDERS commands)
 target_compile_definitions(warptune_cli PUBLIC WARPTUNE_VERSION="${PROJECT_VERSION}")
 

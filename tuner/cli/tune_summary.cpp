@@ -24,7 +24,7 @@ struct WinnerFigures {
   std::ptrdiff_t ties = 0;
 };
 
-WinnerFigures figures_of(const TuneOutcome& outcome, const Finalist& winner,
+WinnerFigures figures_of(const TaskOutcome& outcome, const Finalist& winner,
                          std::span<const CurrentWinner> current_winners) {
   const Run& run = outcome.run;
   WinnerFigures figures{gbps(run.bytes, winner.timing.median_us), ceiling_gbps(run, current_winners)};
@@ -43,7 +43,7 @@ WinnerFigures figures_of(const TuneOutcome& outcome, const Finalist& winner,
   return figures;
 }
 
-std::string remarks_on(const TuneOutcome& outcome) {
+std::string remarks_on(const TaskOutcome& outcome) {
   std::vector<std::string> remarks = names_of(outcome.run.caveats);
   if (outcome.run.origin != Origin::Measured) remarks.emplace_back(name_of(outcome.run.origin));
   if (outcome.already_tuned) remarks.emplace_back("already tuned");
@@ -51,7 +51,7 @@ std::string remarks_on(const TuneOutcome& outcome) {
   return joined(remarks);
 }
 
-std::vector<std::string> row_for(const TuneOutcome& outcome, std::span<const CurrentWinner> current_winners) {
+std::vector<std::string> row_for(const TaskOutcome& outcome, std::span<const CurrentWinner> current_winners) {
   const auto known = [](double figure, const char* format) {
     return figure > 0 ? fmt::format(fmt::runtime(format), figure) : "-";
   };
@@ -72,7 +72,7 @@ std::vector<std::string> row_for(const TuneOutcome& outcome, std::span<const Cur
   return row;
 }
 
-void print_details(const TuneOutcome& outcome) {
+void print_details(const TaskOutcome& outcome) {
   const Finalist* winner = winner_of(outcome);
   print_line(fmt::format("{}: {}", title_of(outcome.run),
                          winner != nullptr ? to_text(winner->config) : "no winner"));
@@ -103,7 +103,7 @@ Json finalist_json(const Finalist& finalist) {
           {"default", finalist.is_default}};
 }
 
-Json outcome_json(const TuneOutcome& outcome, std::span<const CurrentWinner> current_winners) {
+Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> current_winners) {
   constexpr std::array ends{"exhausted", "budget", "max_evals", "interrupted"};
   const Run& run = outcome.run;
   const Finalist* winner = winner_of(outcome);
@@ -139,17 +139,17 @@ Json outcome_json(const TuneOutcome& outcome, std::span<const CurrentWinner> cur
 
 }  // namespace
 
-const Finalist* winner_of(const TuneOutcome& outcome) {
+const Finalist* winner_of(const TaskOutcome& outcome) {
   const auto found =
       std::find_if(outcome.finalists.begin(), outcome.finalists.end(),
                    [&](const Finalist& finalist) { return finalist.config.includes(outcome.pins); });
   return found != outcome.finalists.end() ? &*found : nullptr;
 }
 
-void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners) {
+void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners) {
   for (auto first = outcomes.begin(); first != outcomes.end();) {
     const auto end = std::find_if(first, outcomes.end(),
-                                  [&](const TuneOutcome& one) { return one.run.gpu != first->run.gpu; });
+                                  [&](const TaskOutcome& one) { return one.run.gpu != first->run.gpu; });
     const Run& run = first->run;
     print_line(run.gpu.name + (run.copy_gbps > 0
                                    ? fmt::format(", whose driver copies {:.0f} GB/s\n", run.copy_gbps)
@@ -164,10 +164,10 @@ void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const Cur
   }
 }
 
-void print_tune_json(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners,
+void print_tune_json(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners,
                      double elapsed_s, bool interrupted) {
   Json results = Json::array();
-  for (const TuneOutcome& outcome : outcomes) results.push_back(outcome_json(outcome, current_winners));
+  for (const TaskOutcome& outcome : outcomes) results.push_back(outcome_json(outcome, current_winners));
   print_json({{"results", results}, {"interrupted", interrupted}, {"elapsed_s", elapsed_s}});
 }
 

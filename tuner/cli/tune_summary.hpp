@@ -5,11 +5,11 @@
 namespace warptune {
 
 /// These print the final summary of `tune` to standard output. The ceilings are taken from `current_winners`.
-void print_tune_table(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners);
-void print_tune_json(std::span<const TuneOutcome> outcomes, std::span<const CurrentWinner> current_winners,
+void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners);
+void print_tune_json(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners,
                      double elapsed_s, bool interrupted);
 
 /// Returns the best finalist that satisfies the outcome's pins, or null if there is none.
-const Finalist* winner_of(const TuneOutcome& outcome);
+const Finalist* winner_of(const TaskOutcome& outcome);
 
 }  // namespace warptune

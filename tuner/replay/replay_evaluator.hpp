@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
+#include "tuner/backend/evaluator.hpp"
 #include "tuner/replay/recorded_space.hpp"
-#include "tuner/tuning/evaluator.hpp"
 
 namespace warptune {
 

@@ -1,1 +1,1 @@
-warptune_library(tuning warptune_search warptune_store warptune_spec_load warptune_worker)
+warptune_library(tuning warptune_finals warptune_history warptune_spec_load)

@@ -16,12 +16,12 @@ class FailureTally {
 
   void add(const Result& result, std::int64_t count = 1);
 
-  /// The most frequent first.
+  /// Returns the causes, the most frequent first.
   std::vector<Cause> causes() const;
   std::int64_t total() const;
 
  private:
-  std::vector<std::pair<std::string, Cause>> by_gist_;
+  std::vector<std::pair<std::string, Cause>> causes_by_key_;
 };
 
 }  // namespace warptune

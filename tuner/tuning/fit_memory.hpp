@@ -4,8 +4,11 @@
 
 namespace warptune {
 
-/// The assignment, at a smaller size if that is allowed and needed. Throws InputError, with both figures, if
-/// it does not fit.
-Assignment fit_memory(Assignment assignment, const Gpu& gpu, std::int64_t free_bytes);
+/// Returns the GPU memory that tuning needs, including the check size of the finals.
+double memory_needed(const Task& task, const Gpu& gpu);
+
+/// Returns the task, at a smaller size if it does not fit and may shrink. Throws InputError, with the needed
+/// and the free memory, if it still does not fit.
+PlannedTask fit_memory(PlannedTask planned, const Gpu& gpu, std::int64_t free_bytes);
 
 }  // namespace warptune

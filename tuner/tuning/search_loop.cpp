@@ -9,11 +9,11 @@ namespace {
 
 constexpr double poll_s = 0.05;
 
-/// How many more candidates the limits allow, at the rate so far.
+/// Estimates how many more candidates the limits allow, at the rate so far.
 double remaining_evals(std::size_t evals_left, double left_s, std::size_t done, double spent_s) {
   const auto by_count = static_cast<double>(evals_left);
   if (std::isinf(left_s)) return by_count;
-  // Until there is a rate, claim none: a strategy that goes exhaustive too early cannot take it back.
+  // Without a rate the estimate is zero, because a strategy cannot undo a switch to exhaustive search.
   if (done == 0 || spent_s <= 0) return 0;
   return std::min(by_count, static_cast<double>(done) / spent_s * left_s);
 }
@@ -37,7 +37,7 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
 
   while (true) {
     const double spent_s = evaluator.now_s() - start_s;
-    const double left_s = limits.budget_s - hooks.held_back_s() - spent_s;
+    const double left_s = limits.budget_s - hooks.reserved_s() - spent_s;
     const bool interrupted = hooks.interrupted();
     if (interrupted || left_s <= 0) {
       evaluator.cancel();

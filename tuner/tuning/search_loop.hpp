@@ -5,31 +5,32 @@
 #include <span>
 #include <vector>
 
+#include "tuner/backend/evaluator.hpp"
 #include "tuner/search/strategy.hpp"
-#include "tuner/tuning/evaluator.hpp"
 
 namespace warptune {
 
 struct SearchLimits {
   double budget_s = std::numeric_limits<double>::infinity();
   std::size_t max_evals = std::numeric_limits<std::size_t>::max();
-  /// Zero keeps the evaluator full at all times. Otherwise that many are asked for, then all awaited.
+  /// The number of candidates that are submitted together and then all awaited. With zero, the evaluator is
+  /// kept full at all times.
   std::size_t batch = 0;
 };
 
 struct SearchHooks {
-  /// Gets results as they come, with at_s counted from the start of the search, before the strategy does.
+  /// Receives results before the strategy does. Their `at_s` counts from the start of the search.
   std::function<void(std::span<Result>)> on_results;
-  /// Polled several times a second.
+  /// Is polled several times a second.
   std::function<bool()> interrupted = [] { return false; };
-  /// How much of the budget to leave unspent, as far as the results so far tell.
-  std::function<double()> held_back_s = [] { return 0.0; };
+  /// Returns how much of the budget must stay unspent. The amount may change as results arrive.
+  std::function<double()> reserved_s = [] { return 0.0; };
 };
 
 enum class SearchEnd { Exhausted, Budget, MaxEvals, Interrupted };
 
-/// Evaluates `first`, then whatever the strategy asks for, until a limit is reached. The strategy has been
-/// told what is already known.
+/// Evaluates `first`, then whatever the strategy asks for, until a limit is reached. The caller tells the
+/// strategy the known results beforehand.
 SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluator, const SearchLimits& limits,
                      const SearchHooks& hooks, const std::vector<Point>& first = {});
 

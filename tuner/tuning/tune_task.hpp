@@ -1,72 +1,77 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
 #include "db/store/store.hpp"
+#include "tuner/backend/backend.hpp"
+#include "tuner/history/history.hpp"
 #include "tuner/tuning/failure_tally.hpp"
-#include "tuner/tuning/history.hpp"
 #include "tuner/tuning/search_loop.hpp"
-#include "tuner/tuning/station.hpp"
+#include "tuner/tuning/task_budget.hpp"
 
 namespace warptune {
 
-/// A task, and how to search it.
-struct Assignment {
+/// A task, and how to search its space.
+struct PlannedTask {
   Task task;
-  Bindings pins;
+  Bindings pins;  ///< Parameter values that every candidate must have.
   std::string strategy = "auto";
-  std::size_t max_evals = std::numeric_limits<std::size_t>::max();
+  std::optional<std::size_t> max_evals;
   Reuse reuse;
-  bool searched_before =
-      false;                ///< Enough, but with another toolchain: go on only if the leaders have moved.
-  bool may_shrink = false;  ///< The size is a suggestion, to be scaled down where memory is short.
+  /// Whether it has been searched enough with another toolchain. The search then goes on only if the fastest
+  /// candidates have changed their order.
+  bool searched_before = false;
+  bool may_shrink = false;  ///< Whether the size may be reduced to fit the GPU's memory.
 };
 
-/// Where a run stands.
+/// The state of a run that is in progress.
 struct Progress {
   const Run& run;
   std::int64_t evaluated = 0;
   std::int64_t saved = 0;
   double elapsed_s = 0;
-  double left_s = 0;  ///< An estimate; infinite while there is none.
+  double left_s = 0;  ///< An estimate, which is infinite while there is no basis for one.
   double best_us = 0;
   bool ended = false;
+  bool several_gpus = false;  ///< Whether runs on other GPU models are in progress too.
 };
 
+/// How tuning talks to its caller. Each function may be called from any thread, and from several at once.
 struct TuneHooks {
   std::function<void(const Progress&)> on_progress = [](const Progress&) {};
   Notice on_note = [](const std::string&) {};
   InterruptCheck interrupted = [] { return false; };
 };
 
-struct TuneOutcome {
+struct TaskOutcome {
   Run run;
   Bindings pins;
-  std::vector<Finalist> finalists;  ///< Empty if it was interrupted, or nothing passed.
+  std::vector<Finalist> finalists;  ///< Empty if the run was interrupted, or if no candidate passed.
   FailureTally failures;
   SearchEnd end = SearchEnd::Exhausted;
-  double valid = 0;                 ///< The size of the space.
-  std::int64_t evaluated = 0;       ///< In this run.
-  std::int64_t reused = 0;          ///< From earlier ones.
-  bool still_improving = false;     ///< The second half of the search gained on the first.
-  bool already_tuned = false;       ///< Nothing ran; this is what was stored.
-  std::int64_t failed_earlier = 0;  ///< Among the reused.
+  double valid = 0;                 ///< The number of legal configurations.
+  std::int64_t evaluated = 0;       ///< Candidates that this run measured.
+  std::int64_t reused = 0;          ///< Candidates whose results came from earlier runs.
+  std::int64_t failed_earlier = 0;  ///< Failures among the reused results.
+  bool still_improving = false;     ///< Whether the second half of the search found a clearly better time.
+  bool already_tuned = false;       ///< Whether nothing ran, and this is the stored outcome.
 };
 
-struct TimeAllowance {
-  double task_s = std::numeric_limits<double>::infinity();  ///< Finals included.
-  double command_s = 0;                                     ///< For Run::budget_s.
-};
-
-/// The user's database, and any others to learn from.
+/// The user's database, and others whose results can guide the search.
 struct Databases {
   Store& own;
   std::span<const Store> others;
 };
 
-/// What a run of the assignment on this station would begin as.
-Run describe_run(const Assignment& assignment, const StationInfo& station);
+/// Returns the record of a new run of the task on a backend.
+Run describe_run(const PlannedTask& planned, const BackendInfo& backend);
 
-/// Searches, holds the finals and publishes the winner. Results are saved as they come, also if it throws.
-TuneOutcome tune_task(Station& station, const Databases& databases, const Assignment& assignment,
-                      const TimeAllowance& allowance, const TuneHooks& hooks);
+/// Searches, holds the finals and publishes the winner. Results are saved as they arrive, even if it throws.
+/// `command_budget_s` is stored as Run::budget_s.
+TaskOutcome tune_task(GpuBackend& backend, const Databases& databases, const PlannedTask& planned,
+                      const TaskBudget& budget, const TuneHooks& hooks, double command_budget_s = 0);
 
 }  // namespace warptune

@@ -9,10 +9,10 @@
 #include "db/lookup/current_gpu.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/load/load.hpp"
+#include "tuner/backend/local/local_backend.hpp"
 #include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/compile/pool.hpp"
-#include "tuner/tuning/devices.hpp"
 
 namespace warptune {
 namespace {

@@ -3,12 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "db/spec/load/load.hpp"
+#include "tuner/backend/candidate_source.hpp"
+#include "tuner/backend/compile_check.hpp"
+#include "tuner/backend/local/local_backend.hpp"
 #include "tuner/cli/compile_options.hpp"
 #include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/interrupt.hpp"
-#include "tuner/tuning/blueprint.hpp"
-#include "tuner/tuning/compile_check.hpp"
-#include "tuner/tuning/devices.hpp"
 #include "tuner/tuning/search_loop.hpp"
 
 namespace warptune {

@@ -1,4 +1,4 @@
-#include "tuner/tuning/devices.hpp"
+#include "tuner/backend/local/local_backend.hpp"
 
 #include <fmt/core.h>
 

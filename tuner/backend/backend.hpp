@@ -1,0 +1,116 @@
+#pragma once
+
+// A backend is a GPU that candidates can be measured on.
+//
+// A GpuBackend is one GPU of this machine (local/), the GPU of another MPI rank (mpi/), or several identical
+// GPUs that act as one (group/). Opening a Task on it gives a TaskEvaluator, which measures candidates for
+// the search and answers the FinalsRequests of the finals. Only local/ does the work; the other two pass it
+// on.
+//
+// A backend and its evaluator are used by one thread at a time. Their calls throw InputError for a fault of
+// the spec, Error for a fault of the machine, and Interrupted. A candidate's own failure is a Result.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/backend/evaluator.hpp"
+#include "tuner/worker/protocol.hpp"
+
+namespace warptune {
+
+/// Returns whether the user has asked to stop. It may be called from any thread.
+using InterruptCheck = std::function<bool()>;
+
+/// Tells the user something. It may be called from any thread.
+using Notice = std::function<void(const std::string&)>;
+
+/// Thrown by a wait that ended early because the user asked to stop.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted") {}
+};
+
+/// Thrown when the GPU fails during the finals and an identical one can take over. The finals must start
+/// again, because nothing has been verified on the new GPU and the two GPUs' times cannot be mixed.
+class FinalsMoved : public Error {
+ public:
+  FinalsMoved() : Error("the finals have moved to another GPU") {}
+};
+
+/// How candidates are verified and timed.
+struct MeasureSettings {
+  CacheMode cache = CacheMode::Cold;
+  Objective objective = Objective::Time;
+  std::uint64_t seed = 0;  ///< The seed of the inputs and of the search.
+  bool compare = true;     ///< Whether outputs are compared with the reference's.
+  /// The longest that one run of a job may take. Without it, the limit follows from the times seen so far.
+  std::optional<double> timeout_s;
+
+  friend bool operator==(const MeasureSettings&, const MeasureSettings&) = default;
+};
+
+/// One kernel at one size, and how to measure it.
+struct Task {
+  std::shared_ptr<const Spec> spec;
+  Problem problem;
+  MeasureSettings settings;
+};
+
+/// One step of the finals. Groups and MPI pass it on without looking inside.
+struct FinalsRequest {
+  enum class Kind {
+    Verify,  ///< Runs each configuration once on `problem`, where all must be legal, and checks its outputs.
+    Time,    ///< Times verified configurations in turns, `rounds` times each.
+    Energy   ///< Measures the energy of verified configurations, which takes over a second each.
+  };
+  Kind kind = Kind::Verify;
+  std::vector<Config> configs;
+  Problem problem;
+  int rounds = 0;
+};
+
+/// What a FinalsRequest found for one configuration.
+struct FinalsAnswer {
+  std::optional<Result> failure;  ///< If it is set, nothing else is.
+  std::vector<double> times_us;
+  double energy_j = 0;  ///< The energy of one job.
+};
+
+/// A GPU that holds the inputs and the expected outputs of one task. Destroying it frees that memory.
+class TaskEvaluator : public Evaluator {
+ public:
+  /// Reports a time from elsewhere. Candidates that are far behind the best time get fewer samples.
+  virtual void note_best(double time_us) = 0;
+
+  /// Returns one answer per configuration, in order. No candidate of the search may be in flight.
+  virtual std::vector<FinalsAnswer> answer(const FinalsRequest& request) = 0;
+
+  /// Returns whether the GPU has been seen throttled, or in use by another process, during this task.
+  virtual Caveats conditions() const = 0;
+};
+
+struct BackendInfo {
+  DeviceInfo device;
+  std::string compiler;  ///< NVRTC's version.
+  Calibration calibration;
+};
+
+/// A GPU with its compilers and its worker process. It has one evaluator at a time, and must outlive it.
+class GpuBackend {
+ public:
+  virtual ~GpuBackend() = default;
+
+  /// Waits until the GPU has started.
+  virtual const BackendInfo& info() = 0;
+
+  /// Returns the GPU memory that is free for a task. No evaluator may be open.
+  virtual std::int64_t free_bytes() = 0;
+
+  /// Makes the task's inputs and runs its reference.
+  virtual std::unique_ptr<TaskEvaluator> open(const Task& task) = 0;
+};
+
+}  // namespace warptune

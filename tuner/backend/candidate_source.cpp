@@ -1,0 +1,55 @@
+#include "tuner/backend/candidate_source.hpp"
+
+#include <fmt/core.h>
+
+namespace warptune {
+
+Result failed_result(const Config& config, Status status, std::string message) {
+  Result result;
+  result.config = config;
+  result.status = status;
+  result.message = std::move(message);
+  return result;
+}
+
+std::variant<CandidateSource, Result> resolve_candidate(const Spec& spec, const Gpu& gpu,
+                                                        const Problem& problem, const Config& config) {
+  try {
+    const Bindings scope = make_scope(spec, gpu, problem, config);
+    auto legal = make_legal_job(spec, gpu, scope);
+    if (auto* illegal = std::get_if<Illegal>(&legal))
+      return failed_result(config, Status::CannotLaunch, std::move(illegal->reason));
+    Job& job = std::get<Job>(legal);
+    if (job.timed.empty())
+      return failed_result(config, Status::CannotLaunch, "none of the spec's launches applies");
+    Program program = make_program(spec, scope, job, gpu.arch);
+    return CandidateSource{std::move(job), std::move(program)};
+  } catch (const InputError& error) {
+    return failed_result(config, Status::CannotLaunch, error.what());
+  }
+}
+
+std::variant<Candidate, Result> assemble_candidate(const Config& config, const CandidateSource& source,
+                                                   const Compiled& compiled, const Gpu& gpu) {
+  Result result = failed_result(config, Status::CompileFailed, compiled.log);
+  result.compile_ms = compiled.compile_ms;
+  if (!compiled.image) return result;
+
+  result.status = Status::CannotLaunch;
+  result.resources = resources_of(source.job, *compiled.image);
+  if (auto why = signature_mismatch(source.job, *compiled.image)) {
+    result.message = std::move(*why);
+  } else if (result.resources.shared_bytes > gpu.shared_bytes) {
+    result.message = fmt::format("a block needs {} bytes of shared memory, and the GPU allows {}",
+                                 result.resources.shared_bytes, gpu.shared_bytes);
+  } else {
+    return Candidate{*compiled.image, source.job};
+  }
+  return result;
+}
+
+void require_runnable(const Spec& spec) {
+  if (!spec.unsupported.empty()) throw InputError(spec.unsupported);
+}
+
+}  // namespace warptune

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <variant>
+
+#include "db/spec/legality.hpp"
+#include "tuner/worker/protocol.hpp"
+
+namespace warptune {
+
+/// A candidate before it is compiled.
+struct CandidateSource {
+  Job job;
+  Program program;
+};
+
+/// Resolves a configuration into its source and launches. Returns a `cannot_launch` result if it is not
+/// legal.
+std::variant<CandidateSource, Result> resolve_candidate(const Spec& spec, const Gpu& gpu,
+                                                        const Problem& problem, const Config& config);
+
+/// Joins a candidate's source and its compiled code. Returns a failed result if the compile failed, or if the
+/// kernels do not fit their arguments or the GPU.
+std::variant<Candidate, Result> assemble_candidate(const Config& config, const CandidateSource& source,
+                                                   const Compiled& compiled, const Gpu& gpu);
+
+Result failed_result(const Config& config, Status status, std::string message);
+
+/// Throws InputError if the spec's kernel cannot run here, as with a T1 file for OpenCL.
+void require_runnable(const Spec& spec);
+
+}  // namespace warptune

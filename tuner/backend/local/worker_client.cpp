@@ -1,0 +1,103 @@
+#include "tuner/backend/local/worker_client.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tuner/worker/support.hpp"
+
+namespace warptune {
+
+namespace {
+
+/// The timeout of the worker's own kernels.
+constexpr double housekeeping_limit_s = 60;
+
+}  // namespace
+
+WorkerClient::WorkerClient(int ordinal, CompilePool& pool, InterruptCheck interrupted, Notice notice)
+    : ordinal_(ordinal), pool_(pool), interrupted_(std::move(interrupted)), notice_(std::move(notice)) {
+  retrying([&] { revive(); });
+}
+
+const Compiled& WorkerClient::await(const CompilePool::Future& compile) const {
+  while (compile.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    if (interrupted_()) throw Interrupted();
+  }
+  return compile.get();
+}
+
+void WorkerClient::revive() {
+  if (process_ == nullptr || !process_->alive()) {
+    ready_ = false;
+    process_ = std::make_unique<WorkerProcess>(interrupted_, [this] {
+      notice_(fmt::format("waiting for another tuner that is using device {}", ordinal_));
+    });
+  }
+  if (ready_) return;
+  try {
+    start();
+  } catch (const CandidateFailure& failure) {
+    throw Error(fmt::format("cannot set up {} (driver {}, NVRTC {}): {}", info_.device.gpu.name,
+                            info_.device.driver, info_.compiler, failure.what()));
+  }
+  ready_ = true;
+}
+
+const DeviceInfo& WorkerClient::own_device(const std::vector<DeviceInfo>& devices) const {
+  const std::string& uuid = info_.device.uuid;
+  if (ordinal_ < std::ssize(devices) && (uuid.empty() || devices[ordinal_].uuid == uuid))
+    return devices[ordinal_];
+  if (uuid.empty()) {
+    throw InputError(
+        fmt::format("there is no device {}: 'warptune devices' lists {}", ordinal_, devices.size()));
+  }
+  // When a card drops out, the driver renumbers the cards after it.
+  const auto same = std::ranges::find(devices, uuid, &DeviceInfo::uuid);
+  if (same == devices.end())
+    throw Error(fmt::format("the driver no longer lists {} ({})", info_.device.gpu.name, uuid));
+  return *same;
+}
+
+void WorkerClient::start() {
+  info_.device = own_device(process_->devices());
+  info_.compiler = pool_.info().version;
+  pool_.require_arch(info_.device.gpu.arch);
+
+  // Compiling and creating the context take about equally long, so both run at once.
+  const Program program = support_program(info_.device.gpu.arch);
+  const CompilePool::Future support = pool_.compile(program);
+  process_->call(request::Open{info_.device.ordinal}, housekeeping_limit_s);
+  const Compiled& compiled = await(support);
+  if (!compiled.image) throw Error("warptune's own kernels did not compile: " + compiled.log);
+  request::Equip equip{*compiled.image};
+  if (info_.device.emulated) equip.support.program = program;
+  info_.calibration = process_->call(equip, housekeeping_limit_s);
+
+  for (const auto& [slot, prepared] : prepared_) process_->call(prepared.first, prepared.second);
+}
+
+std::int64_t WorkerClient::free_bytes() { return call(request::FreeBytes{}, housekeeping_limit_s); }
+
+void WorkerClient::release_workloads() noexcept {
+  prepared_.clear();
+  try {
+    if (process_ != nullptr && process_->alive()) process_->call(request::FreeBytes{}, housekeeping_limit_s);
+  } catch (const std::exception&) {
+    process_.reset();
+  }
+}
+
+double WorkerClient::prepare(Slot slot, WorkloadPlan plan, double run_limit_s) {
+  prepared_.erase(slot);
+  request::Prepare prepare{slot, std::move(plan)};
+  try {
+    const double wall_s = call(prepare, run_limit_s);
+    prepared_[slot] = {std::move(prepare), run_limit_s};
+    return wall_s;
+  } catch (const CandidateFailure& failure) {
+    throw InputError(fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,1 @@
+warptune_library(finals warptune_backend)

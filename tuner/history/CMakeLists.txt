@@ -1,0 +1,1 @@
+warptune_library(history warptune_search warptune_store)

@@ -1,0 +1,124 @@
+#include "tuner/history/history.hpp"
+
+#include <algorithm>
+
+#include "db/base/hash.hpp"
+#include "tuner/history/priors.hpp"
+#include "tuner/history/toolchain_change.hpp"
+
+namespace warptune {
+
+namespace {
+
+/// The results of runs with one driver and compiler.
+struct ToolchainResults {
+  Run run;
+  History::Known known;
+};
+
+bool is_reusable(Status status, const Reuse& reuse, bool same_checks) {
+  if (status == Status::TimedOut) return reuse.timeouts;
+  if (status == Status::CompileFailed) return reuse.compile_failures;
+  return same_checks || (status != Status::WrongOutput && status != Status::Crashed);
+}
+
+/// Adds an earlier run's results to `known`. Returns false if its configurations have other parameters than
+/// the spec has now, in which case it can only be a prior.
+bool add_known(const Store& store, const Run& earlier, const Run& run, const Space& space, const Reuse& reuse,
+               History::Known& known) {
+  bool same_parameters = true;
+  store.for_each_result(earlier.id, [&](const Result& result) {
+    const std::optional<Point> point = space.locate(result.config);
+    if (!point) {
+      const auto has = [&](const Axis& axis) { return result.config.find(axis.name) != nullptr; };
+      same_parameters = result.config.size() == space.axes().size() && std::ranges::all_of(space.axes(), has);
+      return;
+    }
+    if (is_reusable(result.status, reuse, earlier.checks == run.checks)) {
+      known[*point] = result.timed() ? std::optional(result.timing) : std::nullopt;
+    } else {
+      known.erase(*point);
+    }
+  });
+  for (const Finalist& finalist : store.finalists(earlier.id)) {
+    const std::optional<Point> point = space.locate(finalist.config);
+    if (point && finalist.timing.valid()) known[*point] = finalist.timing;
+  }
+  return same_parameters;
+}
+
+/// Returns the results of a run's toolchain, and keeps the toolchains in the order of their last use.
+History::Known& results_of_toolchain(const Run& run, std::vector<ToolchainResults>& toolchains) {
+  const auto found = std::ranges::find_if(
+      toolchains, [&](const ToolchainResults& each) { return same_toolchain(each.run, run); });
+  if (found == toolchains.end()) return toolchains.emplace_back(run).known;
+  std::rotate(found, found + 1, toolchains.end());
+  return toolchains.back().known;
+}
+
+/// Resolves each earlier change of toolchain in the way that the run after that change resolved it.
+void add_outdated(std::vector<ToolchainResults> toolchains, const Space& space, History& history) {
+  for (ToolchainResults& each : toolchains) {
+    History at_the_time{.known = std::move(each.known), .outdated = std::move(history.outdated)};
+    if (!at_the_time.outdated.empty()) settle_outdated(at_the_time, space);
+    history.outdated = std::move(at_the_time.known);
+    std::ranges::move(at_the_time.priors, std::back_inserter(history.priors));
+  }
+}
+
+/// Returns the current winner, or the last one with this code if other code has been tuned since.
+std::optional<Config> last_winner(const Store& store, const Run& run) {
+  if (const auto current = current_winner_for(store, run)) return current->finalists.at(0).config;
+  std::optional<Config> winner;
+  for (const Run& earlier : store.runs(run.kernel)) {
+    if (!same_setting(earlier, run) || earlier.objective != run.objective) continue;
+    if (const auto finalists = store.finalists(earlier.id); !finalists.empty()) winner = finalists[0].config;
+  }
+  return winner;
+}
+
+}  // namespace
+
+std::optional<CurrentWinner> current_winner_for(const Store& store, const Run& run) {
+  for (CurrentWinner& current : store.current_winners(run.kernel)) {
+    if (same_setting(current.run, run) && current.run.objective == run.objective) return std::move(current);
+  }
+  return std::nullopt;
+}
+
+std::string checks_of(const Spec& spec) {
+  std::string text = spec.check_sizes ? "sizes" : "derived";
+  for (const Problem& size : spec.check_sizes.value_or(std::vector<Problem>{})) text += '\n' + to_text(size);
+  // The constraints decide at which other sizes a finalist is checked.
+  for (const Expression& constraint : spec.constraints) text += '\0' + constraint.text();
+  if (spec.reference.kind == Reference::Kind::Default) text += '\0' + to_json(default_config(spec));
+  return hash_text(text).substr(0, 12);
+}
+
+History read_history(std::span<const Store* const> stores, const Run& run, const Spec& spec,
+                     const Space& space, const Reuse& reuse) {
+  History history;
+  for (const auto& [winning_run, finalists] : stores[0]->current_winners(run.kernel)) {
+    if (key_of(winning_run) != key_of(run) || winning_run.fingerprint != run.fingerprint) continue;
+    for (const Finalist& finalist : finalists) history.stored_finalists.insert(finalist.config);
+  }
+  std::vector<ToolchainResults> toolchains;
+  PriorSources sources(run);
+  for (const Store* store : stores) {
+    if (!history.incumbent) history.incumbent = last_winner(*store, run);
+    for (const Run& earlier : reuse.any ? store->runs(run.kernel) : std::vector<Run>{}) {
+      if (store == stores[0] && same_setting(earlier, run) &&
+          (run.caveats.unverified || !earlier.caveats.unverified)) {
+        History::Known& known =
+            same_toolchain(earlier, run) ? history.known : results_of_toolchain(earlier, toolchains);
+        if (add_known(*store, earlier, run, space, reuse, known)) continue;
+      }
+      sources.add(*store, earlier);
+    }
+  }
+  history.priors = sources.read(spec);
+  add_outdated(std::move(toolchains), space, history);
+  return history;
+}
+
+}  // namespace warptune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "db/store/store.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace warptune {
+
+/// Returns whether the times of two runs are comparable, which needs the same GPU, code, problem, cache mode
+/// and origin.
+bool same_setting(const Run& a, const Run& b);
+
+/// Collects the stored runs that may guide a new one. The new run and the stores must outlive it.
+class PriorSources {
+ public:
+  explicit PriorSources(const Run& run) : run_(run) {}
+
+  /// Runs must be added oldest first.
+  void add(const Store& store, const Run& earlier);
+
+  /// Returns a prior for each of the few most relevant settings (see same_setting), in terms of the
+  /// parameters that the spec has now.
+  std::vector<Prior> read(const Spec& spec);
+
+ private:
+  struct Source {
+    const Store* store;
+    std::vector<Run> runs;  ///< Runs with the same setting.
+    double relevance;
+  };
+
+  const Run& run_;
+  std::vector<Source> sources_;
+};
+
+}  // namespace warptune

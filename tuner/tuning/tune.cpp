@@ -1,0 +1,125 @@
+#include "tuner/tuning/tune.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "db/spec/format/builtin.hpp"
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/load/load.hpp"
+#include "tuner/backend/candidate_source.hpp"
+#include "tuner/backend/group/gpu_group.hpp"
+#include "tuner/backend/local/local_backend.hpp"
+#include "tuner/backend/mpi/backend_server.hpp"
+#include "tuner/backend/mpi/remote_backend.hpp"
+#include "tuner/process/child.hpp"
+#include "tuner/process/clock.hpp"
+
+namespace warptune {
+
+namespace {
+
+using Backends = std::vector<std::unique_ptr<GpuBackend>>;
+
+constexpr double default_budget_s = 60;
+
+void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& spec, TunePlan& plan) {
+  require_runnable(*spec);
+  PlannedTask planned{.task = {spec, {}, options.settings},
+                      .pins = checked_pins(*spec, options.pins),
+                      .strategy = options.strategy.value_or(spec->strategy.empty() ? "auto" : spec->strategy),
+                      .max_evals = options.max_evals ? options.max_evals : spec->max_evals,
+                      .reuse = {!options.fresh, !options.settings.timeout_s, !options.compile_timeout_s},
+                      .may_shrink = options.sizes.empty() && spec->location == "built-in"};
+  check_strategy(planned.strategy);
+  if (spec->reference.kind == Reference::Kind::None) planned.task.settings.compare = false;
+
+  std::vector<Problem> sizes = options.sizes.empty() ? spec->sizes : std::vector<Problem>{};
+  for (const std::string& size : options.sizes) sizes.push_back(parse_problem(size, *spec));
+  for (const Problem& size : sizes) plan.tasks.emplace_back(planned).task.problem = size;
+  if (!plan.budget_s) plan.budget_s = spec->budget_s;
+}
+
+TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_s) {
+  TunePlan plan{{}, options.budget_s, start_s, options.kernels.empty() && !options.fresh};
+  std::map<std::string, std::shared_ptr<const Spec>> by_name;
+  for (const std::string& name : options.kernels.empty() ? builtin_names() : options.kernels) {
+    const auto spec = std::make_shared<const Spec>(
+        load_spec(name, [&](std::string_view text) { note(std::string(text)); }));
+    const auto& [first, is_new] = by_name.emplace(spec->name, spec);
+    if (!is_new && fingerprint(*first->second) != fingerprint(*spec)) {
+      throw InputError(
+          fmt::format("{} and {} are both called '{}', so one's winner would replace the other's; give each "
+                      "its own \"name\"",
+                      first->second->location, spec->location, spec->name));
+    }
+    add_tasks(options, spec, plan);
+  }
+  const auto ends_by_itself = [](const PlannedTask& task) {
+    return task.strategy == "exhaustive" || task.max_evals;
+  };
+  if (!plan.budget_s && !std::ranges::all_of(plan.tasks, ends_by_itself)) plan.budget_s = default_budget_s;
+  return plan;
+}
+
+int device_ordinal(const TuneOptions& options, const RankPlacement& placement) {
+  const int* ordinal = std::get_if<int>(&options.device);
+  return ordinal != nullptr ? *ordinal : device_for(placement);
+}
+
+/// Starts this process's GPUs, and adds those of the other ranks after them.
+Backends start_backends(const TuneOptions& options, const TuneHooks& hooks, CompilePool& pool,
+                        Cluster* cluster) {
+  Backends backends;
+  if (cluster == nullptr && std::holds_alternative<AllDevices>(options.device)) {
+    for (const DeviceInfo& device : list_devices())
+      backends.push_back(make_local_backend(device.ordinal, pool, hooks.interrupted, hooks.on_note));
+    return backends;
+  }
+  if (cluster != nullptr) backends = remote_backends(*cluster, hooks.interrupted);
+  backends.insert(backends.begin(),
+                  make_local_backend(device_ordinal(options, {}), pool, hooks.interrupted, hooks.on_note));
+  return backends;
+}
+
+}  // namespace
+
+std::optional<TuneResult> tune(const TuneOptions& options, const TuneHooks& hooks) {
+  const double start_s = steady_s();
+  const std::unique_ptr<Cluster> cluster = join_cluster();
+  const RankPlacement placement = cluster != nullptr ? cluster->placement() : RankPlacement{};
+  CompilePool pool(options.compile_jobs.value_or(
+                       CompilePool::default_jobs(processors_for(placement, usable_processors()))),
+                   options.compile_timeout_s.value_or(CompilePool::default_limit_s));
+  if (placement.rank != 0) {
+    const auto own_backend = [&](const InterruptCheck& stop) {
+      return make_local_backend(device_ordinal(options, placement), pool, stop, hooks.on_note);
+    };
+    serve_backend(*cluster, own_backend, hooks.interrupted);
+    return std::nullopt;
+  }
+  // The driver starts while the specs are read.
+  Backends backends = start_backends(options, hooks, pool, cluster.get());
+  const TunePlan plan = make_plan(options, hooks.on_note, start_s);
+
+  std::atomic<bool> lost_a_gpu = false;
+  const Notice on_loss = [&](const std::string& text) {
+    lost_a_gpu = true;
+    hooks.on_note(text);
+  };
+  const Backends models =
+      group_by_model(std::move(backends), {cluster != nullptr ? "rank" : "device", hooks.on_note, on_loss});
+  TuneHooks plan_hooks = hooks;
+  plan_hooks.on_progress = [&](Progress progress) {
+    progress.several_gpus = models.size() > 1;
+    hooks.on_progress(progress);
+  };
+  TuneResult result = run_plan(plan, models, database_paths(options.database), plan_hooks);
+  if (lost_a_gpu && !result.failure)
+    result.failure = std::make_exception_ptr(Error("not every GPU could be used"));
+  return result;
+}
+
+}  // namespace warptune

@@ -1,0 +1,44 @@
+#pragma once
+
+// The way into the tuner, for the command line and for any other caller.
+//
+// `tune` turns its options into a TunePlan, opens the GPUs as backends, and calls run_plan (tune_plan.hpp),
+// which divides the budget among the tasks. A task is one kernel at one size. For each, tune_task
+// (tune_task.hpp) reads the history, runs the search (search_loop.hpp) and holds the finals. TaskBudget
+// divides the task's time, and FailurePolicy decides which results are stored. Each GPU model has a thread
+// and a Store of its own.
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tuner/tuning/tune_plan.hpp"
+
+namespace warptune {
+
+struct DefaultDevice {};  ///< Device 0, or under MPI the device of the rank.
+struct AllDevices {};     ///< Every device, or under MPI the device of the rank.
+
+/// docs/tuning.md describes the flags of `warptune tune` that these stand for. An option that is absent comes
+/// from the spec, or has its documented default.
+struct TuneOptions {
+  std::vector<std::string> kernels;  ///< Built-in names or spec files. Without any, all built-in kernels.
+  std::vector<std::string> sizes;
+  Bindings pins;
+  std::optional<double> budget_s;
+  std::optional<std::int64_t> max_evals;
+  std::optional<std::string> strategy;
+  MeasureSettings settings;
+  std::variant<DefaultDevice, int, AllDevices> device;
+  std::optional<int> compile_jobs;
+  std::optional<double> compile_timeout_s;
+  bool fresh = false;    ///< Whether to ignore stored results.
+  std::string database;  ///< Empty for the default database.
+};
+
+/// Tunes kernels and stores their winners. On an MPI rank other than 0, it serves rank 0 and returns nothing.
+/// Throws InputError, Error or Interrupted if tuning cannot start. Later errors are a part of the result.
+std::optional<TuneResult> tune(const TuneOptions& options, const TuneHooks& hooks);
+
+}  // namespace warptune

@@ -1,0 +1,210 @@
+#include "tuner/tuning/tune_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <future>
+
+#include "tuner/history/history.hpp"
+#include "tuner/process/clock.hpp"
+#include "tuner/tuning/fit_memory.hpp"
+
+namespace warptune {
+
+namespace {
+
+/// The share of a budget that is spread evenly over the tasks, before anything is known about them.
+constexpr double first_pass_share = 0.55;
+/// A shorter pass would spend all of its time on the inputs and the finals.
+constexpr double min_pass_s = 1;
+
+/// Estimates the fraction of a winner's time that more search may save. It grows with the untried share of
+/// the space, the winner's distance from the memory's limit, and recent gains of the search.
+double likely_gain(const TaskOutcome& outcome, std::span<const CurrentWinner> current_winners) {
+  if (outcome.end != SearchEnd::Budget) return 0;
+  const double untried = 1 - static_cast<double>(outcome.evaluated + outcome.reused) / outcome.valid;
+  double headroom = 0.15;
+  if (const double ceiling = ceiling_gbps(outcome.run, current_winners);
+      ceiling > 0 && !outcome.finalists.empty()) {
+    const double share = gbps(outcome.run.bytes, outcome.finalists[0].timing.median_us) / ceiling;
+    // Far above the ceiling, the kernel is not bound by memory and the share says nothing.
+    if (share > 0 && share < 1.1) headroom = std::clamp(1 - share, 0.02, headroom);
+  }
+  return std::max(untried, 0.0) * headroom * (outcome.still_improving ? 2 : 1);
+}
+
+/// Runs a plan on one backend. A first pass gives every task the same time. Further passes give the rest of
+/// the budget to the tasks that are likely to gain.
+class PlanRunner {
+ public:
+  PlanRunner(const TunePlan& plan, GpuBackend& backend, const DatabasePaths& paths, const TuneHooks& hooks)
+      : plan_(plan),
+        backend_(backend),
+        hooks_(hooks),
+        own_(open_for_writing(paths)),
+        shipped_(open_for_reading({std::nullopt, paths.shipped})) {}
+
+  TuneResult run(bool alone) && {
+    TuneResult outcome;
+    try {
+      select_tasks();
+      first_pass();
+      while (shares_budget() && further_pass()) {
+      }
+    } catch (const Interrupted&) {
+      outcome.interrupted = true;
+    } catch (const std::exception& error) {
+      outcome.failure = std::current_exception();
+      // The others may go on for hours before the command ends.
+      if (!alone)
+        hooks_.on_note(fmt::format("{} has stopped: {}", backend_.info().device.gpu.name, error.what()));
+    }
+    for (Item& item : items_) {
+      if (item.outcome) outcome.outcomes.push_back(std::move(*item.outcome));
+    }
+    return outcome;
+  }
+
+ private:
+  struct Item {
+    PlannedTask planned;
+    std::optional<TaskOutcome> outcome;
+  };
+
+  bool shares_budget() const { return plan_.budget_s && items_.size() > 1; }
+
+  void select_tasks() {
+    const BackendInfo& info = backend_.info();
+    const std::int64_t free_bytes = backend_.free_bytes();
+    for (const PlannedTask& wanted : plan_.tasks) {
+      PlannedTask planned = fit_memory(wanted, info.device.gpu, free_bytes);
+      const auto repeats = [&](const Item& item) {
+        return item.planned.task.spec == planned.task.spec && item.planned.task.problem == planned.task.problem;
+      };
+      if (std::ranges::any_of(items_, repeats)) continue;
+      std::optional<TaskOutcome> stored = plan_.skip_tuned ? already_tuned(planned) : std::nullopt;
+      items_.push_back({std::move(planned), std::move(stored)});
+    }
+    if (!plan_.budget_s) return;
+    // A plan that resumes gets the part of the budget that its remaining tasks would have had. A little is
+    // kept for the last commit and for ending the worker.
+    const double budget_s = *plan_.budget_s * untuned_count() / static_cast<double>(items_.size());
+    end_s_ = plan_.start_s + budget_s - std::min(0.02 * budget_s, 2.0);
+  }
+
+  /// Returns the stored outcome if the task needs no tuning. If only the toolchain has changed, it sets
+  /// `searched_before`.
+  std::optional<TaskOutcome> already_tuned(PlannedTask& planned) {
+    const Run run = describe_run(planned, backend_.info());
+    std::optional<CurrentWinner> current = current_winner_for(own_, run);
+    if (!current || !planned.pins.empty() || current->run.caveats.unverified || !plan_.budget_s ||
+        current->run.budget_s < *plan_.budget_s) {
+      return std::nullopt;
+    }
+    planned.searched_before = true;
+    if (!same_toolchain(current->run, run)) return std::nullopt;
+    return TaskOutcome{.run = std::move(current->run), .finalists = std::move(current->finalists), .already_tuned = true};
+  }
+
+  double untuned_count() const {
+    return static_cast<double>(std::ranges::count_if(items_, [](const Item& item) { return !item.outcome; }));
+  }
+
+  void first_pass() {
+    const double until_s = shares_budget() ? std::lerp(steady_s(), end_s_, first_pass_share) : end_s_;
+    for (Item& item : items_) {
+      if (!item.outcome) tune(item, (until_s - steady_s()) / untuned_count());
+    }
+  }
+
+  /// Divides the time that is left. Returns false if there is too little of it, or nothing to gain.
+  bool further_pass() {
+    const std::vector<CurrentWinner> current_winners = own_.current_winners();
+    std::vector<std::pair<double, Item*>> by_gain;
+    for (Item& item : items_) {
+      if (const double gain = likely_gain(*item.outcome, current_winners); gain > 0)
+        by_gain.emplace_back(gain, &item);
+    }
+    std::stable_sort(by_gain.begin(), by_gain.end(),
+                     [](const auto& a, const auto& b) { return a.first > b.first; });
+    const auto share_s = [&](double gain) {
+      double sum = 0;
+      for (const auto& entry : by_gain) sum += entry.first;
+      return (end_s_ - steady_s()) * gain / sum;
+    };
+    while (!by_gain.empty() && share_s(by_gain.back().first) < min_pass_s) by_gain.pop_back();
+    if (by_gain.empty()) return false;
+    // The smallest shares go first, so that the largest absorbs what they leave or overrun.
+    for (; !by_gain.empty(); by_gain.pop_back()) tune(*by_gain.back().second, share_s(by_gain.back().first));
+    return true;
+  }
+
+  void tune(Item& item, double task_s) {
+    if (hooks_.interrupted()) throw Interrupted();
+    PlannedTask& planned = item.planned;
+    // A run records the command's budget only if nothing else limited its search.
+    const bool unrestricted = planned.pins.empty() && !planned.max_evals;
+    TaskOutcome outcome = with_context(planned, [&] {
+      return tune_task(backend_, {own_, shipped_}, planned, {std::max(task_s, 0.0)}, hooks_,
+                       unrestricted ? plan_.budget_s.value_or(0) : 0);
+    });
+    const bool interrupted = outcome.end == SearchEnd::Interrupted;
+    if (planned.max_evals) *planned.max_evals -= outcome.evaluated;
+    planned.reuse = {};
+    if (item.outcome) add_earlier_pass(outcome, *item.outcome);
+    item.outcome = std::move(outcome);
+    if (interrupted) throw Interrupted();
+  }
+
+  template <class Work>
+  static TaskOutcome with_context(const PlannedTask& planned, const Work& work) {
+    try {
+      return work();
+    } catch (const InputError& error) {
+      const std::string size = to_text(planned.task.problem);
+      throw InputError(
+          fmt::format("{}{}{}: {}", planned.task.spec->name, size.empty() ? "" : " ", size, error.what()));
+    }
+  }
+
+  static void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier) {
+    outcome.evaluated += earlier.evaluated;
+    outcome.reused = earlier.reused;
+    outcome.failed_earlier = earlier.failed_earlier;
+    outcome.run.elapsed_s += earlier.run.elapsed_s;
+    for (const FailureTally::Cause& cause : earlier.failures.causes())
+      outcome.failures.add(cause.example, cause.count);
+    if (outcome.end == SearchEnd::Interrupted) outcome.finalists = earlier.finalists;
+  }
+
+  const TunePlan& plan_;
+  GpuBackend& backend_;
+  const TuneHooks& hooks_;
+  Store own_;
+  std::vector<Store> shipped_;
+  std::vector<Item> items_;
+  double end_s_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+TuneResult run_plan(const TunePlan& plan, std::span<const std::unique_ptr<GpuBackend>> backends,
+                    const DatabasePaths& databases, const TuneHooks& hooks) {
+  std::vector<std::future<TuneResult>> running;
+  for (const auto& backend : backends) {
+    running.push_back(std::async(std::launch::async, [&] {
+      return PlanRunner(plan, *backend, databases, hooks).run(backends.size() == 1);
+    }));
+  }
+  TuneResult all;
+  for (auto& future : running) {
+    TuneResult one = future.get();
+    std::ranges::move(one.outcomes, std::back_inserter(all.outcomes));
+    if (!all.failure) all.failure = one.failure;
+    all.interrupted |= one.interrupted;
+  }
+  return all;
+}
+
+}  // namespace warptune
