@@ -80,7 +80,8 @@ class PlanRunner {
     for (const PlannedTask& wanted : plan_.tasks) {
       PlannedTask planned = fit_memory(wanted, info.device.gpu, free_bytes);
       const auto repeats = [&](const Item& item) {
-        return item.planned.task.spec == planned.task.spec && item.planned.task.problem == planned.task.problem;
+        return item.planned.task.spec == planned.task.spec &&
+               item.planned.task.problem == planned.task.problem;
       };
       if (std::ranges::any_of(items_, repeats)) continue;
       std::optional<TaskOutcome> stored = plan_.skip_tuned ? already_tuned(planned) : std::nullopt;
@@ -104,7 +105,8 @@ class PlanRunner {
     }
     planned.searched_before = true;
     if (!same_toolchain(current->run, run)) return std::nullopt;
-    return TaskOutcome{.run = std::move(current->run), .finalists = std::move(current->finalists), .already_tuned = true};
+    return TaskOutcome{
+        .run = std::move(current->run), .finalists = std::move(current->finalists), .already_tuned = true};
   }
 
   double untuned_count() const {

@@ -9,6 +9,7 @@
 namespace warptune {
 
 Subcommand best_command();
+Subcommand check_command();
 Subcommand compare_command();
 Subcommand devices_command();
 Subcommand export_command();
@@ -20,5 +21,15 @@ Subcommand prune_command();
 Subcommand replay_command();
 Subcommand report_command();
 Subcommand space_command();
+Subcommand tune_command();
+
+/// Binds the options that every subcommand that compiles takes.
+template <class Options>
+void bind_compile_options(Subcommand& command, Options& options) {
+  command.option("--jobs", "N", options.compile_jobs,
+                 "Compilers to run at once (default: one for each processor)", parse_job_count);
+  command.option("--compile-timeout", "TIME", options.compile_timeout_s,
+                 "Processor time for one compile (default: 60s)", parse_duration_s);
+}
 
 }  // namespace warptune

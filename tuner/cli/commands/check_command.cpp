@@ -6,7 +6,7 @@
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/backend/compile_check.hpp"
 #include "tuner/backend/local/local_backend.hpp"
-#include "tuner/cli/compile_options.hpp"
+#include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/interrupt.hpp"
 #include "tuner/tuning/search_loop.hpp"
@@ -15,11 +15,22 @@ namespace warptune {
 
 namespace {
 
-/// Without --max-evals, a space too large to list is sampled this often.
+struct CheckOptions : CommonOptions {
+  std::vector<std::string> kernel;
+  std::optional<int> arch;
+  std::optional<std::string> size;
+  Bindings pins;
+  std::optional<std::int64_t> max_evals;
+  std::uint64_t seed = 0;
+  int compile_jobs = 0;
+  double compile_timeout_s = CompilePool::default_limit_s;
+};
+
+/// Without --max-evals, this many candidates are sampled from a space that is too large to list.
 constexpr std::int64_t default_sample = 1000;
 
-Gpu target_gpu(const Arguments& arguments) {
-  if (const auto arch = arguments.arch("--arch")) return typical_gpu(*arch);
+Gpu target_gpu(std::optional<int> arch) {
+  if (arch) return typical_gpu(*arch);
   try {
     return list_devices().at(0).gpu;
   } catch (const Error&) {
@@ -35,8 +46,8 @@ struct CheckTally {
   FailureTally failures;
 };
 
-void print_check(const Arguments& arguments, const Task& task, const Gpu& gpu, const CheckTally& tally) {
-  if (arguments.json()) {
+void print_check(bool json, const Task& task, const Gpu& gpu, const CheckTally& tally) {
+  if (json) {
     print_json({{"kernel", task.spec->name},
                 {"size", to_text(task.problem)},
                 {"arch", fmt::format("sm_{}", gpu.arch)},
@@ -53,19 +64,17 @@ void print_check(const Arguments& arguments, const Task& task, const Gpu& gpu, c
   print_failures(tally.failures);
 }
 
-ExitStatus run_check(const Arguments& arguments) {
+ExitStatus run_check(const CheckOptions& options) {
   catch_interrupts();
-  const auto spec = std::make_shared<const Spec>(load_spec(arguments.positionals[0], print_message));
+  const auto spec = std::make_shared<const Spec>(load_spec(options.kernel[0], print_message));
   require_runnable(*spec);
-  const Task task{spec,
-                  arguments.has("--size") ? parse_problem(arguments.text("--size"), *spec) : spec->sizes[0]};
-  const Gpu gpu = target_gpu(arguments);
-  const Space space(*spec, gpu, task.problem, checked_pins(*spec, arguments.bindings("--where")));
+  const Task task{spec, options.size ? parse_problem(*options.size, *spec) : spec->sizes[0]};
+  const Gpu gpu = target_gpu(options.arch);
+  const Space space(*spec, gpu, task.problem, checked_pins(*spec, options.pins));
   SearchLimits limits;
-  limits.max_evals =
-      arguments.integer("--max-evals", 1).value_or(space.listed() ? std::ssize(space) : default_sample);
-  const auto strategy = make_strategy("random", space, arguments.integer("--seed", 0).value_or(0));
-  CompilePool pool(compile_jobs(arguments), compile_limit_s(arguments));
+  limits.max_evals = options.max_evals.value_or(space.listed() ? std::ssize(space) : default_sample);
+  const auto strategy = make_strategy("random", space, options.seed);
+  CompilePool pool(options.compile_jobs, options.compile_timeout_s);
   pool.require_arch(gpu.arch);
 
   CheckTally tally;
@@ -84,7 +93,7 @@ ExitStatus run_check(const Arguments& arguments) {
   if (const auto point = space.locate(defaults)) first.push_back(*point);
   run_search(space, *strategy, *make_compile_check(task, gpu, pool), limits, {count, interrupted}, first);
 
-  print_check(arguments, task, gpu, tally);
+  print_check(options.json, task, gpu, tally);
   if (interrupted()) return ExitStatus::Interrupted;
   if (tally.compiled == 0) throw Error("no candidate compiled");
   if (tally.default_failed) throw Error("the default configuration failed, which would stop 'warptune tune'");
@@ -93,23 +102,26 @@ ExitStatus run_check(const Arguments& arguments) {
 
 }  // namespace
 
-Command check_command() {
-  return {"check",
-          "Compile a kernel's candidates, without a GPU",
-          "It also checks the arguments against the kernel's signature, and the launches against the limits "
-          "of the\n"
-          "architecture. The exit status is 1 if the default configuration fails, or all do.\n\n"
-          "Example:\n"
-          "  warptune check transpose --arch sm_80 --max-evals 20",
-          {"KERNEL|SPEC", "A built-in kernel, a spec file or a T1 file", 1, 1},
-          {{"--arch", "sm_NN", "The architecture (default: the first GPU's, else sm_90)"},
-           {"--size", "SIZE", "The problem (default: the spec's first size)"},
-           {"--where", "P=V", "Compile only candidates with this parameter value", Option::Kind::Repeated},
-           {"--max-evals", "N", "Compile the default and a random sample, N in all (default: every one)"},
-           {"--seed", "N", "For the sample (default: 0)"},
-           jobs_option(),
-           compile_timeout_option()},
-          run_check};
+Subcommand check_command() {
+  Subcommand command(
+      "check", "Compile a kernel's candidates, without a GPU",
+      "It also checks the arguments against the kernel's signature, and the launches against the limits "
+      "of the\n"
+      "architecture. The exit status is 1 if the default configuration fails, or all do.\n\n"
+      "Example:\n"
+      "  warptune check transpose --arch sm_80 --max-evals 20");
+  CheckOptions& options = command.bind(run_check);
+  command.positionals("KERNEL|SPEC", options.kernel, 1, 1, "A built-in kernel, a spec file or a T1 file");
+  command.option("--arch", "sm_NN", options.arch, "The architecture (default: the first GPU's, else sm_90)",
+                 parse_arch_option);
+  command.option("--size", "SIZE", options.size, "The problem (default: the spec's first size)");
+  command.where_option(options.pins, "Compile only candidates with this parameter value");
+  command.option("--max-evals", "N", options.max_evals,
+                 "Compile the default and a random sample, N in all (default: every one)",
+                 integer_at_least(1));
+  command.option("--seed", "N", options.seed, "For the sample (default: 0)", integer_at_least(0));
+  bind_compile_options(command, options);
+  return command;
 }
 
 }  // namespace warptune
