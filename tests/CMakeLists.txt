@@ -13,4 +13,12 @@ function(warptune_tests name)
                        PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()
 
+# warptune_tests_need(name program...): the programs that <name>_tests starts. Under ThreadSanitizer, which
+# cannot follow the CPU device's fibers, the tests start those of the default build instead.
+function(warptune_tests_need name)
+  if(NOT WARPTUNE_SANITIZE STREQUAL "thread")
+    add_dependencies(${name}_tests ${ARGN})
+  endif()
+endfunction()
+
 warptune_add_folders(.)

@@ -1,7 +1,7 @@
 if(NOT WARPTUNE_TUNER)
   return()
 endif()
-warptune_tests(cluster warptune_backend warptune_workbench)
+warptune_tests(cluster warptune_backend warptune_command_fixture)
 if(TARGET warptune-mpi)
   find_program(WARPTUNE_MPIRUN mpirun)
 endif()

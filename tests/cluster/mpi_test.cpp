@@ -4,13 +4,13 @@
 #include <csignal>
 #include <set>
 
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 
 namespace warptune::testing {
 namespace {
 
-class UnderMpi : public Workbench {
+class UnderMpi : public CommandFixture {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists(WARPTUNE_MPIRUN)) GTEST_SKIP() << "needs a build with MPI, and mpirun";
@@ -69,12 +69,12 @@ class UnderMpi : public Workbench {
     const std::size_t kept = results().size();
     EXPECT_EQ(tune_on(2, file, {"--max-evals", "8"}).at(0)["reused"], kept);
     expect_each_once(kept + 8);
-    EXPECT_EQ(standing_count(), 1);
+    EXPECT_EQ(winner_count(), 1);
   }
 };
 
 TEST_F(UnderMpi, IdenticalGpusShareASearchThatOutlivesCrashes) {
-  // A sound candidate and two that crash, 8 times over: more crashes than any one rank is dealt.
+  // A correct candidate and two that crash, 8 times over: more crashes than any one rank gets.
   const std::string file = spec(
       "faulty",
       {{"parameters",
@@ -95,7 +95,7 @@ TEST_F(UnderMpi, EachModelGetsItsOwnSearch) {
     EXPECT_EQ(outcome["evaluated"], 4);
     EXPECT_EQ(outcome["winner"]["config"]["FAULT"], "none");
   }
-  EXPECT_EQ(standing_count(), 2);
+  EXPECT_EQ(winner_count(), 2);
 }
 
 TEST_F(UnderMpi, RanksWhoseGpusFailAreLeftOut) {
@@ -109,21 +109,21 @@ TEST_F(UnderMpi, RanksWhoseGpusFailAreLeftOut) {
   expect_each_once(100);
 }
 
-TEST_F(UnderMpi, ACardThatIsSlowerThanItsTwinDoesNotHideTheOptimum) {
+TEST_F(UnderMpi, ASlowerCardOfTheSameModelDoesNotHideTheOptimum) {
   wrap_helper(
       "WARPTUNE_WORKER", "bin/warptune-cpu-worker",
       "[ $OMPI_COMM_WORLD_RANK = 0 ] || export WARPTUNE_CPU_SLEEP_FACTOR=1.1 WARPTUNE_CPU_DRIVER=2.0");
-  // The second candidate is dealt to the second rank.
+  // The second candidate goes to the second rank.
   const Exit exit = launch(2, faulty({}, "[4000, 1000] + list(range(1050, 1070))")).wait();
   EXPECT_EQ(Json::parse(exit.out)["results"].at(0)["winner"]["config"]["DELAY"], 1000);
   EXPECT_NEAR(result_for("DELAY=1000").timing.median_us, 1002, 5);
   EXPECT_THAT(exit.err, HasSubstr("rank 1 has driver 2.0"));
 }
 
-TEST_F(UnderMpi, ACardThatIsFasterThanItsTwinDoesNotCrowdOutTheOptimum) {
+TEST_F(UnderMpi, AFasterCardOfTheSameModelDoesNotCrowdOutTheOptimum) {
   wrap_helper("WARPTUNE_WORKER", "bin/warptune-cpu-worker",
               "[ $OMPI_COMM_WORLD_RANK = 0 ] || export WARPTUNE_CPU_SLEEP_FACTOR=0.8");
-  // The third candidate is dealt to the first rank.
+  // The third candidate goes to the first rank.
   const Exit exit = launch(2, faulty({}, "[4000, 1100, 1000] + list(range(1050, 1090))")).wait();
   EXPECT_EQ(Json::parse(exit.out)["results"].at(0)["winner"]["config"]["DELAY"], 1000);
   EXPECT_THAT(exit.err, HasSubstr("rank 1 takes 0.80 times as long as rank 0"));
@@ -160,7 +160,7 @@ TEST_F(UnderMpi, ALauncherThatMpiDoesNotKnowIsNamed) {
   EXPECT_TRUE(refused(run({"tune", faulty()}), 1, {"2 ranks", "WARPTUNE_MPI=off"}));
 }
 
-class WithoutMpi : public Workbench {};
+class WithoutMpi : public CommandFixture {};
 
 TEST_F(WithoutMpi, ThePlainCommandDoesNotLoadIt) {
   environment["LD_DEBUG"] = "files";

@@ -2,6 +2,6 @@ if(NOT WARPTUNE_TUNER)
   return()
 endif()
 
-add_subdirectory(workbench)
+add_subdirectory(fixture)
 add_subdirectory(cases)
-warptune_tests(e2e warptune_workbench warptune_device_cases)
+warptune_tests(e2e warptune_command_fixture warptune_device_cases)

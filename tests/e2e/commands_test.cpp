@@ -1,7 +1,7 @@
 // These tests run `warptune tune`, `check` and `devices`, and check their output and their handling of bad
 // input.
 
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::IsSupersetOf;
 
-using Commands = Workbench;
+using Commands = CommandFixture;
 
 TEST_F(Commands, TuneStoresAWinnerThatBestAndListFind) {
   const Json outcome = tune("transpose", {"--size", "33x31", "--max-evals", "3"});

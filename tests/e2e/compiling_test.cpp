@@ -2,13 +2,13 @@
 
 #include <csignal>
 
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 
 namespace warptune::testing {
 namespace {
 
-using Compiling = Workbench;
+using Compiling = CommandFixture;
 
 TEST_F(Compiling, FindsHalfPrecisionCooperativeGroupsAndTheStandardLibrary) {
   const Json checked = json_of({"check", spec("libraries"), "--arch", "sm_80", "--jobs", "1"});

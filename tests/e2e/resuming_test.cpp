@@ -2,14 +2,14 @@
 
 #include <csignal>
 
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 #include "tuner/process/clock.hpp"
 
 namespace warptune::testing {
 namespace {
 
-class Resuming : public Workbench {
+class Resuming : public CommandFixture {
  protected:
   /// Starts tuning, and stops it with a signal once a result is stored.
   void expect_clean_stop(const std::string& file, int signal_number) {
@@ -28,7 +28,7 @@ class Resuming : public Workbench {
     EXPECT_EQ(summary["interrupted"], true);
     EXPECT_EQ(summary["results"].at(0)["evaluated"], results().size());
     for (const Result& result : results()) EXPECT_EQ(result.status, Status::Ok) << result.message;
-    EXPECT_EQ(standing_count(), 0);
+    EXPECT_EQ(winner_count(), 0);
   }
 
   std::size_t distinct_results() const {
@@ -154,11 +154,11 @@ TEST_F(Resuming, FirstInstallFitsTheMemoryResumesAndThenHasNothingToDo) {
   environment["WARPTUNE_CPU_MEMORY"] = "1600000";
   const Words install{"tune", "--budget", "2s"};
   Running first = start(install);
-  ASSERT_TRUE(eventually([&] { return standing_count() >= 2 || has_ended(first.pid()); }));
+  ASSERT_TRUE(eventually([&] { return winner_count() >= 2 || has_ended(first.pid()); }));
   kill(first.pid(), SIGINT);
   const Exit stopped = first.wait();
   ASSERT_EQ(stopped.status, 130) << stopped.err;
-  const std::size_t done = standing_count();
+  const std::size_t done = winner_count();
 
   const Json resumed = json_of(install)["results"];
   std::set<std::string> kernels;

@@ -1,11 +1,11 @@
 // `tune --device all`, and GPUs that fail while they work.
 
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
 
 namespace warptune::testing {
 namespace {
 
-class SeveralGpus : public Workbench {
+class SeveralGpus : public CommandFixture {
  protected:
   Exit tune_all(const std::string& devices, const std::string& file, Words flags = {}) {
     environment["WARPTUNE_CPU_DEVICES"] = devices;
@@ -35,9 +35,9 @@ TEST_F(SeveralGpus, IdenticalDevicesShareASearchAndOtherModelsGetTheirOwn) {
     EXPECT_EQ(outcome["winner"]["config"]["DELAY"], 31);
   }
   EXPECT_THAT(results(), SizeIs(80));
-  const Json twin = tune(file, {"--device", "2"});
-  EXPECT_EQ(twin["gpu"], "CPU device A");
-  EXPECT_EQ(twin["reused"], 40);
+  const Json same_model = tune(file, {"--device", "2"});
+  EXPECT_EQ(same_model["gpu"], "CPU device A");
+  EXPECT_EQ(same_model["reused"], 40);
 }
 
 TEST_F(SeveralGpus, AnUnusableDeviceIsNamedAndTheOthersAreTuned) {
@@ -46,14 +46,14 @@ TEST_F(SeveralGpus, AnUnusableDeviceIsNamedAndTheOthersAreTuned) {
   EXPECT_EQ(exit.status, 1);
   EXPECT_THAT(exit.err, AllOf(HasSubstr("device 1 is left out"), HasSubstr("sm_20")));
   EXPECT_THAT(Json::parse(exit.out)["results"], SizeIs(1));
-  EXPECT_EQ(standing_count(), 1);
+  EXPECT_EQ(winner_count(), 1);
 }
 
 TEST_F(SeveralGpus, ThatAreAllUnusableFailWithTheirCause) {
   EXPECT_TRUE(refused(tune_all("A:20,B:20", faulty()), 1, {"device 0 is left out", "sm_20"}));
 }
 
-TEST_F(SeveralGpus, OneThatFailsAtAnyMomentHandsItsWorkToItsTwin) {
+TEST_F(SeveralGpus, OneThatFailsAtAnyMomentHandsItsWorkToAnIdenticalOne) {
   const std::string file = faulty({}, "list(range(70, 30, -1))");
   for (int launches = 1; launches < 400; launches += 1 + launches / 2) {
     SCOPED_TRACE(launches);
@@ -69,13 +69,13 @@ TEST_F(SeveralGpus, OneThatFailsAtAnyMomentHandsItsWorkToItsTwin) {
   }
 }
 
-TEST_F(SeveralGpus, TheFailureOfTheLastTwinEndsTheRunAndKeepsItsResults) {
+TEST_F(SeveralGpus, TheFailureOfTheLastOneEndsTheRunAndKeepsItsResults) {
   const Exit exit = tune_all("A!200,A!200", faulty({}, "list(range(1, 400))"));
   EXPECT_EQ(exit.status, 1);
   EXPECT_THAT(exit.err,
               AllOf(HasSubstr("is left out"), HasSubstr("warptune: the CPU device fell off the bus")));
   EXPECT_THAT(results(), Not(IsEmpty()));
-  EXPECT_EQ(standing_count(), 0);
+  EXPECT_EQ(winner_count(), 0);
 }
 
 TEST_F(SeveralGpus, AModelThatFailsLeavesTheOthersTheirSummary) {
@@ -98,7 +98,7 @@ TEST_F(SeveralGpus, ANewWorkerNeverTakesAnotherCardForOneThatDroppedOut) {
   environment["WARPTUNE_CPU_DEVICES"] = "A,B";
   unlist_after_start(0);
   EXPECT_TRUE(refused(run({"tune", faulty({"trap"})}), 1, {"no longer lists A"}));
-  EXPECT_EQ(standing_count(), 0);
+  EXPECT_EQ(winner_count(), 0);
 }
 
 TEST_F(SeveralGpus, ANewWorkerFindsItsCardUnderAnotherNumber) {

@@ -2,13 +2,13 @@
 
 #include <csignal>
 
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 
 namespace warptune::testing {
 namespace {
 
-using Timings = Workbench;
+using Timings = CommandFixture;
 
 TEST_F(Timings, TheWinnerHasItsTimeIntervalRateAndGain) {
   for (const char* cache : {"cold", "warm"}) {
@@ -57,7 +57,7 @@ TEST_F(Timings, ThatAreNoTimesNeverWin) {
     EXPECT_NE(exit.status, 0) << reading;
     EXPECT_THAT(exit.err, HasSubstr("timer")) << reading;
   }
-  EXPECT_EQ(standing_count(), 0);
+  EXPECT_EQ(winner_count(), 0);
   EXPECT_EQ(run({"report", "-o", folder / "report.html"}).status, 0);
   // The fault was the machine's, so it is not held against the candidates.
   environment["WARPTUNE_CPU_TIMER"] = "";

@@ -2,4 +2,4 @@ if(NOT WARPTUNE_TUNER)
   return()
 endif()
 
-warptune_tests(faults warptune_workbench SQLite::SQLite3)
+warptune_tests(faults warptune_command_fixture SQLite::SQLite3)

@@ -4,14 +4,14 @@
 
 #include <fstream>
 
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
 
 namespace warptune::testing {
 namespace {
 
 namespace fs = std::filesystem;
 
-class Disk : public Workbench {
+class Disk : public CommandFixture {
  protected:
   /// Tunes from nothing. A wrong entry taken for the right one would turn the verdicts round.
   void expect_right_verdicts() {
@@ -130,7 +130,7 @@ TEST_F(Disk, AFullDatabaseStopsTheRunWithTheCauseAndItResumes) {
   EXPECT_TRUE(refused(exit, 1, {"results.db"}));
   const std::size_t kept = results().size();
   EXPECT_GE(kept, 5 + last_saved_count(exit.err));
-  EXPECT_EQ(standing_count(), 1);
+  EXPECT_EQ(winner_count(), 1);
   EXPECT_EQ(tune(file, {"--max-evals", "5"})["reused"], kept);
 }
 

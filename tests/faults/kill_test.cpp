@@ -6,8 +6,8 @@
 #include <random>
 
 #include "db/base/locations.hpp"
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 
 namespace warptune::testing {
 namespace {
@@ -29,7 +29,7 @@ std::string integrity_of(const std::filesystem::path& file) {
   return verdict;
 }
 
-class Kills : public Workbench {
+class Kills : public CommandFixture {
  protected:
   static constexpr std::size_t delays = 150, candidates = 4 * delays;
 

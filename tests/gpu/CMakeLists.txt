@@ -2,4 +2,4 @@ if(NOT WARPTUNE_TUNER)
   return()
 endif()
 
-warptune_tests(gpu warptune_workbench warptune_device_cases)
+warptune_tests(gpu warptune_command_fixture warptune_device_cases)

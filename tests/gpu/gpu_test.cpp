@@ -2,16 +2,16 @@
 
 #include <csignal>
 
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 #include "tuner/process/clock.hpp"
 
 namespace warptune::testing {
 namespace {
 
-class OnAGpu : public Workbench {
+class OnAGpu : public CommandFixture {
  protected:
-  OnAGpu() : Workbench(Target::Gpu) {}
+  OnAGpu() : CommandFixture(Target::Gpu) {}
 };
 
 TEST_F(OnAGpu, ResultsAreMeasuredAndStatedAgainstTheCopyBandwidth) {

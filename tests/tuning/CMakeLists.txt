@@ -3,4 +3,3 @@ if(NOT WARPTUNE_TUNER)
 endif()
 
 warptune_tests(tuning warptune_tuning)
-add_dependencies(tuning_tests warptune-compiler warptune-cpu-worker)

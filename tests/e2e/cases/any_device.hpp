@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
 
 namespace warptune::testing {
 
@@ -9,9 +9,9 @@ Target target_of_suite();
 
 inline void PrintTo(Target target, std::ostream* out) { *out << (target == Target::Cpu ? "cpu" : "gpu"); }
 
-class AnyDevice : public Workbench, public ::testing::WithParamInterface<Target> {
+class AnyDevice : public CommandFixture, public ::testing::WithParamInterface<Target> {
  protected:
-  AnyDevice() : Workbench(GetParam()) {}
+  AnyDevice() : CommandFixture(GetParam()) {}
 };
 
 /// Runs the tests of an AnyDevice fixture, as On/Suite.Test/cpu or On/Suite.Test/gpu.

@@ -8,7 +8,7 @@ namespace {
 class Candidates : public AnyDevice {
  protected:
   /// The sound candidate won, although every faulty one is faster.
-  static void expect_sound_winner(const Json& outcome, int failed) {
+  static void expect_correct_winner(const Json& outcome, int failed) {
     EXPECT_EQ(outcome["winner"]["config"]["FAULT"], "none");
     EXPECT_EQ(outcome["failed"], failed) << outcome["failures"];
     EXPECT_EQ(outcome["evaluated"], outcome["valid"]);
@@ -19,7 +19,7 @@ WARPTUNE_ON_SUITE_TARGET(Candidates);
 
 TEST_P(Candidates, ThatCrashOrDoNotCompileAreRecordedAndTheRestAreTimed) {
   const Json outcome = tune(faulty({"trap", "wild_address", "syntax"}, {60, 20, 40}));
-  expect_sound_winner(outcome, 9);
+  expect_correct_winner(outcome, 9);
   EXPECT_EQ(outcome["winner"]["config"]["DELAY"], 20);
   EXPECT_TRUE(failed_as(result_for("FAULT=trap"), Status::Crashed, ""));
   EXPECT_TRUE(failed_as(result_for("FAULT=wild_address"), Status::Crashed, ""));
@@ -29,7 +29,7 @@ TEST_P(Candidates, ThatCrashOrDoNotCompileAreRecordedAndTheRestAreTimed) {
 TEST_P(Candidates, ThatAreRefusedAtLaunchGetNoTime) {
   const Json outcome =
       tune(spec("faulty", R"({"parameters": {"BLOCK": {"values": [128, 512, 2048, 0]}}})"_json));
-  expect_sound_winner(outcome, 3);
+  expect_correct_winner(outcome, 3);
   EXPECT_TRUE(failed_as(result_for("BLOCK=512"), Status::CannotLaunch, ""));
   EXPECT_TRUE(failed_as(result_for("BLOCK=2048"), Status::CannotLaunch, "2048"));
   EXPECT_TRUE(failed_as(result_for("BLOCK=0"), Status::CannotLaunch, "zero"));
@@ -37,12 +37,12 @@ TEST_P(Candidates, ThatAreRefusedAtLaunchGetNoTime) {
 }
 
 TEST_P(Candidates, ThatDoNotEndTimeOutWithoutATimeoutBeingSet) {
-  expect_sound_winner(tune(faulty({"hang"})), 1);
+  expect_correct_winner(tune(faulty({"hang"})), 1);
   EXPECT_TRUE(failed_as(result_for("FAULT=hang"), Status::TimedOut, "--timeout"));
 }
 
 TEST_P(Candidates, WithAWrongElementAreWrongOutput) {
-  expect_sound_winner(tune(faulty({"wrong", "nan"})), 2);
+  expect_correct_winner(tune(faulty({"wrong", "nan"})), 2);
   EXPECT_TRUE(failed_as(result_for("FAULT=wrong"), Status::WrongOutput,
                         "1 of the 1000 elements of 'out' wrong: [77]"));
   EXPECT_TRUE(failed_as(result_for("FAULT=nan"), Status::WrongOutput, "[5]"));
@@ -50,14 +50,14 @@ TEST_P(Candidates, WithAWrongElementAreWrongOutput) {
 
 TEST_P(Candidates, ThatWriteHalfTheOutputGainNothingFromEarlierContents) {
   for (const char* size : {"type=f32", "type=i32"}) {
-    expect_sound_winner(tune(faulty({"half"}), {"--size", size, "--jobs", "1"}), 1);
+    expect_correct_winner(tune(faulty({"half"}), {"--size", size, "--jobs", "1"}), 1);
     EXPECT_TRUE(failed_as(result_for("FAULT=half"), Status::WrongOutput, "500 of the 1000")) << size;
   }
 }
 
 TEST_P(Candidates, ThatWriteWhereTheyMustNotAreNamedAndSpoilNothingForLaterOnes) {
   const Json outcome = tune(faulty({"past_end", "before_start", "past_input", "into_input"}, {40, 20, 30}));
-  expect_sound_winner(outcome, 12);
+  expect_correct_winner(outcome, 12);
   EXPECT_THAT(outcome["finalists"], SizeIs(3));
   EXPECT_TRUE(failed_as(result_for("FAULT=past_end"), Status::WrongOutput, "past the end of 'out'"));
   EXPECT_TRUE(failed_as(result_for("FAULT=before_start"), Status::WrongOutput, "before the start of 'out'"));
@@ -66,7 +66,7 @@ TEST_P(Candidates, ThatWriteWhereTheyMustNotAreNamedAndSpoilNothingForLaterOnes)
 }
 
 TEST_P(Candidates, ThatAreWrongOnlyAtOtherSizesOrOnLaterLaunchesFailInTheFinals) {
-  expect_sound_winner(tune(faulty({"odd_sizes", "later"})), 2);
+  expect_correct_winner(tune(faulty({"odd_sizes", "later"})), 2);
   EXPECT_TRUE(failed_as(result_for("FAULT=odd_sizes"), Status::WrongOutput, "at n="));
   EXPECT_TRUE(failed_as(result_for("FAULT=later"), Status::WrongOutput, "[0]"));
 }
@@ -75,14 +75,14 @@ TEST_P(Candidates, WithTooManyTilesInOneDirectionAreExcludedWithTheReason) {
   const std::string file = spec("faulty", R"~({
     "parameters": {"BLOCK": {"values": [128, 1]}},
     "launches": [{"kernel": "faulty", "grid": [1, "ceil_div(n, BLOCK)"], "block": "BLOCK"}]})~"_json);
-  expect_sound_winner(tune(file, {"--size", "65536"}), 1);
+  expect_correct_winner(tune(file, {"--size", "65536"}), 1);
   EXPECT_TRUE(failed_as(result_for("BLOCK=1"), Status::CannotLaunch, "65535"));
 }
 
 TEST_P(Candidates, AFailingDefaultStopsTheRunWithTheReason) {
   const std::string file = spec("faulty", R"({"parameters": {"FAULT": ["wrong", "none"]}})"_json);
   EXPECT_TRUE(refused(run({"tune", file}), 2, {"default configuration", "wrong_output", "[77]"}));
-  EXPECT_EQ(standing_count(), 0);
+  EXPECT_EQ(winner_count(), 0);
 }
 
 TEST_P(Candidates, AReferenceThatGivesNanStopsTheRunWithTheReason) {

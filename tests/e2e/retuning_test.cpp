@@ -4,21 +4,21 @@
 
 #include <csignal>
 
-#include "tests/e2e/workbench/processes.hpp"
-#include "tests/e2e/workbench/workbench.hpp"
+#include "tests/e2e/fixture/command_fixture.hpp"
+#include "tests/e2e/fixture/processes.hpp"
 #include "tuner/process/clock.hpp"
 
 namespace warptune::testing {
 namespace {
 
-class SecondThoughts : public Workbench {
+class Retuning : public CommandFixture {
  protected:
   Json served(const std::string& file, const char* parameter = "DELAY") const {
     return json_of({"best", file, "--accept", "exact"})["config"][parameter];
   }
 };
 
-TEST_F(SecondThoughts, TooShortATimeoutCostsNoStoredWinner) {
+TEST_F(Retuning, TooShortATimeoutCostsNoStoredWinner) {
   const std::string file = faulty({}, {200, 100, 150});
   tune(file);
   EXPECT_EQ(tune(file, {"--timeout", "0.001ms"})["winner"]["config"]["DELAY"], 100);
@@ -26,7 +26,7 @@ TEST_F(SecondThoughts, TooShortATimeoutCostsNoStoredWinner) {
   EXPECT_EQ(served(file), 100);
 }
 
-TEST_F(SecondThoughts, TooShortATimeoutWithdrawsNoWinnerThatItMeetsInTheSearch) {
+TEST_F(Retuning, TooShortATimeoutWithdrawsNoWinnerThatItMeetsInTheSearch) {
   const std::string file = spec("faulty", {{"parameters", {{"DELAY", {{"values", {200, 100, 150}}}}}},
                                            {"dimensions", {{"n", 400000}}}});
   tune(file);
@@ -38,7 +38,7 @@ TEST_F(SecondThoughts, TooShortATimeoutWithdrawsNoWinnerThatItMeetsInTheSearch) 
   EXPECT_EQ(served(file), 100);
 }
 
-TEST_F(SecondThoughts, ChangedChecksHoldAtEverySizeWheneverItIsTuned) {
+TEST_F(Retuning, ChangedChecksHoldAtEverySizeWheneverItIsTuned) {
   Json patch{{"parameters", {{"FAULT", {"none", "odd_sizes"}}}}};
   for (const char* size : {"1000", "2000"})
     EXPECT_EQ(tune(spec("faulty", patch), {"--size", size})["failed"], 1);
@@ -48,7 +48,7 @@ TEST_F(SecondThoughts, ChangedChecksHoldAtEverySizeWheneverItIsTuned) {
         << size;
 }
 
-TEST_F(SecondThoughts, TheOldLeaderGoesFirstAfterAParameterIsAddedOrRemoved) {
+TEST_F(Retuning, TheOldLeaderGoesFirstAfterAParameterIsAddedOrRemoved) {
   const Json delays{{"values", "list(range(200, 100, -1))"}};
   const Json plain{{"parameters", {{"DELAY", delays}}}};
   const Json wider{{"parameters", {{"DELAY", delays}, {"UNROLL", {1, 2}}}}};
@@ -60,7 +60,7 @@ TEST_F(SecondThoughts, TheOldLeaderGoesFirstAfterAParameterIsAddedOrRemoved) {
   }
 }
 
-TEST_F(SecondThoughts, TwoDriverChangesInARowKeepTheOldResultsInTheirPlace) {
+TEST_F(Retuning, TwoDriverChangesInARowKeepTheOldResultsInTheirPlace) {
   const std::string file = spec("faulty", Json::parse(R"~({
     "parameters": {"DELAY": {"values": "[400] + list(range(100, 130))"}, "BLOCK": {"values": [128, 256]}},
     "constraints": ["(BLOCK == 256) == (DELAY in [107, 112] or DELAY == 120)"]})~"));
@@ -76,13 +76,13 @@ TEST_F(SecondThoughts, TwoDriverChangesInARowKeepTheOldResultsInTheirPlace) {
   EXPECT_NEAR(old["time_us"], 122, 1);
 }
 
-TEST_F(SecondThoughts, FailuresBesideAFailingDefaultAreNotRemembered) {
+TEST_F(Retuning, FailuresBesideAFailingDefaultAreNotRemembered) {
   const std::string file = spec("faulty", {{"parameters", {{"FAULT", {"hang", "trap"}}}}});
   EXPECT_TRUE(refused(run({"tune", file, "--timeout", "500ms"}), 2, {"default", "timed_out"}));
   EXPECT_THAT(results(), IsEmpty());
 }
 
-TEST_F(SecondThoughts, RememberedFailuresAreCountedAndRetriedWhenTheChecksChange) {
+TEST_F(Retuning, RememberedFailuresAreCountedAndRetriedWhenTheChecksChange) {
   const std::string file = faulty({"odd_sizes"});
   EXPECT_EQ(tune(file)["failed"], 1);
   EXPECT_EQ(tune(file)["failed_earlier"], 1);
@@ -94,7 +94,7 @@ TEST_F(SecondThoughts, RememberedFailuresAreCountedAndRetriedWhenTheChecksChange
   EXPECT_EQ(served(file, "FAULT"), "odd_sizes");
 }
 
-TEST_F(SecondThoughts, AnotherDefaultAsTheReferenceJudgesEverythingAgain) {
+TEST_F(Retuning, AnotherDefaultAsTheReferenceJudgesEverythingAgain) {
   const auto with_default = [&](const char* fault) {
     const Json values{{"values", {"none", "wrong"}}, {"default", fault}};
     return spec("faulty", {{"parameters", {{"FAULT", values}}}, {"reference", "default"}});
@@ -104,7 +104,7 @@ TEST_F(SecondThoughts, AnotherDefaultAsTheReferenceJudgesEverythingAgain) {
   EXPECT_EQ(served(with_default("none"), "FAULT"), "none");
 }
 
-TEST_F(SecondThoughts, AValueThatIsTakenOutStopsWinningUntilItIsPutBack) {
+TEST_F(Retuning, AValueThatIsTakenOutStopsWinningUntilItIsPutBack) {
   tune(faulty({}, {100, 50, 10}));
   EXPECT_EQ(tune(faulty({}, {100, 50}))["winner"]["config"]["DELAY"], 50);
   EXPECT_EQ(served("faulty"), 50);
@@ -112,7 +112,7 @@ TEST_F(SecondThoughts, AValueThatIsTakenOutStopsWinningUntilItIsPutBack) {
   EXPECT_EQ(served("faulty"), 10);
 }
 
-TEST_F(SecondThoughts, AnEditThatIsUndoneBringsItsWinnerBack) {
+TEST_F(Retuning, AnEditThatIsUndoneBringsItsWinnerBack) {
   const std::string file = faulty({}, {100, 50, 10});
   const std::string source = contents_of(folder / "faulty.cu");
   tune(file);
@@ -123,13 +123,13 @@ TEST_F(SecondThoughts, AnEditThatIsUndoneBringsItsWinnerBack) {
   EXPECT_EQ(served(file), 10);
 }
 
-TEST_F(SecondThoughts, TwoKernelsOfOneNameAreRefused) {
+TEST_F(Retuning, TwoKernelsOfOneNameAreRefused) {
   const std::string other =
       folder.write("other.json", contents_of(spec("faulty", {{"options", "-lineinfo"}})));
   EXPECT_TRUE(refused(run({"tune", faulty(), other}), 2, {"faulty.json", "other.json", "\"name\""}));
 }
 
-TEST_F(SecondThoughts, CtrlCEndsAWaitForALockedDatabase) {
+TEST_F(Retuning, CtrlCEndsAWaitForALockedDatabase) {
   const std::string file = faulty();
   tune(file);
   sqlite3* other = nullptr;

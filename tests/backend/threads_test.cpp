@@ -8,7 +8,6 @@
 #include "tests/support/places.hpp"
 #include "tuner/backend/group/gpu_group.hpp"
 #include "tuner/backend/local/local_backend.hpp"
-#include "tuner/tuning/search_loop.hpp"
 
 namespace warptune {
 namespace {
@@ -16,11 +15,11 @@ namespace {
 class BackendThreads : public ::testing::Test {
  protected:
   BackendThreads() {
-    setenv("WARPTUNE_WORKER", (testing::build_dir() / "bin/warptune-cpu-worker").c_str(), 1);
+    setenv("WARPTUNE_WORKER", (testing::build_dir() / "bin/warptune-cpu-worker").c_str(), 0);
     setenv("WARPTUNE_CACHE_DIR", (folder_ / "cache").c_str(), 1);
   }
 
-  /// Searches on the devices, cancels a second search halfway, and returns the first one's results.
+  /// Measures four candidates on the devices, submits and cancels them again, and returns their results.
   static std::vector<Result> search_on(const char* devices, int count) {
     setenv("WARPTUNE_CPU_DEVICES", devices, 1);
     CompilePool pool(2);
@@ -32,14 +31,16 @@ class BackendThreads : public ::testing::Test {
 
     const auto spec = std::make_shared<const Spec>(builtin_spec("transpose").value());
     const Task task{spec, parse_problem("33x31", *spec)};
-    const Space space(*spec, models.at(0)->info().device.gpu, task.problem, parse_bindings("VARIANT=naive"));
-    const auto evaluator = models[0]->open(task);
+    const auto evaluator = models.at(0)->open(task);
+    for (const char* rows : {"2", "4", "8", "16"})
+      evaluator->submit(
+          completed(*spec, parse_bindings(std::string("VARIANT=naive,BLOCK_ROWS=") + rows)).value());
     std::vector<Result> all;
-    const auto keep = [&](std::span<Result> results) {
-      all.insert(all.end(), results.begin(), results.end());
+    while (all.size() < 4) {
+      for (const Result& result : evaluator->collect(0.01))
+        evaluator->note_best(all.emplace_back(result).timing.median_us);
       EXPECT_FALSE(evaluator->conditions().contended);
-    };
-    run_search(space, *make_strategy("exhaustive", space, 0), *evaluator, {.max_evals = 4}, {keep});
+    }
     for (const Result& result : all) evaluator->submit(result.config);
     evaluator->cancel();
     EXPECT_FALSE(

@@ -1,2 +1,0 @@
-warptune_library(workbench warptune_test_support warptune_store nlohmann_json::nlohmann_json)
-target_compile_options(warptune_workbench PRIVATE -O0)
