@@ -30,4 +30,13 @@ class InputError : public Error {
 /// Returns "; did you mean 'x'?" with the known word that is closest to `word`, or "" if none is close.
 std::string suggestion(std::string_view word, std::span<const std::string> known);
 
+/// Calls `work`, and puts `context()` and a colon before the message of any InputError that it throws.
+auto with_context(auto context, auto work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(context() + ": " + error.what());
+  }
+}
+
 }  // namespace warptune

@@ -8,26 +8,11 @@
 
 #include "db/base/error.hpp"
 #include "db/base/words.hpp"
+#include "db/json/json_text.hpp"
 
 namespace warptune {
 
 namespace {
-
-void append_json_string(std::string& json, std::string_view text) {
-  json += '"';
-  const auto plain_end =
-      std::ranges::find_if(text, [](unsigned char c) { return c == '"' || c == '\\' || c < 0x20; });
-  json.append(text.begin(), plain_end);
-  for (const char c : std::string_view(plain_end, text.end())) {
-    if (c == '"' || c == '\\') json += '\\';
-    if (static_cast<unsigned char>(c) < 0x20) {
-      json += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      json += c;
-    }
-  }
-  json += '"';
-}
 
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text) {
@@ -60,10 +45,7 @@ std::string to_text(const Value& value) {
 
 std::string to_json(const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return to_text(value);
-  std::string json;
-  append_json_string(json, *text);
-  return json;
+  return text != nullptr ? JsonText(*text).text() : to_text(value);
 }
 
 Value parse_value(std::string_view text) {

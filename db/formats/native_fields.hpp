@@ -6,8 +6,9 @@
 
 namespace warptune {
 
-// The fields of our own JSON export, listed once for its writer and its reader. Each function calls
-// `visit(name, member)` in the file's order. Names and order are promised: add only at the end.
+// The fields of warptune's JSON export are listed here once, for both its writer and its reader. Each
+// function calls `visit(name, member)` in the file's order. The names and their order are public, so add new
+// fields only at the end.
 
 inline constexpr std::string_view native_format_name = "warptune";
 inline constexpr int native_format_version = 2;
@@ -57,7 +58,7 @@ void visit_finalist_fields(auto& finalist, auto&& visit) {
   visit("is_default", finalist.is_default);
 }
 
-/// What follows the configuration in a result's row.
+/// Visits the columns that follow the configuration in a result's row.
 void visit_result_fields(auto& result, auto&& visit) {
   visit("status", result.status);
   visit_timing_fields(result.timing, visit);

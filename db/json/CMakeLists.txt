@@ -1,1 +1,1 @@
-warptune_library(json warptune_base nlohmann_json::nlohmann_json)
+warptune_library(json warptune_base)

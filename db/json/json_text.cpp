@@ -2,29 +2,43 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 namespace warptune {
+
+void append_json_string(std::string& json, std::string_view text) {
+  const auto needs_escape = [](unsigned char c) { return c == '"' || c == '\\' || c < 0x20; };
+  json += '"';
+  for (;;) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
+    json += text.substr(0, plain);
+    if (plain == text.size()) break;
+    const char c = text[plain];
+    json += c < 0x20 ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string{'\\', c};
+    text.remove_prefix(plain + 1);
+  }
+  json += '"';
+}
 
 JsonText::JsonText(double number) {
   if (std::isfinite(number)) text_ = fmt::format("{:.7g}", number);
 }
 
-JsonText::JsonText(std::string_view text)
-    : text_(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)) {}
+JsonText JsonText::raw(std::string json) {
+  JsonText value;
+  value.text_ = std::move(json);
+  return value;
+}
 
-JsonText JsonText::object(std::initializer_list<Field> fields) {
-  JsonText object;
-  object.text_ = "{";
-  for (const auto& [name, value] : fields) {
-    object.text_.append(object.text_.size() > 1 ? ",\"" : "\"")
-        .append(name)
-        .append("\":")
-        .append(value.text_);
+void JsonText::append(std::optional<std::string_view> key, const JsonText& value) {
+  if (value.text_.empty()) return;
+  if (text_.size() > 1) text_ += ',';
+  if (key) {
+    append_json_string(text_, *key);
+    text_ += ':';
   }
-  object.text_ += '}';
-  return object;
+  text_ += value.text_;
 }
 
 }  // namespace warptune

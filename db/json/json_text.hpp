@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -9,46 +10,62 @@
 
 namespace warptune {
 
-/// A JSON value, held as its text: a page's data is written once and never looked into, and its size in
-/// bytes is what decides how much fits.
+/// Appends `text` to `json` as a JSON string. Fingerprints and configuration keys depend on the exact bytes:
+/// quotes and backslashes get a backslash, control characters become \u00XX, and all other bytes are copied.
+void append_json_string(std::string& json, std::string_view text);
+
+/// A JSON value, held as its compact text, with an object's members in the order given. Invalid UTF-8 is
+/// kept, so a caller that hands the text to another program passes it through replace_invalid_utf8.
 class JsonText {
  public:
-  using Field = std::pair<std::string_view, JsonText>;
+  using Member = std::pair<std::string_view, JsonText>;
 
-  JsonText() = default;  ///< null
+  /// Makes null.
+  JsonText() = default;
   JsonText(bool flag) : text_(flag ? "true" : "false") {}
   JsonText(std::integral auto number) : text_(std::to_string(number)) {}
-  JsonText(double number);          ///< To seven digits; null unless it is finite.
-  JsonText(std::string_view text);  ///< Invalid UTF-8 is replaced.
+  /// Rounds to seven digits, for display, and makes null of a number that is not finite. A number that must
+  /// be read back exactly goes through `raw`.
+  JsonText(double number);
+  JsonText(std::string_view text) : text_() { append_json_string(text_, text); }
   JsonText(const std::string& text) : JsonText(std::string_view(text)) {}
   JsonText(const char* text) : JsonText(std::string_view(text)) {}
   template <class T>
   JsonText(const std::optional<T>& value) : JsonText(value ? JsonText(*value) : JsonText()) {}
 
-  /// Names must need no escaping.
-  static JsonText object(std::initializer_list<Field> fields);
+  /// Wraps text that is JSON already.
+  static JsonText raw(std::string json);
+  /// Returns a placeholder that `object` and `array` leave out, along with its key.
+  static JsonText omitted() { return raw(""); }
 
-  /// An array of what `convert` makes of each item.
+  /// Returns an object with the key and value that `convert` returns for each item.
   template <class Range, class Convert>
-  static JsonText array(const Range& items, Convert convert) {
-    JsonText list;
-    list.text_ = "[";
+  static JsonText object(const Range& items, Convert convert) {
+    JsonText json = raw("{");
     for (const auto& item : items) {
-      if (list.text_.size() > 1) list.text_ += ',';
-      list.text_ += JsonText(convert(item)).text_;
+      const auto& [key, value] = convert(item);
+      json.append(key, value);
     }
-    list.text_ += ']';
-    return list;
+    json.text_ += '}';
+    return json;
   }
+  static JsonText object(std::initializer_list<Member> members) { return object(members, std::identity{}); }
 
-  template <class Range>
-  static JsonText array(const Range& items) {
-    return array(items, [](const auto& item) { return JsonText(item); });
+  /// Returns an array of what `convert` returns for each item.
+  template <class Range, class Convert = std::identity>
+  static JsonText array(const Range& items, Convert convert = {}) {
+    JsonText json = raw("[");
+    for (const auto& item : items) json.append(std::nullopt, JsonText(std::invoke(convert, item)));
+    json.text_ += ']';
+    return json;
   }
 
   const std::string& text() const { return text_; }
 
  private:
+  /// Adds a member to an object, or an element to an array, that is not closed yet.
+  void append(std::optional<std::string_view> key, const JsonText& value);
+
   std::string text_ = "null";
 };
 

@@ -1,4 +1,4 @@
-warptune_library(lookup warptune_store warptune_spec_format)
+warptune_library(lookup warptune_store warptune_spec_format nlohmann_json::nlohmann_json)
 target_include_directories(warptune_lookup PUBLIC ${PROJECT_SOURCE_DIR}/db/include)
 
 # warptune_public_library(target alias symbols.map source...): a shared library that exports nothing but the

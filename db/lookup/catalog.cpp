@@ -107,6 +107,8 @@ bool has_only_unrelated_imports(const IndexedKernel& kernel, const Gpu& gpu, con
 Spec readable_spec(const Store& store, const StoredSpec& stored) {
   try {
     return from_stored(stored);
+  } catch (const NewerSpecError& error) {
+    throw StoreError(StoreError::Cause::Newer, fmt::format("{}: {}", store.path().string(), error.what()));
   } catch (const InputError& error) {
     throw StoreError(StoreError::Cause::Damaged,
                      fmt::format("the database {} holds a spec of {} that cannot be read: {}",

@@ -1,1 +1,1 @@
-warptune_library(store warptune_model SQLite::SQLite3 nlohmann_json::nlohmann_json)
+warptune_library(store warptune_model SQLite::SQLite3)

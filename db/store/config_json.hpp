@@ -7,7 +7,7 @@
 
 namespace warptune {
 
-/// The inverse of to_json. Nothing unless the text is one object of numbers, booleans and strings.
+/// Parses what to_json wrote. Returns nothing unless the text is one object of numbers, booleans and strings.
 std::optional<Config> config_from_json(std::string_view json);
 
 }  // namespace warptune

@@ -1,37 +1,33 @@
 #pragma once
 
-#include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace warptune {
 
-/// Turns a file's bytes, in pieces cut anywhere, into UTF-8 with "\n" and without a byte-order mark. Outside
-/// UTF-16, a byte that is no part of a UTF-8 character is read as Latin-1, as old editors meant it.
+/// Turns a file's bytes into UTF-8 with "\n" line ends and no byte-order mark. The bytes may arrive in pieces
+/// that are cut anywhere.
+///
+/// iconv converts UTF-16. Any other file is taken as UTF-8, in which a stray byte is read as Latin-1, as
+/// docs/formats.md promises. iconv has no such mixed encoding, and cannot tell which encoding a file has.
 class TextDecoder {
  public:
-  /// Tells the encoding from the file's first piece, which `decode` must get too.
+  /// Chooses the encoding from the file's first piece, which must then be passed to `decode` too.
   explicit TextDecoder(std::string_view first_bytes);
 
-  /// Appends to `text`. An empty piece ends the file. False if the bytes are not text.
+  /// Appends the decoded piece to `text`. An empty piece ends the file. Returns false if the bytes are not
+  /// text: they are invalid UTF-16, or hold the character U+0000.
   bool decode(std::string_view bytes, std::string& text);
 
  private:
-  enum class Encoding { Utf8, Utf16Little, Utf16Big };
+  /// Removes the complete characters from `pending_` and returns them as UTF-8.
+  std::string take_characters(bool at_end);
 
-  bool decode_utf8(bool last, std::string& text);
-  bool decode_utf16(bool last, std::string& text);
-  bool put(char32_t code, std::string& text);
-
-  Encoding encoding_ = Encoding::Utf8;
-  std::string pending_;
+  std::shared_ptr<void> from_utf16_;  ///< The iconv descriptor, or null for a UTF-8 file.
+  std::string pending_;               ///< The bytes of a character that continues in the next piece.
   bool at_start_ = true;
-  bool after_return_ = false;
+  bool after_return_ = false;  ///< Whether the previous piece ended in "\r".
 };
-
-void append_utf8(char32_t code, std::string& text);
-
-/// The length of the well-formed UTF-8 character that `bytes` starts with, or zero.
-std::size_t utf8_length(std::string_view bytes);
 
 }  // namespace warptune

@@ -5,6 +5,15 @@
 #include <string>
 #include <string_view>
 
+// This folder reads and writes files as text.
+//
+// - TextReader unpacks gzip and passes the bytes to a TextDecoder, which is the only place that turns bytes
+//   into text.
+// - TextWriter writes a temporary file and renames it, so a reader never sees half a file.
+// - The two functions below do the same for a file that fits in memory.
+//
+// Nothing here has shared state, and each object belongs to one thread at a time.
+
 namespace warptune {
 
 /// Reads a text file as people save them: gzipped or not, UTF-8 or UTF-16, with or without a byte-order
@@ -12,7 +21,7 @@ namespace warptune {
 /// read or unpacks to more than `max_bytes`.
 std::string read_text_file(const std::filesystem::path& file, std::size_t max_bytes);
 
-/// Replaces `file` whole or not at all; gzipped if its name ends in ".gz". Throws Error.
+/// Replaces `file` atomically, and compresses it if its name ends in ".gz". Throws Error.
 void write_text_file(const std::filesystem::path& file, std::string_view text);
 
 }  // namespace warptune

@@ -13,13 +13,15 @@ struct gzFile_s;
 
 namespace warptune {
 
-/// Reads what read_text_file reads, a piece at a time, so that a file need not fit in memory.
+/// Reads a file in the same way as read_text_file, but one piece at a time, so that it need not fit in
+/// memory.
 class TextReader {
  public:
   /// Throws InputError if the file cannot be opened.
   TextReader(std::filesystem::path file, std::size_t max_bytes);
 
-  /// The next piece, valid until the next call; empty at the end. Throws InputError, naming the file.
+  /// Returns the next piece, which is valid until the next call and empty at the end of the file. Throws
+  /// InputError, naming the file.
   std::string_view next();
 
  private:

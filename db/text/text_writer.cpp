@@ -13,6 +13,7 @@
 
 #include "db/base/error.hpp"
 #include "db/base/hash.hpp"
+#include "db/base/precondition.hpp"
 
 namespace warptune {
 namespace {
@@ -33,7 +34,7 @@ TextWriter::TextWriter(std::filesystem::path file) : file_(std::move(file)) {
     open_draft();
     if (exists && descriptor_ >= 0) fchmod(descriptor_, old.st_mode & 0777);
   }
-  // zlib closes the descriptor that it is given, and ours must outlive that to be synced.
+  // zlib closes the descriptor that it is given, so it gets a copy. Ours stays open for fsync.
   if (descriptor_ >= 0)
     stream_ = gzdopen(fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), file_.extension() == ".gz" ? "wb" : "wbT");
   if (stream_ == nullptr) {
@@ -62,10 +63,12 @@ void TextWriter::discard() noexcept {
 void TextWriter::fail() const { throw Error(cannot_write(file_)); }
 
 void TextWriter::write(std::string_view text) {
+  precondition(stream_ != nullptr, "the file is not committed yet");
   if (gzfwrite(text.data(), 1, text.size(), stream_) != text.size()) fail();
 }
 
 void TextWriter::commit() {
+  precondition(stream_ != nullptr, "the file is not committed yet");
   if (gzclose(std::exchange(stream_, nullptr)) != Z_OK) fail();
   if (draft_.empty()) return;
   if (fsync(descriptor_) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) fail();

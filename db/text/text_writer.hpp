@@ -7,9 +7,9 @@ struct gzFile_s;
 
 namespace warptune {
 
-/// Writes a file a piece at a time, gzipped if its name ends in ".gz". The old contents stay until `commit`;
-/// a symbolic link and the permissions stay for good. Devices and pipes are written directly. Throws Error,
-/// or InputError if the file cannot be created.
+/// Writes a file one piece at a time, and compresses it if its name ends in ".gz". The old contents stay
+/// until `commit`. A symbolic link is followed, and the permissions are kept. Devices and pipes are written
+/// directly. Throws InputError if the file cannot be created, and Error if a write fails.
 class TextWriter {
  public:
   explicit TextWriter(std::filesystem::path file);

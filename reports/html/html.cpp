@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "db/base/embedded_file.hpp"
-#include "db/text/text_decoder.hpp"
+#include "db/base/utf8.hpp"
 
 namespace warptune {
 std::span<const EmbeddedFile> report_files();
@@ -57,7 +57,7 @@ Html Html::script_data(std::string_view json) {
     html.markup_.append(json.substr(0, at)).append("\\u003c");
     json.remove_prefix(at + 1);
   }
-  html.markup_ += json;
+  html.markup_ = replace_invalid_utf8(html.markup_.append(json), replacement_character);
   return html;
 }
 

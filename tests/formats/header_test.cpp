@@ -21,7 +21,7 @@ std::string header_of(Stored& stored, std::optional<double> within = {}) {
       [&](const ExportSource& runs, const TextSink& sink) { return export_header(runs, within, sink); });
 }
 
-/// What a program prints that includes `header` twice.
+/// Returns the output of a program that includes `header` twice.
 std::string output_with(const std::string& header, const std::string& program, bool as_cpp = false) {
   const ScratchDir dir;
   dir.write("tuned.h", header);
@@ -143,8 +143,8 @@ TEST(HeaderExport, WithinKeepsEverySizeWithinTheLoss) {
   EXPECT_EQ(stored.summary.results, 2);
 }
 
-TEST(HeaderExport, TheCoverHasNoMemberThatCouldGo) {
-  // Greed takes 0 first, which 1 and 2 then make useless.
+TEST(HeaderExport, TheSubsetHasNoRedundantMember) {
+  // The greedy choice takes 0 first, which 1 and 2 then make redundant.
   std::vector<std::vector<Finalist>> rankings;
   for (const std::vector<int>& good : {std::vector{0, 1}, {0, 1}, {0, 2}, {0, 2}, {1}, {2}}) {
     rankings.emplace_back();
@@ -167,7 +167,7 @@ TEST(HeaderExport, NamesAndValuesStayText) {
             odd + " 0.5 1 0 -1");
 }
 
-/// Collects rules in C beside what the tuner itself says of them, at many sizes.
+/// Collects rules in C, along with the tuner's own answers for them at many sizes.
 class RulesComparison {
  public:
   void add(const Spec& spec, const Config& config) {
@@ -275,7 +275,7 @@ TEST(HeaderExport, ChecksTheRulesOfEveryBuiltInKernel) {
     const Spec spec = *builtin_spec(name);
     if (spec.constraints.empty()) continue;
     Config config = default_config(spec);
-    // A walk that changes two parameters at a time, and stays legal at one of the kernel's sizes.
+    // Each step changes two parameters, and stays legal at one of the kernel's sizes.
     for (int step = 0; step < 1500; ++step) {
       if (step % 100 == 0) comparison.add(spec, config);
       Config next = config;

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/formats/timestamp.hpp"
 #include "tests/formats/made_up_runs.hpp"
 
 namespace warptune::testing {
@@ -163,6 +164,15 @@ TEST(T4File, TakesTheUnitFromEitherPlace) {
   EXPECT_EQ(time_us("ns", R"("timeunit": "seconds")"), 0.002);
   EXPECT_THAT(recording_of(R"({"results": [)" + t4_result(1, "correct", "2", "") + "]}").notes,
               Contains(HasSubstr("read in milliseconds")));
+}
+
+TEST(Timestamps, AreReadWithTheirOffsetAndWrittenInUtc) {
+  for (const char* text : {"2023-12-22 09:54:05.502", "2023-12-22T09:54:05.502917Z",
+                           "2023-12-22 11:24:05.502+01:30", "2023-12-22T04:54:05.502-0500"})
+    EXPECT_EQ(parse_timestamp_ms(text), 1703238845502) << text;
+  for (const char* text : {"", "2023-12-22", "2023-02-30 09:54:05", "22/12/2023 09:54:05"})
+    EXPECT_EQ(parse_timestamp_ms(text), std::nullopt) << text;
+  EXPECT_EQ(format_timestamp(1703238845002), "2023-12-22T09:54:05.002+00:00");
 }
 
 TEST(T4File, InvalidityDecides) {

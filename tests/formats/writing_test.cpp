@@ -169,7 +169,7 @@ TEST(T4Export, ComesBackWithItsStatusesAndWinner) {
   EXPECT_EQ(back.finalists.at(0).timing.median_us, 0.25);
 }
 
-TEST(T4Export, WarnsOfSeveralSubjectsAndKeepsThemApart) {
+TEST(T4Export, WarnsOfSeveralGpusKernelsOrSizesAndKeepsThemApart) {
   Stored stored(three_subjects());
   const Recording back = recording_of(stored.exported(export_t4));
   EXPECT_THAT(stored.summary.notes, ::testing::Contains(::testing::HasSubstr("mixes 3")));

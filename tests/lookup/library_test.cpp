@@ -121,6 +121,8 @@ TEST_F(Library, UnusableFilesGetTheirCodes) {
   EXPECT_EQ(status_of_opening(dir_.write("text", std::string(999, 'x'))), WARPTUNE_DB_DAMAGED);
   sql(dir_.write("newer", contents_of(file_)), "PRAGMA user_version = 999");
   EXPECT_EQ(status_of_opening(dir_ / "newer"), WARPTUNE_DB_NEWER);
+  sql(file_, R"(UPDATE specs SET rules = '{"format_version":2,' || substr(rules, 2))");
+  EXPECT_EQ(status_of_asking(request_), WARPTUNE_DB_NEWER);
   sql(file_, "UPDATE specs SET rules = '{'");
   EXPECT_EQ(status_of_asking(request_), WARPTUNE_DB_DAMAGED);
   const PlainSqlite other(file_);

@@ -183,7 +183,7 @@ TEST_F(SpecFile, GathersHeadersAsACompilerWouldFindThem) {
       {"external/up.h", "#line 1 \"../other/up.h\"\n2"},
       {"external/2/up.h", "#line 1 \"../up.h\"\n1"}};
   EXPECT_EQ(spec.files, expected);
-  EXPECT_EQ(write_options(spec.options), R"(["-DX"])");
+  EXPECT_EQ(write_options(spec.options).text(), R"(["-DX"])");
 }
 
 TEST_F(SpecFile, RefusesASourceThatOverridesAParameter) {
@@ -252,6 +252,33 @@ TEST_F(SpecFile, IsUnchangedByStoringAndLoading) {
     EXPECT_EQ(default_job(back).timed.at(0).grid, default_job(spec).timed.at(0).grid);
     EXPECT_TRUE(from_stored({stored.kernel, "", stored.rules, ""}).files.empty());
   }
+}
+
+TEST_F(SpecFile, AStoredSpecFromALaterReleaseIsNewerNotDamaged) {
+  const std::string rules = to_stored(load(scale_spec)).rules;
+  const auto reading = [&](const char* before, const char* after) {
+    return [=] { from_stored({"scale", "", edited(rules, before, after), ""}); };
+  };
+  const auto is_newer = [](const char* word) {
+    return ::testing::ThrowsMessage<NewerSpecError>(
+        ::testing::AllOf(HasSubstr("upgrade warptune"), HasSubstr(word)));
+  };
+  EXPECT_THAT(reading("{", R"({"format_version":2,)"), is_newer("unknown key 'format_version')"));
+  EXPECT_THAT(reading(R"("grid")", R"("later":1,"grid")"), is_newer("launches[0]: unknown key 'later'"));
+  EXPECT_THAT(reading(R"("input")", R"("later")"), is_newer("unknown value 'later'"));
+  EXPECT_THAT(reading(R"("{type}")", R"("f3")"), is_newer("unknown type 'f3'"));
+  EXPECT_THAT(refusal(reading("{", "{{")), ::testing::Not(HasSubstr("upgrade")));
+}
+
+TEST_F(SpecFile, ASyntaxErrorPointsAtItsCharacter) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"({"é": tiled})",
+       ":1:7: not valid JSON at line 1, column 7: expected a JSON value (text goes in double"},
+      {R"({"a": 4*n})", "column 7: expected a JSON value (text goes in double quotes), but found '4*n'"},
+      {R"({"a": -Infinity})", "found '-Infinity'"},
+      {"{\n\"a\": \"é\\q\"}", "line 2, column 8: an unknown escape"},
+      {"{\"a\": \"b\n}", "line 1, column 9: this string is not closed"}};
+  for (const auto& each : cases) EXPECT_THAT(refusal([&] { load(each.first); }), HasSubstr(each.second));
 }
 
 TEST(SpecSchema, HasTheKeysAndWordsThatTheReaderTakes) {

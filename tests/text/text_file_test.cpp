@@ -65,6 +65,13 @@ TEST(TextFile, PiecesMayBeCutAnywhere) {
   }
 }
 
+TEST(TextFile, BytesThatOnlyLookLikeUtf8AreLatin1) {
+  const ScratchDir dir;
+  // These are an overlong form, a surrogate, a code point above U+10FFFF and a character that is cut short.
+  EXPECT_EQ(read_text_file(dir.write("a", "\xC0\xA9 \xED\xA9\xA9 \xF4\xA9\xA9\xA9 \xE2\xA9"), ample_bytes),
+            "À© í©© ô©©© â©");
+}
+
 TEST(TextFile, RefusesWhatItCannotRead) {
   const ScratchDir dir;
   const auto reading = [](fs::path file) {

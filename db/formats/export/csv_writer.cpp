@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <algorithm>
 #include <array>
 #include <set>
@@ -15,14 +16,14 @@ constexpr auto csv_columns = std::to_array<std::string_view>(
      "gbps",       "energy_j",   "registers", "spill_bytes", "shared_bytes", "occupancy", "memory_bytes",
      "compile_ms", "measure_ms", "at_s",      "message"});
 
-/// Spreadsheets run a cell that starts with one of these, even after spaces, unless an apostrophe is first.
+/// Returns whether a spreadsheet would evaluate the text as a formula. A leading apostrophe prevents that.
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(' ');
   return first != std::string_view::npos && text.find_first_of("=+-@\t\r\n") == first;
 }
 
 std::string text_cell(std::string_view text) {
-  std::string cell = (looks_like_formula(text) ? "'" : "") + well_formed(text);
+  std::string cell = fmt::format("{}{}", looks_like_formula(text) ? "'" : "", text);
   // Semicolons and tabs are quoted too, as spreadsheets in some regions split on them.
   if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
   std::string quoted = "\"";
@@ -85,12 +86,9 @@ std::string csv_run_cells(const Run& run) {
 
 }  // namespace
 
-Exported export_csv(const ExportSource& selection, const TextSink& sink) {
-  const auto load = [&](const SelectedRun& selected) {
-    RunRecord record = selection.load(selected);
-    add_results_for_finalists(record);
-    return record;
-  };
+Exported export_csv(const ExportSource& selection, const TextSink& output) {
+  const TextSink sink = valid_utf8_sink(output);
+  const auto load = [&](const SelectedRun& run) { return with_results_for_finalists(selection.load(run)); };
   std::set<std::string> parameters;
   for (const SelectedRun& selected : selection.runs()) {
     for (std::string& name : parameter_names(load(selected).results)) parameters.insert(std::move(name));

@@ -1,32 +1,29 @@
 #include <fmt/core.h>
 
-#include <concepts>
+#include <type_traits>
 
 #include "db/base/words.hpp"
 #include "db/formats/export/export.hpp"
 #include "db/formats/export/record_text.hpp"
 #include "db/formats/native_fields.hpp"
+#include "db/json/json_text.hpp"
 
 namespace warptune {
 namespace {
 
-std::string string_list(std::vector<std::string> strings, std::string_view separator = ",") {
-  for (std::string& text : strings) text = json_string(text);
-  return "[" + joined(strings, separator) + "]";
+/// Returns the JSON for one field of a run, a finalist or a result.
+template <class T>
+std::string field_text(const T& field) {
+  if constexpr (std::is_enum_v<T>) {
+    return JsonText(name_of(field)).text();
+  } else {
+    return JsonText(field).text();
+  }
 }
-
-std::string field_text(const std::string& text) { return json_string(text); }
 std::string field_text(double number) { return number_text(number); }
-std::string field_text(std::integral auto number) { return fmt::format("{}", number); }
-std::string field_text(const Problem& problem) { return json_string(to_text(problem)); }
-std::string field_text(const Config& config) { return well_formed(to_json(config)); }
-std::string field_text(const Caveats& caveats) { return string_list(names_of(caveats)); }
-
-template <class Enum>
-  requires std::is_enum_v<Enum>
-std::string field_text(Enum choice) {
-  return json_string(name_of(choice));
-}
+std::string field_text(const Problem& problem) { return field_text(to_text(problem)); }
+std::string field_text(const Config& config) { return to_json(config); }
+std::string field_text(const Caveats& caveats) { return JsonText::array(names_of(caveats)).text(); }
 
 std::string members_text(auto visit_fields) {
   std::vector<std::string> members;
@@ -41,7 +38,7 @@ std::string row_text(const Result& result, std::span<const std::string> paramete
   for (const std::string& name : parameters) {
     const Value* value = result.config.find(name);
     if (row.size() > 2) row += ',';
-    row += value != nullptr ? well_formed(to_json(*value)) : "null";
+    row += value != nullptr ? to_json(*value) : "null";
   }
   row += ']';
   std::size_t needed = 0;
@@ -54,8 +51,9 @@ std::string row_text(const Result& result, std::span<const std::string> paramete
   return row + ']';
 }
 
-/// A JSON document as a list of strings, cut where a line ends in it or in a source file inside it. Text
-/// keeps every byte through tools that reformat JSON, and a changed source line is one changed line here.
+/// Writes a JSON document as a list of strings, split after each line of the document or of a source file
+/// inside it. As strings, its bytes survive tools that reformat JSON, and a change to one source line changes
+/// one line of the export.
 std::string pieces_text(std::string_view document) {
   std::vector<std::string> pieces;
   std::size_t start = 0;
@@ -63,14 +61,14 @@ std::string pieces_text(std::string_view document) {
     const std::string_view piece = document.substr(start, at - start);
     if (at == document.size() || piece.ends_with('\n') || piece.ends_with("\\n") ||
         piece.ends_with("\\u000a")) {
-      pieces.emplace_back(piece);
+      pieces.push_back(field_text(piece));
       start = at;
     }
   }
-  return string_list(std::move(pieces), ",\n");
+  return "[" + joined(pieces, ",\n") + "]";
 }
 
-/// A list with each element on a line of its own.
+/// Writes a list with each element on its own line.
 void write_lines(const TextSink& sink, const auto& elements, auto write) {
   std::string_view separator = "[\n";
   for (const auto& element : elements) {
@@ -86,22 +84,23 @@ void write_native_run(const TextSink& sink, const RunRecord& record) {
     sink("{" + members_text([&](auto visit) { visit_finalist_fields(finalist, visit); }) + "}");
   });
   const std::vector<std::string> parameters = parameter_names(record.results);
-  sink(",\n\"parameters\":" + string_list(parameters) + ",\n\"results\":");
+  sink(",\n\"parameters\":" + JsonText::array(parameters).text() + ",\n\"results\":");
   write_lines(sink, record.results, [&](const Result& result) { sink(row_text(result, parameters)); });
   sink("}");
 }
 
 }  // namespace
 
-Exported export_json(const ExportSource& selection, const TextSink& sink) {
+Exported export_json(const ExportSource& selection, const TextSink& output) {
+  const TextSink sink = valid_utf8_sink(output);
   std::vector<std::string> columns{"config"};
   const Result any;
   visit_result_fields(any, [&](std::string_view name, const auto&) { columns.emplace_back(name); });
   sink(fmt::format("{{\"format\":\"{}\",\"format_version\":{},\n\"columns\":{},\n\"specs\":",
-                   native_format_name, native_format_version, string_list(columns)));
+                   native_format_name, native_format_version, JsonText::array(columns).text()));
   write_lines(sink, selection.specs(), [&](const StoredSpec& spec) {
     sink(fmt::format("{{\"kernel\":{},\"fingerprint\":{},\n\"rules\":{},\n\"files\":{}}}",
-                     json_string(spec.kernel), json_string(spec.fingerprint), pieces_text(spec.rules),
+                     field_text(spec.kernel), field_text(spec.fingerprint), pieces_text(spec.rules),
                      pieces_text(spec.files)));
   });
   sink(",\n\"runs\":");

@@ -6,23 +6,15 @@
 #include <cmath>
 #include <set>
 
-#include "db/text/text_decoder.hpp"
+#include "db/base/utf8.hpp"
 
 namespace warptune {
 
 std::string number_text(double number) { return std::isfinite(number) ? fmt::format("{}", number) : "0"; }
 
-std::string well_formed(std::string_view text) {
-  std::string result(text);
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length = utf8_length(text.substr(at));
-    if (length == 0) result[at] = '?';
-    at += std::max<std::size_t>(length, 1);
-  }
-  return result;
+TextSink valid_utf8_sink(const TextSink& sink) {
+  return [&sink](std::string_view text) { sink(replace_invalid_utf8(text, "?")); };
 }
-
-std::string json_string(std::string_view text) { return to_json(Value(well_formed(text))); }
 
 std::vector<std::string> parameter_names(std::span<const Result> results) {
   std::set<std::string> names;
@@ -37,12 +29,13 @@ const Finalist* finalist_of(const RunRecord& record, const Result& result) {
   return found != record.finalists.end() && result.status == Status::Ok ? &*found : nullptr;
 }
 
-void add_results_for_finalists(RunRecord& record) {
+RunRecord with_results_for_finalists(RunRecord record) {
   for (const Finalist& finalist : record.finalists) {
     if (std::ranges::find(record.results, finalist.config, &Result::config) != record.results.end()) continue;
     record.results.push_back(
         {.config = finalist.config, .timing = finalist.timing, .at_s = record.run.elapsed_s});
   }
+  return record;
 }
 
 }  // namespace warptune

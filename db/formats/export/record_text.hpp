@@ -5,27 +5,26 @@
 #include <string_view>
 #include <vector>
 
-#include "db/model/records.hpp"
+#include "db/formats/export/export.hpp"
 
 namespace warptune {
 
-// What the writers share.
+// The JSON, T4 and CSV writers share these functions.
 
-/// The shortest text that reads back as the same number; "0" for one that is not finite.
+/// Returns the shortest text that reads back as the same number, or "0" if the number is not finite.
 std::string number_text(double number);
 
-/// `text` with "?" for each byte that is no part of a UTF-8 character.
-std::string well_formed(std::string_view text);
+/// Returns a sink that writes to `sink`, with "?" in place of each byte that is not valid UTF-8.
+TextSink valid_utf8_sink(const TextSink& sink);
 
-std::string json_string(std::string_view text);
-
-/// The names in any of the results' configurations, sorted.
+/// Returns the sorted names that occur in any of the results' configurations.
 std::vector<std::string> parameter_names(std::span<const Result> results);
 
-/// The finalist with the result's configuration, if there is one.
+/// Returns the finalist with the result's configuration, or null if there is none or the result failed.
 const Finalist* finalist_of(const RunRecord& record, const Result& result);
 
-/// Gives each finalist a result. A finalist may lack one: it was an earlier run's winner, or was pruned.
-void add_results_for_finalists(RunRecord& record);
+/// Returns the record with a result for each finalist that has none. That happens if the finalist was an
+/// earlier run's winner, or if its result was pruned.
+RunRecord with_results_for_finalists(RunRecord record);
 
 }  // namespace warptune

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "db/formats/json_reader.hpp"
+#include "db/base/transformed.hpp"
+#include "db/json/json_reader.hpp"
 
 namespace warptune {
 namespace {
@@ -19,8 +20,7 @@ Result with_six_digits(Result result) {
 }
 
 std::vector<const Result*> fastest_first(std::span<const Result> results) {
-  std::vector<const Result*> ranked;
-  for (const Result& result : results) ranked.push_back(&result);
+  auto ranked = transformed(results, [](const Result& result) { return &result; });
   std::ranges::stable_sort(ranked, {}, [](const Result* result) {
     const bool timed = result->timed();
     return std::pair(!timed, timed ? result->timing.median_us : 0);
@@ -37,28 +37,25 @@ std::vector<Result> sample_results(std::span<const Result> results, std::span<co
   std::vector<const Result*> rest;
   std::set<Config::Entry> values_seen;
   std::set<Status> failures_seen;
-  std::size_t landmarks = 0;
+  std::size_t notable = 0;
   for (const Result* result : fastest_first(results)) {
-    bool is_landmark = result->status != Status::Ok && failures_seen.insert(result->status).second;
+    bool is_notable = result->status != Status::Ok && failures_seen.insert(result->status).second;
     for (const Config::Entry& entry : result->config) {
-      if (result->status == Status::Ok && values_seen.insert(entry).second) is_landmark = true;
+      if (result->status == Status::Ok && values_seen.insert(entry).second) is_notable = true;
     }
     if (required_configs.contains(result->config)) {
       kept.insert(result);
-    } else if (is_landmark && landmarks < others / 2) {
+    } else if (is_notable && notable < others / 2) {
       kept.insert(result);
-      ++landmarks;
+      ++notable;
     } else {
       rest.push_back(result);
     }
   }
-  const std::size_t spread = std::min(others - landmarks, rest.size());
+  const std::size_t spread = std::min(others - notable, rest.size());
   for (std::size_t i = 0; i < spread; ++i) kept.insert(rest[(2 * i + 1) * rest.size() / (2 * spread)]);
 
-  std::vector<Result> thin;
-  thin.reserve(kept.size());
-  for (const Result* result : kept) thin.push_back(with_six_digits(*result));
-  return thin;
+  return transformed(kept, [](const Result* result) { return with_six_digits(*result); });
 }
 
 }  // namespace warptune

@@ -8,9 +8,10 @@
 
 namespace warptune {
 
-/// The results of the `required` configurations and at most `others` more, in their old order and rounded to
-/// six digits. Up to half of the others are the fastest result at each value of each parameter and one
-/// failure of each kind; the rest are spread evenly from the fastest result to the last failure.
+/// Returns the results of the `required` configurations and at most `others` more, in their original order
+/// and rounded to six digits. Up to half of the others are the fastest result for each value of each
+/// parameter and one failure of each kind. The rest are spread evenly from the fastest result to the last
+/// failure.
 std::vector<Result> sample_results(std::span<const Result> results, std::span<const Config> required,
                                    std::size_t others);
 

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "db/formats/export/export.hpp"
 #include "db/formats/export/record_text.hpp"
 #include "db/formats/timestamp.hpp"
+#include "db/json/json_text.hpp"
 
 namespace warptune {
 namespace {
@@ -27,58 +29,66 @@ std::string_view invalidity_of(const Result& result) {
   return result.message == "InvalidConfig" || result.message == "constraints" ? "constraints" : "runtime";
 }
 
-std::string t4_result_text(const RunRecord& record, const Result& result, std::string_view subject) {
+JsonText exact_json(double number) { return JsonText::raw(number_text(number)); }
+
+JsonText measurement_json(std::string_view name, const JsonText& value, std::string_view unit) {
+  return JsonText::object({{"name", name}, {"value", value}, {"unit", unit}});
+}
+
+JsonText t4_result_json(const RunRecord& record, const Result& result, const JsonText& run_names) {
   const Finalist* finalist = finalist_of(record, result);
   const std::string_view invalidity = invalidity_of(result);
   const bool timed = invalidity == "correct";
-  const std::string time_ms =
-      number_text((finalist != nullptr ? finalist->timing : result.timing).median_us / 1e3);
-  std::string text = "{";
-  if (record.run.started_ms > 0) {
-    text += fmt::format(R"("timestamp":"{}",)",
-                        format_timestamp(static_cast<double>(record.run.started_ms) + result.at_s * 1e3));
-  }
-  text +=
-      fmt::format(R"("configuration":{},"times":{{"compilation_time":{},"benchmark":{},"runtimes":[{}]}},)",
-                  well_formed(to_json(result.config)), number_text(result.compile_ms),
-                  number_text(result.measure_ms), timed ? time_ms : "");
-  text +=
-      fmt::format(R"("invalidity":"{}","correctness":{},"objectives":["time"],)", invalidity, timed ? 1 : 0);
-  text += fmt::format(R"("measurements":[{{"name":"time","value":{},"unit":"ms"}})",
-                      timed ? time_ms : json_string(name_of(result.status)));
-  if (finalist != nullptr && finalist->energy_j > 0) {
-    text += fmt::format(R"(,{{"name":"energy","value":{},"unit":"J"}})", number_text(finalist->energy_j));
-  }
-  return text + fmt::format(R"(],"warptune":{}}})", subject);
+  const JsonText none = JsonText::omitted();
+  const JsonText time_ms =
+      exact_json((finalist != nullptr ? finalist->timing : result.timing).median_us / 1e3);
+  const double energy_j = finalist != nullptr ? finalist->energy_j : 0;
+  const std::array measurements{measurement_json("time", timed ? time_ms : name_of(result.status), "ms"),
+                                energy_j > 0 ? measurement_json("energy", exact_json(energy_j), "J") : none};
+  const auto started_ms = static_cast<double>(record.run.started_ms);
+  return JsonText::object({
+      {"timestamp", started_ms > 0 ? format_timestamp(started_ms + result.at_s * 1e3) : none},
+      {"configuration", JsonText::raw(to_json(result.config))},
+      {"times", JsonText::object({{"compilation_time", exact_json(result.compile_ms)},
+                                  {"benchmark", exact_json(result.measure_ms)},
+                                  {"runtimes", JsonText::array(std::array{timed ? time_ms : none})}})},
+      {"invalidity", invalidity},
+      {"correctness", timed ? 1 : 0},
+      {"objectives", JsonText::array(std::array{"time"})},
+      {"measurements", JsonText::array(measurements)},
+      {"warptune", run_names},
+  });
 }
 
-/// T4 would present times of other code, or taken another way, as if they could be compared.
+/// T4 cannot say that a time comes from other code, another cache mode or another origin, so such runs are
+/// left out.
 bool is_comparable(const Run& run, const Run& latest) {
   return run.fingerprint == latest.fingerprint && run.cache == latest.cache && run.origin == latest.origin;
 }
 
 }  // namespace
 
-Exported export_t4(const ExportSource& selection, const TextSink& sink) {
+Exported export_t4(const ExportSource& selection, const TextSink& output) {
+  const TextSink sink = valid_utf8_sink(output);
   sink(R"({"schema_version":"1.0.0","metadata":{"timeunit":"milliseconds"},"results":[)");
   Exported exported;
   std::string_view separator = "\n";
-  std::size_t subjects = 0;
+  std::size_t tuning_keys = 0;
   const std::vector<SelectedRun>& runs = selection.runs();
-  for (auto first = runs.begin(); first != runs.end(); ++subjects) {
+  for (auto first = runs.begin(); first != runs.end(); ++tuning_keys) {
     const auto end =
         std::find_if(first, runs.end(), [&](auto& next) { return key_of(next.run) != key_of(first->run); });
     const Run& latest = std::prev(end)->run;
-    const std::string subject =
-        fmt::format(R"({{"gpu":{},"kernel":{},"size":{},"origin":"{}"}})", json_string(latest.gpu.name),
-                    json_string(latest.kernel), json_string(to_text(latest.problem)), name_of(latest.origin));
+    const JsonText run_names = JsonText::object({{"gpu", latest.gpu.name},
+                                                 {"kernel", latest.kernel},
+                                                 {"size", to_text(latest.problem)},
+                                                 {"origin", name_of(latest.origin)}});
     for (; first != end; ++first) {
       if (!is_comparable(first->run, latest)) continue;
-      RunRecord record = selection.load(*first);
-      add_results_for_finalists(record);
+      const RunRecord record = with_results_for_finalists(selection.load(*first));
       for (const Result& result : record.results) {
         sink(std::exchange(separator, ",\n"));
-        sink(t4_result_text(record, result, subject));
+        sink(t4_result_json(record, result, run_names).text());
       }
       ++exported.runs;
       exported.results += record.results.size();
@@ -89,12 +99,11 @@ Exported export_t4(const ExportSource& selection, const TextSink& sink) {
     exported.notes.push_back(fmt::format("older runs of other code, cache mode or origin were left out: {}",
                                          runs.size() - exported.runs));
   }
-  if (subjects > 1) {
+  if (tuning_keys > 1) {
     exported.notes.push_back(
         fmt::format("this file mixes {} combinations of GPU, kernel and size, which other readers of T4 "
-                    "cannot tell apart; "
-                    "choose one with --gpu, --kernel and --size",
-                    subjects));
+                    "cannot tell apart; choose one with --gpu, --kernel and --size",
+                    tuning_keys));
   }
   return exported;
 }

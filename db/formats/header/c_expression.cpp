@@ -25,23 +25,25 @@ std::string c_call(std::string_view name, std::string_view a, std::string_view b
 }
 
 std::string_view c_operator(Op op) {
-  constexpr auto names = std::to_array<std::pair<Op, std::string_view>>({{Op::Add, "add"},
-                                                                         {Op::Subtract, "sub"},
-                                                                         {Op::Multiply, "mul"},
-                                                                         {Op::FloorDivide, "div"},
-                                                                         {Op::Modulo, "mod"},
-                                                                         {Op::Power, "pow"},
-                                                                         {Op::ShiftLeft, "shl"},
-                                                                         {Op::ShiftRight, "shr"},
-                                                                         {Op::BitAnd, "bit_and"},
-                                                                         {Op::BitOr, "bit_or"},
-                                                                         {Op::BitXor, "bit_xor"},
-                                                                         {Op::Less, "lt"},
-                                                                         {Op::LessEqual, "le"},
-                                                                         {Op::Greater, "gt"},
-                                                                         {Op::GreaterEqual, "ge"},
-                                                                         {Op::Equal, "eq"},
-                                                                         {Op::NotEqual, "ne"}});
+  constexpr auto names = std::to_array<std::pair<Op, std::string_view>>({
+      {Op::Add, "add"},
+      {Op::Subtract, "sub"},
+      {Op::Multiply, "mul"},
+      {Op::FloorDivide, "div"},
+      {Op::Modulo, "mod"},
+      {Op::Power, "pow"},
+      {Op::ShiftLeft, "shl"},
+      {Op::ShiftRight, "shr"},
+      {Op::BitAnd, "bit_and"},
+      {Op::BitOr, "bit_or"},
+      {Op::BitXor, "bit_xor"},
+      {Op::Less, "lt"},
+      {Op::LessEqual, "le"},
+      {Op::Greater, "gt"},
+      {Op::GreaterEqual, "ge"},
+      {Op::Equal, "eq"},
+      {Op::NotEqual, "ne"},
+  });
   for (const auto& [known, name] : names) {
     if (known == op) return name;
   }
@@ -52,7 +54,7 @@ std::string_view called_function(const expr::Node& node) {
   return node.op == Op::Call ? expr::functions()[node.index].name : "";
 }
 
-/// Evaluates a part of an expression and hands the term to `use`. Nothing on a fault.
+/// Evaluates a part of an expression and passes the result to `use`. Returns nothing if the evaluation fails.
 template <class Use>
 auto with_term(const expr::Node& node, const Bindings& constants, Use use)
     -> std::optional<decltype(use({}))> {
@@ -80,7 +82,7 @@ CTranslator::CTranslator(Bindings constants, std::map<std::string, std::string> 
     try {
       constants_.set(name, value.evaluate(constants_));
     } catch (const InputError&) {
-      variables_[name] = c_fault;  // An error only where the name is used.
+      variables_[name] = c_fault;  // This is an error only where the name is used.
     }
   }
 }

@@ -13,24 +13,26 @@ namespace expr {
 struct Node;
 }
 
-/// Turns a spec's expressions into C for the exported header, whose prelude defines the operators. What
-/// depends only on constants is worked out here, so only integer arithmetic on the variables is left.
+/// Translates a spec's expressions into C for the exported header, whose prelude defines the operators. Parts
+/// that depend only on constants are evaluated here, which leaves only integer arithmetic on the variables.
 class CTranslator {
  public:
   /// Thrown for an expression that needs fractions, text or lists when the header runs.
   struct Unsupported {};
 
-  /// `variables` gives the C for each name that is unknown until then. `derived` must outlive this.
+  /// `variables` gives the C code for each name whose value is known only when the header runs. `derived`
+  /// must outlive the translator.
   CTranslator(Bindings constants, std::map<std::string, std::string> variables,
               const std::vector<NamedExpression>& derived);
 
-  /// C for the expression's value as a number; `fallback` if it is empty.
+  /// Returns C code for the expression's value, or for `fallback` if the expression is empty.
   std::string integer(const Expression& expression, int fallback);
 
-  /// C that is zero where the expression is false: plainly "0" or "1" if that is known already.
+  /// Returns C code that is zero where the expression is false. The code is "0" or "1" if the result is
+  /// constant.
   std::string truth(const Expression& expression);
 
-  /// The C declarations that the code so far refers to.
+  /// Returns the C declarations that the code translated so far refers to.
   const std::string& declarations() const { return declarations_; }
 
  private:

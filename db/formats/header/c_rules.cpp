@@ -11,7 +11,7 @@
 namespace warptune {
 namespace {
 
-/// Mirrors broken_rule, make_job and broken_limit.
+/// Writes C code that makes the same checks as the tuner's legality check, for one configuration.
 class RulesWriter {
  public:
   RulesWriter(const Spec& spec, const Run& run, const Config& config,
@@ -51,7 +51,7 @@ class RulesWriter {
     if (test != "1") statements_ += fmt::format("  if (!warptune_holds_({})) return 0;\n", test);
   }
 
-  /// A size that the kernel takes as an int must not wrap.
+  /// Requires that a scalar argument fits its integer type.
   void require_fit(const Argument& argument) {
     const auto type = argument.type.names().empty() ? parse_element_type(argument.type.text()) : std::nullopt;
     if (!type || is_float(*type) || size_of(*type) == 8 || !is_passed(argument.name)) return;

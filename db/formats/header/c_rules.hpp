@@ -14,7 +14,7 @@ struct CRules {
   bool general = false;  ///< False if it accepts only the size that was timed.
 };
 
-/// For the GPU and the labels of `run`. `spec` is null for an imported run.
+/// Returns the rules for `config` with the GPU and the labels of `run`. `spec` is null for an imported run.
 CRules c_rules(const Spec* spec, const Run& run, const Config& config);
 
 }  // namespace warptune

@@ -3,35 +3,39 @@
 #include <algorithm>
 #include <map>
 
+#include "db/base/precondition.hpp"
+
 namespace warptune {
 namespace {
 
-/// For each configuration, its loss in each ranking that it is good enough for.
-using Reach = std::map<Config, std::map<std::size_t, double>>;
+/// Maps each configuration to its slowdown in each ranking for which it is fast enough.
+using Coverage = std::map<Config, std::map<std::size_t, double>>;
 
-Reach reach_of(std::span<const std::vector<Finalist>> rankings, std::optional<double> within) {
-  Reach reach;
+Coverage coverage_of(std::span<const std::vector<Finalist>> rankings, std::optional<double> within) {
+  Coverage coverage;
   for (std::size_t i = 0; i < rankings.size(); ++i) {
+    precondition(!rankings[i].empty(), "each ranking has a winner");
     const Finalist& winner = rankings[i].front();
-    reach[winner.config][i] = 0;
+    coverage[winner.config][i] = 0;
     if (!within) continue;
     for (const Finalist& other : std::span(rankings[i]).subspan(1)) {
       if (other.timing.median_us > winner.timing.median_us * (1 + *within)) continue;
-      // A winner is the proven one, so even a lower time from elsewhere does not go before it.
-      reach[other.config][i] = std::max(other.timing.median_us / winner.timing.median_us - 1, 1e-9);
+      // The winner was confirmed in the finals, so it is preferred even to a lower time from another run.
+      coverage[other.config][i] = std::max(other.timing.median_us / winner.timing.median_us - 1, 1e-9);
     }
   }
-  return reach;
+  return coverage;
 }
 
-/// The configuration that serves the most rankings that are not served yet, at the least loss.
-Reach::const_iterator most_useful(const Reach& reach, std::span<const int> served) {
-  auto best = reach.end();
+/// Returns the configuration that covers the most rankings that are not covered yet. The smallest slowdown
+/// breaks a tie.
+Coverage::const_iterator most_useful(const Coverage& coverage, std::span<const int> covered) {
+  auto best = coverage.end();
   std::pair<int, double> best_gain{0, 0};
-  for (auto each = reach.begin(); each != reach.end(); ++each) {
+  for (auto each = coverage.begin(); each != coverage.end(); ++each) {
     std::pair<int, double> gain{0, 0};
     for (const auto& [ranking, loss] : each->second) {
-      if (served[ranking] == 0) gain = {gain.first + 1, gain.second - loss};
+      if (covered[ranking] == 0) gain = {gain.first + 1, gain.second - loss};
     }
     if (gain > best_gain) {
       best = each;
@@ -45,19 +49,20 @@ Reach::const_iterator most_useful(const Reach& reach, std::span<const int> serve
 
 std::vector<Config> config_subset(std::span<const std::vector<Finalist>> rankings,
                                   std::optional<double> within) {
-  const Reach reach = reach_of(rankings, within);
-  std::vector<int> served(rankings.size());
-  std::vector<Reach::const_iterator> picks;
-  for (auto pick = most_useful(reach, served); pick != reach.end(); pick = most_useful(reach, served)) {
+  const Coverage coverage = coverage_of(rankings, within);
+  std::vector<int> covered(rankings.size());
+  std::vector<Coverage::const_iterator> picks;
+  for (auto pick = most_useful(coverage, covered); pick != coverage.end();
+       pick = most_useful(coverage, covered)) {
     picks.push_back(pick);
-    for (const auto& [ranking, loss] : pick->second) ++served[ranking];
+    for (const auto& [ranking, loss] : pick->second) ++covered[ranking];
   }
   std::vector<Config> configs;
   for (const auto& pick : picks) {
-    if (std::ranges::any_of(pick->second, [&](const auto& each) { return served[each.first] == 1; })) {
+    if (std::ranges::any_of(pick->second, [&](const auto& each) { return covered[each.first] == 1; })) {
       configs.push_back(pick->first);
     } else {
-      for (const auto& [ranking, loss] : pick->second) --served[ranking];
+      for (const auto& [ranking, loss] : pick->second) --covered[ranking];
     }
   }
   std::sort(configs.begin(), configs.end());

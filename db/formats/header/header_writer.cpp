@@ -7,6 +7,7 @@
 #include <set>
 
 #include "db/base/embedded_file.hpp"
+#include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 #include "db/formats/export/export.hpp"
 #include "db/formats/header/c_rules.hpp"
@@ -29,7 +30,8 @@ std::string c_string(std::string_view text) {
   return literal + '"';
 }
 
-/// Hands out distinct identifiers. A prefix keeps them clear of keywords and of the kernel's own macros.
+/// Generates distinct C identifiers. A prefix keeps them from clashing with keywords and the kernel's own
+/// macros.
 class CNames {
  public:
   std::string add(std::string_view prefix, std::string_view text) {
@@ -78,10 +80,10 @@ std::string configs_text(const HeaderTable& table, const std::string& name) {
       "WARPTUNE_TUNED_TABLE {0}_config {0}_configs[] = {{\n",
       name, table.configs.size());
   for (const Config& config : table.configs) {
-    std::vector<std::string> values;
-    values.reserve(columns.size());
-    for (const auto& [parameter, type] : columns) values.push_back(c_literal(config.find(parameter), type));
-    text += fmt::format("  {{{}}},\n", joined(values));
+    const auto literal = [&](const auto& column) {
+      return c_literal(config.find(column.first), column.second);
+    };
+    text += fmt::format("  {{{}}},\n", joined(transformed(columns, literal)));
   }
   return text + "};\n\n";
 }
@@ -99,13 +101,13 @@ std::string problem_arrays(std::string_view storage, std::string_view suffix, st
 class TableWriter {
  public:
   TableWriter(const HeaderTable& table, std::string name) : table_(table), name_(std::move(name)) {
-    for (const HeaderEntry& subject : table.entries) add_subject(subject);
+    for (const HeaderEntry& entry : table.entries) add_choices(entry);
     for (const auto& [run, config] : table.failures)
       add_entry(run, 0, add_problem(run.problem), {config}, "0");
   }
 
-  /// How many subjects' first choices serve no size but their own.
-  std::size_t fixed_subjects() const { return fixed_subjects_; }
+  /// Returns the number of winners that the header uses only for their own size.
+  std::size_t fixed_size_winners() const { return fixed_size_winners_; }
 
   std::string text() const {
     const Problem& problem = table_.entries.front().run.problem;
@@ -131,11 +133,9 @@ class TableWriter {
 
  private:
   std::size_t add_problem(const Problem& problem) {
-    std::vector<std::string> size, labels;
-    size.reserve(problem.dimensions.size());
-    labels.reserve(problem.labels.size());
-    for (const auto& [name, extent] : problem.dimensions) size.push_back(std::to_string(extent));
-    for (const auto& [name, value] : problem.labels) labels.push_back(c_string(value));
+    const auto size =
+        transformed(problem.dimensions, [](const auto& each) { return std::to_string(each.second); });
+    const auto labels = transformed(problem.labels, [](const auto& each) { return c_string(each.second); });
     problems_ += problem_arrays("static ", std::to_string(problem_count_), size, labels);
     return problem_count_++;
   }
@@ -148,12 +148,12 @@ class TableWriter {
                             to_text(Value(choice.timing.median_us)), rules, remark_on(run));
   }
 
-  void add_subject(const HeaderEntry& subject) {
-    const Run& run = subject.run;
+  void add_choices(const HeaderEntry& entry) {
+    const Run& run = entry.run;
     const std::size_t problem = add_problem(run.problem);
-    for (const Finalist& choice : subject.choices) {
-      const CRules rules = c_rules(subject.spec ? &*subject.spec : nullptr, run, choice.config);
-      if (!rules.general && &choice == &subject.choices.front()) ++fixed_subjects_;
+    for (const Finalist& choice : entry.choices) {
+      const CRules rules = c_rules(entry.spec ? &*entry.spec : nullptr, run, choice.config);
+      if (!rules.general && &choice == &entry.choices.front()) ++fixed_size_winners_;
       const bool serves_others = rules.general && run.origin == Origin::Measured;
       add_entry(run, serves_others ? run.gpu.arch : 0, problem, choice, function_for(rules.body));
     }
@@ -182,7 +182,7 @@ class TableWriter {
   std::string name_;
   std::map<std::string, std::string> function_of_body_;
   std::string functions_, problems_, entries_;
-  std::size_t fixed_subjects_ = 0, problem_count_ = 0;
+  std::size_t fixed_size_winners_ = 0, problem_count_ = 0;
 };
 
 }  // namespace
@@ -199,11 +199,11 @@ Exported export_header(const ExportSource& selection, std::optional<double> with
     sink(writer.text());
     exported.runs += table.entries.size();
     exported.results += table.configs.size();
-    if (writer.fixed_subjects() > 0) {
+    if (writer.fixed_size_winners() > 0) {
       exported.notes.push_back(
           fmt::format("{}: the header cannot check the constraints of {} of its {} winners, so they serve "
                       "only their own GPU and size",
-                      kernel, writer.fixed_subjects(), table.entries.size()));
+                      kernel, writer.fixed_size_winners(), table.entries.size()));
     }
   }
   return exported;

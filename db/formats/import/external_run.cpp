@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cmath>
 #include <unordered_map>
 
 #include "db/base/hash.hpp"
+#include "db/base/precondition.hpp"
+#include "db/base/words.hpp"
 #include "db/formats/timestamp.hpp"
 #include "db/model/timing_thresholds.hpp"
 
@@ -36,7 +37,7 @@ Result result_of(ExternalEntry& entry, double unit_us, std::int64_t started_ms) 
     result.message = entry.time ? fmt::format("the recorded time is {}", time) : "no time was recorded";
     return result;
   }
-  // The file's own figure, often a mean, stays the time, so that the ranking is that of its tuner.
+  // The file's own time is kept even if it is a mean, so that the ranking matches the other tuner's.
   const double time_us = time * (entry.time_unit_us > 0 ? entry.time_unit_us : unit_us);
   result.timing = {time_us, time_us, time_us, 1};
   if (entry.samples.valid() && entry.samples.high_us < failure_time) {
@@ -73,7 +74,8 @@ std::int64_t earliest_ms(std::span<const ExternalEntry> entries) {
   return earliest.value_or(0);
 }
 
-/// A tool that sorts a file's keys reorders its entries, and they are still the same run.
+/// Hashes the results regardless of their order, because a tool that sorts a file's keys reorders its
+/// entries.
 std::string hash_in_any_order(std::span<const Result> results,
                               const std::unordered_map<std::string, std::size_t>& position_of) {
   std::string sum(32, '0');
@@ -88,63 +90,48 @@ std::string hash_in_any_order(std::span<const Result> results,
 }
 
 std::string python_text(JsonReader& json) {
-  if (json.peek() == JsonReader::Kind::Null) {
-    json.skip();
-    return "None";
-  }
-  if (json.peek() != JsonReader::Kind::Array) return to_text(json.value());
-  std::string text = "[";
-  for (json.enter_array(); json.next_element();) {
-    if (text.size() > 1) text += ", ";
-    text += python_text(json);
-  }
-  return text + "]";
+  if (json.skip_null()) return "None";
+  if (json.peek() != JsonKind::Array) return to_text(json.value());
+  return "[" + joined(json.list(python_text)) + "]";
 }
 
 }  // namespace
 
 void ExternalEntry::read_time(JsonReader& json) {
-  if (json.peek() != JsonReader::Kind::String) {
+  if (json.peek() != JsonKind::String) {
     time = json.number();
     return;
   }
   std::string text = json.text();
   time = parse_number(text);
   if (time) return;
-  if (std::isdigit(static_cast<unsigned char>(text[0])) != 0) {
-    json.refuse(fmt::format("the time '{}' is not a plain number", text));
-  }
+  if (std::isdigit(static_cast<unsigned char>(text[0])) != 0)
+    json.refuse("the time '{}' is not a plain number", text);
   if (status == Status::Ok) fail(std::move(text));
 }
 
 void ExternalEntry::read_samples(JsonReader& json) {
-  if (json.peek() != JsonReader::Kind::Array) return json.skip();
+  if (json.peek() != JsonKind::Array) return json.skip();
   std::vector<double> values;
   values.reserve(32);
   for (json.enter_array(); json.next_element();) {
-    const bool quoted = json.peek() == JsonReader::Kind::String;
+    const bool quoted = json.peek() == JsonKind::String;
     values.push_back(quoted ? parse_number(json.text()).value_or(0) : json.number());
   }
   samples = summarize(values);
 }
 
 void ExternalEntry::read_timestamp(JsonReader& json) {
-  if (json.peek() != JsonReader::Kind::String) return json.skip();
+  if (json.peek() != JsonKind::String) return json.skip();
   timestamp_ms = parse_timestamp_ms(json.text());
 }
 
 void ExternalEntry::fail(std::string reason) {
-  constexpr std::array<std::pair<std::string_view, Status>, 6> by_start{
-      {{"Compil", Status::CompileFailed},
-       {"compil", Status::CompileFailed},
-       {"correctness", Status::WrongOutput},
-       {"wrong_output", Status::WrongOutput},
-       {"time", Status::TimedOut},
-       {"crashed", Status::Crashed}}};
   status = Status::CannotLaunch;
-  for (const auto& [start, meaning] : by_start) {
-    if (reason.starts_with(start)) status = meaning;
-  }
+  if (reason.starts_with("Compil") || reason.starts_with("compil")) status = Status::CompileFailed;
+  if (reason.starts_with("correctness") || reason.starts_with("wrong_output")) status = Status::WrongOutput;
+  if (reason.starts_with("time")) status = Status::TimedOut;
+  if (reason.starts_with("crashed")) status = Status::Crashed;
   message = std::move(reason);
 }
 
@@ -156,16 +143,16 @@ Value unquoted(std::string text) {
 }
 
 Value read_external_value(JsonReader& json) {
-  const JsonReader::Kind kind = json.peek();
-  if (kind == JsonReader::Kind::Array || kind == JsonReader::Kind::Null) return python_text(json);
-  return kind == JsonReader::Kind::String ? unquoted(json.text()) : json.value();
+  const JsonKind kind = json.peek();
+  if (kind == JsonKind::Array || kind == JsonKind::Null) return python_text(json);
+  return kind == JsonKind::String ? unquoted(json.text()) : json.value();
 }
 
 void add_external_run(Recording& recording, std::vector<ExternalEntry> entries, double unit_us) {
   RunRecord& record = recording.runs.emplace_back();
   Run& run = record.run;
   run.origin = recording.names.origin;
-  run.cache = CacheMode::Warm;  // These tuners leave the L2 cache alone between samples.
+  run.cache = CacheMode::Warm;  // These tuners do not flush the L2 cache between samples.
   run.finished = true;
   run.caveats.unverified = std::ranges::none_of(entries, [](const ExternalEntry& e) { return e.verify > 0; });
   run.started_ms = earliest_ms(entries);
@@ -181,21 +168,17 @@ void add_external_run(Recording& recording, std::vector<ExternalEntry> entries, 
     (is_new ? record.results.emplace_back() : record.results[place->second]) = std::move(result);
   }
   recording.results_hash = hash_in_any_order(record.results, position_of);
-  if (const std::size_t repeats = entries.size() - record.results.size(); repeats > 0) {
-    recording.notes.push_back(
-        fmt::format("entries that repeat a configuration: {}; the last one counts", repeats));
-  }
-  if (without_time > 0) {
-    recording.notes.push_back(
-        fmt::format("entries without 'time': {}; their samples' median counts", without_time));
-  }
+  if (const std::size_t repeats = entries.size() - record.results.size(); repeats > 0)
+    recording.note("entries that repeat a configuration: {}; the last one counts", repeats);
+  if (without_time > 0)
+    recording.note("entries without 'time': {}; their samples' median counts", without_time);
   record.finalists = finalists_of(record.results);
-  if (record.finalists.empty())
-    recording.notes.emplace_back("no candidate has a time, so there is no winner");
+  if (record.finalists.empty()) recording.note("no candidate has a time, so there is no winner");
   name_external_run(recording, {});
 }
 
 void name_external_run(Recording& recording, const RunNames& names) {
+  precondition(recording.runs.size() == 1, "the recording holds one run");
   Run& run = recording.runs.front().run;
   run.gpu.name = names.gpu.value_or(recording.names.gpu.value_or(""));
   run.kernel = names.kernel.value_or(recording.names.kernel.value_or(""));

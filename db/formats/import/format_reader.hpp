@@ -3,21 +3,23 @@
 #include <memory>
 
 #include "db/formats/import/recording.hpp"
-#include "db/formats/json_reader.hpp"
+#include "db/json/json_reader.hpp"
 
 namespace warptune {
 
-/// Reads one format. JSON's keys come in any order, so every format is offered each outermost key, and the
-/// one that met its results finishes the job.
+/// Reads one format. A file's keys may come in any order, so its format is not known in advance. Each
+/// top-level key is offered to every reader, and `finish` is called on the one that found results.
 class FormatReader {
  public:
   virtual ~FormatReader() = default;
 
-  /// Reads the value of `json.key()` if the key belongs to this format; otherwise false, with nothing read.
+  /// Reads the value of `json.key()` if the key belongs to this format. Otherwise it reads nothing and
+  /// returns false.
   virtual bool read_member(JsonReader& json) = 0;
-  virtual bool has_results() const = 0;
-  /// Throws InputError without naming the file.
+  /// Returns what was read. Throws InputError, to which the caller adds the file's name.
   virtual Recording finish() = 0;
+
+  bool has_results = false;  ///< Whether the file had the key that holds this format's results.
 };
 
 std::unique_ptr<FormatReader> kernel_tuner_reader();

@@ -14,8 +14,8 @@ namespace warptune {
 namespace {
 
 template <class Name>
-void hand_out(std::span<Recording> recordings, const RunNames& given, Name RunNames::* name,
-              std::string_view option) {
+void apply_given_name(std::span<Recording> recordings, const RunNames& given, Name RunNames::* name,
+                      std::string_view option) {
   if (!(given.*name)) return;
   if (std::ranges::none_of(recordings, &Recording::takes_names)) {
     throw InputError(fmt::format("{} does not apply to {}, which names each of its runs itself", option,
@@ -40,7 +40,7 @@ void require_names(const Recording& recording) {
       recording.format == RecordingFormat::T4 ? "T4 file" : "Kernel Tuner cache", joined(missing)));
 }
 
-Value value_meant(const std::string& name, const Value& value, const Spec& spec) {
+Value value_as_listed(const std::string& name, const Value& value, const Spec& spec) {
   const auto parameter = std::ranges::find(spec.parameters, name, &Parameter::name);
   if (parameter == spec.parameters.end()) return value;
   const auto has_its_type = [&](const Value& listed) { return listed.index() == value.index(); };
@@ -57,7 +57,8 @@ void respell_values(RunRecord& record, const Spec& spec) {
   const auto respell = [&](Config& config) {
     Config changes;
     for (const auto& [name, value] : config) {
-      if (Value meant = value_meant(name, value, spec); meant != value) changes.set(name, std::move(meant));
+      if (Value meant = value_as_listed(name, value, spec); meant != value)
+        changes.set(name, std::move(meant));
     }
     for (const auto& [name, value] : changes) config.set(name, value);
   };
@@ -70,6 +71,8 @@ void apply_specs(Recording& recording) {
   for (const StoredSpec& spec : recording.specs) {
     try {
       specs[{spec.kernel, spec.fingerprint}] = from_stored(spec);
+    } catch (const NewerSpecError& error) {
+      throw InputError(fmt::format("{}: {}", recording.file.string(), error.what()));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: its spec of '{}' is broken: {}", recording.file.string(), spec.kernel,
                                    error.what()));
@@ -92,13 +95,13 @@ std::string_view name_of(RecordingFormat format) {
 std::vector<Recording> read_imports(std::span<const std::string> files, const RunNames& names) {
   std::vector<Recording> recordings;
   for (const std::string& file : files) apply_specs(recordings.emplace_back(read_recording(file)));
-  hand_out(recordings, names, &RunNames::gpu, "--gpu");
-  hand_out(recordings, names, &RunNames::kernel, "--kernel");
-  hand_out(recordings, names, &RunNames::problem, "--size");
+  apply_given_name(recordings, names, &RunNames::gpu, "--gpu");
+  apply_given_name(recordings, names, &RunNames::kernel, "--kernel");
+  apply_given_name(recordings, names, &RunNames::problem, "--size");
   for (Recording& recording : recordings) {
     if (!recording.takes_names()) continue;
     require_names(recording);
-    if (!recording.names.problem) recording.notes.emplace_back("it gives no problem size; --size sets one");
+    if (!recording.names.problem) recording.note("it gives no problem size; --size sets one");
     name_external_run(recording, {});
   }
   return recordings;

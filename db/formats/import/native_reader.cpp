@@ -1,12 +1,10 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <set>
 #include <unordered_set>
 
-#include "db/base/error.hpp"
+#include "db/base/words.hpp"
 #include "db/formats/import/format_reader.hpp"
 #include "db/formats/native_fields.hpp"
 
@@ -30,8 +28,7 @@ void read_field(JsonReader& json, Integer& number) {
 template <class Enum>
   requires std::is_enum_v<Enum>
 void read_field(JsonReader& json, Enum& choice) {
-  const std::string name = json.text();
-  choice = json.located([&] { return parse_name<Enum>(name); });
+  choice = json.located([name = json.text()] { return parse_name<Enum>(name); });
 }
 
 void read_field(JsonReader& json, Problem& problem) {
@@ -43,54 +40,40 @@ void read_field(JsonReader& json, Config& config) {
   for (json.enter_object(); json.next_key();) config.set(json.key(), json.value());
 }
 
-std::vector<std::string> read_strings(JsonReader& json) {
-  std::vector<std::string> strings;
-  for (json.enter_array(); json.next_element();) strings.push_back(json.text());
-  return strings;
-}
+void read_field(JsonReader& json, Caveats& caveats) { caveats = parse_caveats(json.list(&JsonReader::text)); }
 
-void read_field(JsonReader& json, Caveats& caveats) { caveats = parse_caveats(read_strings(json)); }
-
-/// Reads the value of `json.key()` into the field of that name among those that `visit_fields` visits.
-void read_named_field(JsonReader& json, auto visit_fields, std::vector<std::string> other_keys = {}) {
-  bool found = false;
-  visit_fields([&](std::string_view name, auto& field) {
-    if (found || name != json.key()) return;
-    found = true;
-    read_field(json, field);
-  });
-  if (found) return;
-  visit_fields([&](std::string_view name, auto&) { other_keys.emplace_back(name); });
-  json.refuse(fmt::format("unknown key '{}'{}", json.key(), suggestion(json.key(), other_keys)));
-}
-
-std::vector<Finalist> read_finalists(JsonReader& json) {
-  std::vector<Finalist> finalists;
-  for (json.enter_array(); json.next_element();) {
-    Finalist finalist;
-    for (json.enter_object(); json.next_key();) {
-      read_named_field(json, [&](auto visit) { visit_finalist_fields(finalist, visit); });
-    }
-    if (finalist.timing.valid()) finalists.push_back(std::move(finalist));
+/// Reads an object whose keys are the fields that `visit_fields` visits, or are in `others`. Any other key is
+/// refused.
+void read_fields(JsonReader& json, auto visit_fields, JsonReader::KeyReaders others = {}) {
+  for (json.enter_object(); json.next_key();) {
+    bool found = json.read_member(others);
+    visit_fields([&](std::string_view name, auto& field) {
+      if (found || name != json.key()) return;
+      found = true;
+      read_field(json, field);
+    });
+    if (found) continue;
+    std::vector<std::string> known;
+    for (const auto& other : others) known.emplace_back(other.first);
+    visit_fields([&](std::string_view name, auto&) { known.emplace_back(name); });
+    json.refuse("unknown key '{}'{}", json.key(), suggestion(json.key(), known));
   }
-  if (!finalists.empty()) finalists.front().tie = false;
-  return finalists;
 }
 
-/// A configuration in the order of the run's "parameters", which may come later in the file.
+Finalist read_finalist(JsonReader& json) {
+  Finalist finalist;
+  read_fields(json, [&](auto visit) { visit_finalist_fields(finalist, visit); });
+  return finalist;
+}
+
+/// Holds a configuration's values in the order of the run's "parameters", which may come later in the file.
 using RowValues = std::vector<std::optional<Value>>;
 
 Result read_row(JsonReader& json, RowValues& values) {
   json.enter_array();
   if (!json.next_element()) json.refuse("a result starts with its parameters' values");
-  for (json.enter_array(); json.next_element();) {
-    values.emplace_back();
-    if (json.peek() == JsonReader::Kind::Null) {
-      json.skip();
-    } else {
-      values.back() = json.value();
-    }
-  }
+  values =
+      json.list([&](JsonReader&) { return json.skip_null() ? std::nullopt : std::optional(json.value()); });
   values.shrink_to_fit();
   Result result;
   bool more = true;
@@ -108,25 +91,23 @@ void name_values(const JsonReader& json, std::span<const std::string> parameters
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const RowValues values = std::move(rows[row]);
     if (values.size() != parameters.size()) {
-      json.refuse(fmt::format("result {} of the run that ends here has {} values for the {} 'parameters'",
-                              row + 1, values.size(), parameters.size()));
+      json.refuse("result {} of the run that ends here has {} values for the {} 'parameters'", row + 1,
+                  values.size(), parameters.size());
     }
     Config config;
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (values[i]) config.set(parameters[i], *values[i]);
     }
-    if (!seen.insert(to_json(config)).second) {
-      json.refuse(fmt::format("the run that ends here has a second result for {}", to_text(config)));
-    }
-    results[row].config = config;  // A copy has no spare capacity, which counts over a million results.
+    if (!seen.insert(to_json(config)).second)
+      json.refuse("the run that ends here has a second result for {}", to_text(config));
+    results[row].config = config;  // Copying drops the spare capacity, which saves memory in large files.
   }
 }
 
 std::vector<std::string> read_parameter_names(JsonReader& json) {
-  std::vector<std::string> names = read_strings(json);
-  if (names.size() > JsonReader::max_unique_keys) {
-    json.refuse(fmt::format("more than the limit of {} parameters", JsonReader::max_unique_keys));
-  }
+  std::vector<std::string> names = json.list(&JsonReader::text);
+  if (names.size() > JsonReader::max_unique_keys)
+    json.refuse("more than the limit of {} parameters", JsonReader::max_unique_keys);
   if (std::set(names.begin(), names.end()).size() < names.size()) json.refuse("a parameter is listed twice");
   return names;
 }
@@ -135,40 +116,30 @@ RunRecord read_run(JsonReader& json) {
   RunRecord record;
   std::vector<std::string> parameters;
   std::vector<RowValues> rows;
-  for (json.enter_object(); json.next_key();) {
-    if (json.key() == "finalists") {
-      record.finalists = read_finalists(json);
-    } else if (json.key() == "parameters") {
-      parameters = read_parameter_names(json);
-    } else if (json.key() == "results") {
-      for (json.enter_array(); json.next_element();)
-        record.results.push_back(read_row(json, rows.emplace_back()));
-    } else {
-      read_named_field(json, [&](auto visit) { visit_run_fields(record.run, visit); },
-                       {"finalists", "parameters", "results"});
-    }
-  }
-  if (record.run.id.empty() || record.run.gpu.name.empty() || record.run.kernel.empty()) {
+  const auto read_result = [&](JsonReader&) { return read_row(json, rows.emplace_back()); };
+  const JsonReader::KeyReaders lists{
+      {"finalists", [&] { record.finalists = json.list(read_finalist); }},
+      {"parameters", [&] { parameters = read_parameter_names(json); }},
+      {"results", [&] { record.results = json.list(read_result); }},
+  };
+  read_fields(json, [&](auto visit) { visit_run_fields(record.run, visit); }, lists);
+  std::erase_if(record.finalists, [](const Finalist& finalist) { return !finalist.timing.valid(); });
+  if (!record.finalists.empty()) record.finalists.front().tie = false;
+  if (record.run.id.empty() || record.run.gpu.name.empty() || record.run.kernel.empty())
     json.refuse("the run that ends here lacks its 'id', 'gpu' or 'kernel'");
-  }
   name_values(json, parameters, rows, record.results);
   return record;
 }
 
 StoredSpec read_stored_spec(JsonReader& json) {
   StoredSpec spec;
-  for (json.enter_object(); json.next_key();) {
-    if (json.key() == "rules" || json.key() == "files") {
-      std::string& whole = json.key() == "rules" ? spec.rules : spec.files;
-      for (const std::string& piece : read_strings(json)) whole += piece;
-    } else {
-      const auto visit_fields = [&](auto visit) {
-        visit("kernel", spec.kernel);
-        visit("fingerprint", spec.fingerprint);
-      };
-      read_named_field(json, visit_fields, {"rules", "files"});
-    }
-  }
+  const JsonReader::KeyReaders keys{
+      {"rules", [&] { spec.rules = joined(json.list(&JsonReader::text), ""); }},
+      {"files", [&] { spec.files = joined(json.list(&JsonReader::text), ""); }},
+      {"kernel", [&] { spec.kernel = json.text(); }},
+      {"fingerprint", [&] { spec.fingerprint = json.text(); }},
+  };
+  read_fields(json, [](auto /*visit*/) {}, keys);
   if (spec.kernel.empty() || spec.rules.empty())
     json.refuse("the spec that ends here lacks its 'kernel' or 'rules'");
   return spec;
@@ -177,31 +148,13 @@ StoredSpec read_stored_spec(JsonReader& json) {
 class NativeReader : public FormatReader {
  public:
   bool read_member(JsonReader& json) override {
-    if (json.key() == "format" && json.peek() == JsonReader::Kind::String) {
-      is_ours_ = json.text() == native_format_name;
-    } else if (json.key() == "format_version") {
-      const int version = json.integer<int>();
-      if (version > native_format_version) {
-        json.refuse(fmt::format(
-            "this export has format version {}, and this release reads up to {}; upgrade warptune", version,
-            native_format_version));
-      }
-    } else if (json.key() == "specs") {
-      for (json.enter_array(); json.next_element();) recording_.specs.push_back(read_stored_spec(json));
-    } else if (json.key() == "runs") {
-      has_runs_ = true;
-      std::set<std::string> ids;
-      for (json.enter_array(); json.next_element();) {
-        const std::string& id = recording_.runs.emplace_back(read_run(json)).run.id;
-        if (!ids.insert(id).second) json.refuse(fmt::format("a second run with the id '{}'", id));
-      }
-    } else {
-      return false;
-    }
-    return true;
+    return json.read_member({
+        {"format", [&] { read_format(json); }},
+        {"format_version", [&] { check_version(json); }},
+        {"specs", [&] { recording_.specs = json.list(read_stored_spec); }},
+        {"runs", [&] { read_runs(json); }},
+    });
   }
-
-  bool has_results() const override { return has_runs_; }
 
   Recording finish() override {
     if (!is_ours_) throw InputError(R"(it has 'runs', but lacks "format": "warptune")");
@@ -209,8 +162,28 @@ class NativeReader : public FormatReader {
   }
 
  private:
+  void read_format(JsonReader& json) {
+    if (json.peek() != JsonKind::String) return json.skip();
+    is_ours_ = json.text() == native_format_name;
+  }
+
+  static void check_version(JsonReader& json) {
+    if (const int version = json.integer<int>(); version > native_format_version)
+      json.refuse("this export has format version {}, and this release reads up to {}; upgrade warptune",
+                  version, native_format_version);
+  }
+
+  void read_runs(JsonReader& json) {
+    has_results = true;
+    std::set<std::string> ids;
+    for (json.enter_array(); json.next_element();) {
+      const std::string& id = recording_.runs.emplace_back(read_run(json)).run.id;
+      if (!ids.insert(id).second) json.refuse("a second run with the id '{}'", id);
+    }
+  }
+
   Recording recording_;
-  bool is_ours_ = false, has_runs_ = false;
+  bool is_ours_ = false;
 };
 
 }  // namespace

@@ -5,17 +5,21 @@
 #include <algorithm>
 #include <array>
 
-#include "db/base/error.hpp"
 #include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
+#include "db/text/text_reader.hpp"
 
 namespace warptune {
 
 Recording read_recording(const std::filesystem::path& file, const RunNames& names) {
   const std::array readers{native_reader(), kernel_tuner_reader(), t4_reader()};
   constexpr std::string_view expected = "a Kernel Tuner cache, a T4 file or a JSON export of warptune";
-  JsonReader json(file, max_recording_bytes);
-  if (json.peek() != JsonReader::Kind::Object) json.refuse(fmt::format("this is not {}", expected));
+  TextReader text(file, max_recording_bytes);
+  const auto describe = [&](const JsonPlace& place) {
+    return fmt::format("{}: line {}, column {}", file.string(), place.line, place.column);
+  };
+  JsonReader json({.next_piece = [&] { return text.next(); }, .describe = describe});
+  if (json.peek() != JsonKind::Object) json.refuse("this is not {}", expected);
   bool is_t1 = false;
   for (json.enter_object(); json.next_key();) {
     is_t1 = is_t1 || json.key() == "ConfigurationSpace";
@@ -24,25 +28,20 @@ Recording read_recording(const std::filesystem::path& file, const RunNames& name
   }
   json.finish();
 
-  Recording recording;
-  try {
+  const auto finish = [&] {
     const auto* reader = std::ranges::find_if(readers, &FormatReader::has_results);
-    if (reader == readers.end() && is_t1) {
+    if (reader != readers.end()) return (*reader)->finish();
+    if (is_t1)
       throw InputError("this is a T1 tuning problem, which holds no results; give it to `warptune tune`");
-    }
-    if (reader == readers.end()) {
-      throw InputError(fmt::format("this is not {}: it has no 'cache', 'results' or 'runs'", expected));
-    }
-    recording = (*reader)->finish();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.string(), error.what()));
-  }
+    throw InputError(fmt::format("this is not {}: it has no 'cache', 'results' or 'runs'", expected));
+  };
+  Recording recording = with_context([&] { return file.string(); }, finish);
   recording.file = file;
   if (!recording.takes_names()) return recording;
 
   if (json.ended_open()) {
     recording.runs.front().run.finished = false;
-    recording.notes.emplace_back("its run was interrupted");
+    recording.note("its run was interrupted");
   }
   name_external_run(recording, names);
   return recording;

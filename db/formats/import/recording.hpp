@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -13,42 +15,48 @@ namespace warptune {
 
 enum class RecordingFormat { KernelTuner, T4, Warptune };
 
-/// What a run is of. Other tuners' files may leave any of it unsaid.
+/// Says what a run measured. Other tuners' files may omit any of these names.
 struct RunNames {
   std::optional<std::string> gpu, kernel;
   std::optional<Problem> problem;
-  Origin origin = Origin::Imported;  ///< Times that no GPU measured stay marked as such.
+  Origin origin = Origin::Imported;  ///< Emulated times keep that origin when they are imported.
 
   friend bool operator<(const RunNames& a, const RunNames& b) {
     return std::tie(a.gpu, a.kernel, a.problem, a.origin) < std::tie(b.gpu, b.kernel, b.problem, b.origin);
   }
 };
 
-/// What a file of results holds. Another tuner's file gives one run, of origin Imported, and no spec; its
-/// GPU's name and its kernel are empty where neither the file nor the caller names them.
+/// The contents of a file of results. Another tuner's file gives one run and no spec. That run's GPU name and
+/// kernel are empty if neither the file nor the caller names them.
 struct Recording {
   std::filesystem::path file;
   RecordingFormat format = RecordingFormat::Warptune;
   std::vector<StoredSpec> specs;
   std::vector<RunRecord> runs;
-  /// From a Kernel Tuner cache: each parameter's values, in the file's order. Otherwise empty.
+  /// Lists each parameter's values in the file's order. Only a Kernel Tuner cache has these.
   std::vector<std::pair<std::string, std::vector<Value>>> parameters;
-  /// What the user should know of how the file was read, such as that it was interrupted.
+  /// These remarks are shown to the user, for example that the run was interrupted.
   std::vector<std::string> notes;
 
-  RunNames names;            ///< What another tuner's file says itself.
-  std::string results_hash;  ///< Of such a file's one run.
+  RunNames names;            ///< The names that another tuner's file gives.
+  std::string results_hash;  ///< The hash of that file's results, from which the run's id is derived.
 
-  /// False where the file names each of its runs: our own JSON, and our T4 export of several.
+  /// Returns false if the file names each of its runs, as our JSON export and our T4 export of several runs
+  /// do.
   bool takes_names() const { return !results_hash.empty(); }
+
+  template <class... Args>
+  void note(fmt::format_string<Args...> format, Args&&... args) {
+    notes.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
 };
 
-/// Reads a Kernel Tuner cache, a T4 file or our own JSON export, told apart by content and saved in any way
-/// that read_text_file takes. Time and memory are linear in the number of results. Throws InputError, naming
-/// the file and the place. `names` replace those of another tuner's file.
+/// Reads a Kernel Tuner cache, a T4 file or our JSON export. The format is recognized by content, and the
+/// encoding may be any that read_text_file accepts. Time and memory are linear in the number of results.
+/// `names` replace those in another tuner's file. Throws InputError, naming the file and the place.
 Recording read_recording(const std::filesystem::path& file, const RunNames& names = {});
 
-/// The most that a recording may unpack to.
+/// This limits a recording's size after decompression.
 inline constexpr std::size_t max_recording_bytes = std::size_t{8} << 30;
 
 }  // namespace warptune

@@ -31,7 +31,7 @@ class EmbeddedFolder : public SpecFolder {
   std::filesystem::path folder_;
 };
 
-/// "copy" for copy/spec.json, "gather" for copy/gather.json, and nothing for a file that is not a spec.
+/// Returns "copy" for copy/spec.json, "gather" for copy/gather.json, and "" for a file that is not a spec.
 std::string kernel_in(const EmbeddedFile& file) {
   if (!file.name.ends_with(".json")) return "";
   const std::filesystem::path path{file.name};

@@ -9,11 +9,12 @@
 
 namespace warptune {
 
-/// The specs under kernels/, which are embedded in the binary, sorted by name.
+/// Returns the sorted names of the specs under kernels/, which are embedded in the binary.
 std::vector<std::string> builtin_names();
 std::optional<Spec> builtin_spec(std::string_view name);
 
-/// Whether a spec is a user's own kernel that happens to have a built-in one's name, not a version of it.
+/// Returns whether `stored` is a user's own kernel that has a built-in kernel's name, rather than a version
+/// of it.
 bool only_shares_name(const Spec& stored, const Spec& builtin);
 
 }  // namespace warptune

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 
 namespace warptune {
 namespace {
 
-/// A suggestion if there is one, and else all that is allowed.
+/// Suggests the allowed word that is closest to `word`, or lists them all if none is close.
 std::string advice_for(std::string_view word, std::span<const std::string_view> allowed) {
   const std::vector<std::string> known(allowed.begin(), allowed.end());
   const std::string guess = suggestion(word, known);
@@ -25,18 +26,20 @@ std::string Field::place() const {
 
 void Field::fail(std::string_view why) const { throw InputError(fmt::format("{}: {}", place(), why)); }
 
+void Field::fail_unknown(std::string_view what, std::string_view word, std::string_view advice) const {
+  throw UnknownWordError(fmt::format("{}: unknown {} '{}'{}", place(), what, word, advice));
+}
+
 void Field::fail_expecting(std::string_view wanted) const {
   const std::string found = is(JsonKind::Array)    ? "a list"
                             : is(JsonKind::Object) ? "an object"
                             : is(JsonKind::String) ? to_json(Value{node_->text.substr(0, 60)})
                                                    : node_->text.substr(0, 60);
-  fail(fmt::format("expected {} but found {}", wanted, found));
+  fail("expected {} but found {}", wanted, found);
 }
 
-Field Field::child(const JsonNode& node, std::string path) const {
-  Field field{node, file_};
-  field.path_ = std::move(path);
-  return field;
+Field Field::member(const JsonNode& node) const {
+  return Field(node, file_, path_.empty() ? node.key : path_ + "." + node.key);
 }
 
 void Field::expect_object() const {
@@ -47,28 +50,24 @@ std::optional<Field> Field::find(std::string_view key) const {
   expect_object();
   const auto found = std::ranges::find(node_->children, key, &JsonNode::key);
   if (found == node_->children.end() || found->kind == JsonKind::Null) return std::nullopt;
-  return child(*found, path_.empty() ? found->key : path_ + "." + found->key);
+  return member(*found);
 }
 
 Field Field::at(std::string_view key) const {
   if (auto field = find(key)) return std::move(*field);
-  fail(fmt::format("the key '{}' is missing", key));
+  fail("the key '{}' is missing", key);
 }
 
 std::vector<Field> Field::members() const {
   expect_object();
-  std::vector<Field> fields;
-  fields.reserve(node_->children.size());
-  for (const JsonNode& node : node_->children)
-    fields.push_back(child(node, path_.empty() ? node.key : path_ + "." + node.key));
-  return fields;
+  return transformed(node_->children, [&](const JsonNode& node) { return member(node); });
 }
 
 void Field::allow_only(std::span<const std::string_view> keys) const {
   expect_object();
   for (const JsonNode& node : node_->children) {
     if (std::ranges::find(keys, node.key) != keys.end()) continue;
-    child(node, path_).fail(fmt::format("unknown key '{}'{}", node.key, advice_for(node.key, keys)));
+    Field(node, file_, path_).fail_unknown("key", node.key, advice_for(node.key, keys));
   }
 }
 
@@ -80,18 +79,17 @@ void Field::refuse_misspelled(std::span<const std::string_view> keys) const {
   }
   for (const JsonNode& node : node_->children) {
     const std::string guess = std::ranges::count(keys, node.key) == 0 ? suggestion(node.key, absent) : "";
-    if (!guess.empty()) child(node, path_).fail(fmt::format("unknown key '{}'{}", node.key, guess));
+    if (!guess.empty()) Field(node, file_, path_).fail_unknown("key", node.key, guess);
   }
 }
 
 std::vector<Field> Field::items(std::size_t at_most) const {
   if (!is(JsonKind::Array)) return {*this};
-  if (node_->children.size() > at_most) fail(fmt::format("more than {} items", at_most));
-  std::vector<Field> fields;
-  fields.reserve(node_->children.size());
-  for (const JsonNode& node : node_->children)
-    fields.push_back(child(node, fmt::format("{}[{}]", path_, fields.size())));
-  return fields;
+  if (node_->children.size() > at_most) fail("more than {} items", at_most);
+  std::size_t i = 0;
+  return transformed(node_->children, [&](const JsonNode& node) {
+    return Field(node, file_, fmt::format("{}[{}]", path_, i++));
+  });
 }
 
 std::vector<Field> Field::items_of(std::string_view key) const {
@@ -126,7 +124,7 @@ Value Field::value() const {
   const bool lost_digits =
       std::holds_alternative<double>(value) && spelled.find_first_of(".eE") == std::string::npos;
   if (lost_digits || (is(JsonKind::Number) && !as_number(value)))
-    fail(fmt::format("overflow of the number {}", spelled.substr(0, 60)));
+    fail("overflow of the number {}", spelled.substr(0, 60));
   return value;
 }
 
@@ -139,7 +137,7 @@ bool Field::flag() const {
 std::int64_t Field::integer(std::int64_t at_least) const {
   Value number = value();
   if (const auto* real = std::get_if<double>(&number); real && *real == std::floor(*real)) {
-    if (std::abs(*real) >= 0x1p63) fail(fmt::format("overflow of the number {}", spelling()));
+    if (std::abs(*real) >= 0x1p63) fail("overflow of the number {}", spelling());
     number = static_cast<std::int64_t>(*real);
   }
   const auto* integer = std::get_if<std::int64_t>(&number);
@@ -156,7 +154,7 @@ double Field::positive_number() const {
 
 std::size_t Field::choice(std::span<const std::string_view> words) const {
   const auto found = std::ranges::find(words, text());
-  if (found == words.end()) fail(fmt::format("unknown value '{}'{}", text(), advice_for(text(), words)));
+  if (found == words.end()) fail_unknown("value", text(), advice_for(text(), words));
   return found - words.begin();
 }
 

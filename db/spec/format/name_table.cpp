@@ -13,12 +13,9 @@ NameTable::NameTable() {
 }
 
 void NameTable::declare(const Field& where, const std::string& name, bool varies) {
-  if (!is_expression_name(name)) {
-    where.fail(
-        fmt::format("'{}' cannot be a name; use letters, digits and underscores, and no keyword", name));
-  }
-  if (std::ranges::find(names_, name) != names_.end())
-    where.fail(fmt::format("the name '{}' is already taken", name));
+  if (!is_expression_name(name))
+    where.fail("'{}' cannot be a name; use letters, digits and underscores, and no keyword", name);
+  if (std::ranges::find(names_, name) != names_.end()) where.fail("the name '{}' is already taken", name);
   names_.push_back(name);
   if (varies) varying_.push_back(name);
 }

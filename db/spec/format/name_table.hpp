@@ -8,20 +8,20 @@
 
 namespace warptune {
 
-/// Which names an expression may use.
+/// Selects the names that an expression may use.
 enum class AllowedNames {
   All,
-  Problem,         ///< Nothing that differs between candidates.
-  ProblemAndIndex  ///< The same, and an element's index as `i`.
+  Problem,         ///< Only names that have the same value for every candidate.
+  ProblemAndIndex  ///< Those names, and `i` for an element's index.
 };
 
-/// The names that a spec has declared so far, starting with the GPU's. It reads expressions and checks them
-/// against those names. Everything throws InputError.
+/// Holds the names that a spec has declared so far, starting with those of the GPU's properties. It reads
+/// expressions and checks them against those names. Each method throws InputError for a mistake in the spec.
 class NameTable {
  public:
   NameTable();
 
-  /// `varies`: whether its value differs between candidates.
+  /// Adds a name. `varies` says whether its value differs between candidates.
   void declare(const Field& where, const std::string& name, bool varies);
 
   bool varies(const Expression& expression) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "db/base/transformed.hpp"
 #include "db/expr/element_type.hpp"
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/job.hpp"
@@ -16,13 +17,13 @@ struct FloatTolerance {
   double absolute, relative;
 };
 
-// Room for a sum of some thousands of terms in another order, and no more.
+// These allow for the rounding error of summing a few thousand terms in a different order.
 constexpr std::array<FloatTolerance, 4> float_tolerances{{{ElementType::F16, 1e-3, 1e-2},
                                                           {ElementType::BF16, 1e-2, 5e-2},
                                                           {ElementType::F32, 1e-5, 1e-4},
                                                           {ElementType::F64, 1e-12, 1e-10}}};
 
-/// An expression that gives the same text as the template.
+/// Returns an expression that gives the same text as the template.
 std::string as_expression(const TextTemplate& text) {
   std::string sum;
   for (const auto& part : text.parts()) {
@@ -48,7 +49,7 @@ Expression tolerance_by_type(const TextTemplate& type, double FloatTolerance::* 
   return fixed ? Expression{} : Expression{text + "0"};
 }
 
-/// Whether an argument in this role can have the key.
+/// Returns whether an argument in this role can have the key.
 bool takes_key(Role role, std::string_view key) {
   if (key == "value") return role == Role::Scalar;
   if (key == "type") return role != Role::TensorMap;
@@ -67,8 +68,8 @@ Role read_role(const Field& field) {
   for (const Field& member : field.members()) {
     if (takes_key(role, member.key()) || member.is(JsonKind::Null)) continue;
     const bool accumulates = role == Role::Output && member.key() == "fill";
-    member.fail(fmt::format("the role '{}' takes no '{}'{}", spec_keys::roles[position], member.key(),
-                            accumulates ? "; an array that the kernel reads and writes is 'inout'" : ""));
+    member.fail("the role '{}' takes no '{}'{}", spec_keys::roles[position], member.key(),
+                accumulates ? "; an array that the kernel reads and writes is 'inout'" : "");
   }
   return role;
 }
@@ -97,7 +98,7 @@ class ArgumentReader {
 
  private:
   void read_array(const Field& field, Argument& argument) const {
-    // Other arrays are made once, and serve every candidate.
+    // Only scratch arrays are allocated per candidate. The others are allocated once and shared.
     const AllowedNames allowed = argument.role == Role::Scratch ? AllowedNames::All : AllowedNames::Problem;
     argument.type = type(field.at("type"), allowed);
     argument.count = names_.read_integer(field.at("count"), 0, allowed);
@@ -118,14 +119,13 @@ class ArgumentReader {
       const std::vector<std::string> known{"i8",  "u8",   "i16", "u16", "i32", "u32",   "i64",    "u64",
                                            "f16", "bf16", "f32", "f64", "int", "float", "double", "half"};
       const std::string guess = suggestion(text.text(), known);
-      field.fail(
-          fmt::format("unknown type '{}'{}", text.text(),
-                      guess.empty() ? "; write one such as f32, or {name} for a label's value" : guess));
+      field.fail_unknown("type", text.text(),
+                         guess.empty() ? "; write one such as f32, or {name} for a label's value" : guess);
     }
     return text;
   }
 
-  /// A value for an element. Where both are known already, it must fit the type.
+  /// Reads the value of an element. If both the value and the type are constant, checks that the value fits.
   Expression element(const Field& field, const TextTemplate& type, AllowedNames allowed) const {
     Expression value = names_.read(field, allowed);
     if (value.names().empty() && type.names().empty()) {
@@ -178,10 +178,9 @@ class ArgumentReader {
   TensorMapRule tensor_map(const Field& field) const {
     constexpr std::size_t max_dimensions = 5;
     TensorMapRule map{.of = field.at("of").text()};
-    for (const Field& size : field.at("shape").items(max_dimensions))
-      map.shape.push_back(names_.read_integer(size, 1));
-    for (const Field& size : field.at("box").items(max_dimensions))
-      map.box.push_back(names_.read_integer(size, 1));
+    const auto extent = [&](const Field& size) { return names_.read_integer(size, 1); };
+    map.shape = transformed(field.at("shape").items(max_dimensions), extent);
+    map.box = transformed(field.at("box").items(max_dimensions), extent);
     if (map.shape.empty() || map.shape.size() != map.box.size())
       field.at("box").fail("shape and box need one size each for every dimension");
     if (const auto given = field.find("swizzle_bytes")) map.swizzle_bytes = names_.read_integer(*given, 0);
@@ -203,15 +202,13 @@ Tolerance default_tolerance(const TextTemplate& type) {
 const Argument& argument_named(const Field& name, const std::vector<Argument>& arguments) {
   const auto found = std::ranges::find(arguments, name.text(), &Argument::name);
   if (found != arguments.end()) return *found;
-  std::vector<std::string> known;
-  known.reserve(arguments.size());
-  for (const Argument& argument : arguments) known.push_back(argument.name);
-  name.fail(fmt::format("there is no argument '{}'{}", name.text(), suggestion(name.text(), known)));
+  const std::vector<std::string> known = transformed(arguments, &Argument::name);
+  name.fail("there is no argument '{}'{}", name.text(), suggestion(name.text(), known));
 }
 
 const Argument& array_named(const Field& name, const std::vector<Argument>& arguments) {
   const Argument& argument = argument_named(name, arguments);
-  if (argument.count.empty()) name.fail(fmt::format("'{}' is not an array", argument.name));
+  if (argument.count.empty()) name.fail("'{}' is not an array", argument.name);
   return argument;
 }
 
@@ -223,7 +220,7 @@ std::vector<Argument> read_arguments(const Field& root, const NameTable& names,
   for (const Field& field : fields) {
     Argument argument = reader.read(field);
     if (std::ranges::find(arguments, argument.name, &Argument::name) != arguments.end()) {
-      field.at("name").fail(fmt::format("two arguments are named '{}'", argument.name));
+      field.at("name").fail("two arguments are named '{}'", argument.name);
     }
     arguments.push_back(std::move(argument));
   }

@@ -10,16 +10,16 @@ namespace warptune {
 
 inline constexpr std::size_t max_arguments = 256;
 
-/// Reads a spec's arguments, with its tolerance folded in. Without `sources`, the paths of data files are
-/// taken as they are. Throws InputError.
+/// Reads a spec's arguments, and applies the spec's top-level tolerance to each output that has none. If
+/// `sources` is null, the paths of data files are not resolved. Throws InputError.
 std::vector<Argument> read_arguments(const Field& root, const NameTable& names,
                                      const SourceGatherer* sources);
 
-/// The argument that a field names. Throws InputError, with a suggestion.
+/// Returns the argument that a field names. Throws InputError, with a suggestion, if there is none.
 const Argument& argument_named(const Field& name, const std::vector<Argument>& arguments);
 const Argument& array_named(const Field& name, const std::vector<Argument>& arguments);
 
-/// What an output of this type gets when its spec is silent: nothing for integers.
+/// Returns the tolerance for an output of this type whose spec gives none. Integers must match exactly.
 Tolerance default_tolerance(const TextTemplate& type);
 
 }  // namespace warptune

@@ -12,7 +12,7 @@
 namespace warptune {
 namespace {
 
-/// A value that compares equal for 1, 1.0 and true.
+/// Returns the same value for 1, 1.0 and true.
 Value comparable(const Value& value) {
   const auto number = std::holds_alternative<std::int64_t>(value) ? std::nullopt : as_number(value);
   const bool whole = number && *number == std::floor(*number) && std::abs(*number) < 0x1p63;
@@ -23,15 +23,12 @@ Label read_label(const Field& field) {
   Label label{field.key(), {}};
   for (const Field& item : field.items(max_json_keys)) {
     const Value value = item.value();
-    if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value)) {
+    if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value))
       item.fail("a label's value cannot be a number; make it a dimension");
-    }
     const std::string& text = item.text();
-    if (text.empty() || text.find_first_of(",= \t\r\n") != std::string::npos) {
+    if (text.empty() || text.find_first_of(",= \t\r\n") != std::string::npos)
       item.fail("a label's value must be one word, without ',' or '='");
-    }
-    if (std::ranges::find(label.values, text) != label.values.end())
-      item.fail(fmt::format("'{}' is listed twice", text));
+    if (std::ranges::find(label.values, text) != label.values.end()) item.fail("'{}' is listed twice", text);
     label.values.push_back(text);
   }
   if (label.values.empty()) field.fail("a label needs at least one value");
@@ -68,7 +65,7 @@ void read_problem(const Field& root, Spec& spec, NameTable& names) {
   for (const Field& field : root.items_of("check_sizes")) spec.check_sizes->push_back(read_size(field, spec));
 }
 
-/// The value that `field` gives to a parameter, as the parameter's list spells it.
+/// Returns the value that `field` gives to a parameter, as the parameter's list spells it.
 Value listed(const Field& field, const Spec& spec, const std::string& parameter) {
   const Bindings pin{{parameter, field.value()}};
   return field.located([&] { return checked_pins(spec, pin).begin()->second; });
@@ -80,7 +77,7 @@ void read_parameter(const Field& field, Spec& spec, NameTable& names) {
   const Field values = long_form ? field.at("values") : field;
   Parameter parameter{.name = field.key(), .values = read_values(values)};
   if (const auto repeat = remove_repeats(parameter.values))
-    values.fail(fmt::format("{} is listed twice", to_json(*repeat)));
+    values.fail("{} is listed twice", to_json(*repeat));
   parameter.default_value = parameter.values.front();
   add_parameter(field, std::move(parameter), spec, names);
   if (!long_form) return;
@@ -122,7 +119,7 @@ std::vector<Value> read_values(const Field& field, const Constants& constants) {
 
 std::optional<Value> remove_repeats(std::vector<Value>& values) {
   const auto rises = [](const Value& a, const Value& b) { return comparable(a) < comparable(b); };
-  // Most lists rise, and the longest always do.
+  // A strictly ascending list has no repeats. Very long lists come from range(), so they take this path.
   if (std::ranges::adjacent_find(values, std::not_fn(rises)) == values.end()) return std::nullopt;
   std::set<Value> seen;
   std::optional<Value> repeat;
@@ -135,14 +132,12 @@ std::optional<Value> remove_repeats(std::vector<Value>& values) {
 }
 
 void add_parameter(const Field& where, Parameter parameter, Spec& spec, NameTable& names) {
-  if (spec.parameters.size() == max_parameters)
-    where.fail(fmt::format("more than {} parameters", max_parameters));
+  if (spec.parameters.size() == max_parameters) where.fail("more than {} parameters", max_parameters);
   names.declare(where, parameter.name, true);
   spec.parameters.push_back(std::move(parameter));
   std::size_t total = 0;
   for (const Parameter& each : spec.parameters) total += each.values.size();
-  if (total > max_total_values)
-    where.fail(fmt::format("more than {} values over all parameters", max_total_values));
+  if (total > max_total_values) where.fail("more than {} values over all parameters", max_total_values);
 }
 
 void read_space(const Field& root, Spec& spec, NameTable& names) {

@@ -16,11 +16,11 @@ std::filesystem::path portable_path(std::string path) {
 }
 
 [[noreturn]] void refuse_missing_file(const Field& path) {
-  path.fail(fmt::format("there is no file '{}' (paths start from this file's folder)", path.text()));
+  path.fail("there is no file '{}' (paths start from this file's folder)", path.text());
 }
 
-/// The value of the option at `position`, written "-Ivalue", "--long=value" or as two options, in which case
-/// `position` moves on to the second.
+/// Returns the value of the option at `position`. It may be written as "-Ivalue", as "--long=value" or as two
+/// options, in which case `position` advances to the second.
 std::optional<std::string> option_value(const std::vector<Field>& options, std::size_t& position,
                                         std::string_view short_name, std::string_view long_name) {
   const std::string& option = options[position].text();
@@ -29,7 +29,7 @@ std::optional<std::string> option_value(const std::vector<Field>& options, std::
   std::string value = option.substr(std::min(option.find_first_not_of("= ", name.size()), option.size()));
   if (value.empty() && position + 1 < options.size()) value = options[++position].text();
   if (value.empty() || value.find('{') != std::string::npos)
-    options[position].fail(fmt::format("{} needs a fixed path", name));
+    options[position].fail("{} needs a fixed path", name);
   return value;
 }
 
@@ -47,7 +47,8 @@ void add_template_parameters(const std::vector<SourceToken>& code, std::set<std:
   }
 }
 
-/// The #defines that always take effect: those outside every conditional but an include guard.
+/// Records the #defines that always take effect, which are those outside every conditional except an include
+/// guard.
 void add_defines(const std::vector<Directive>& directives, const std::string& file,
                  std::map<std::string, std::string>& places) {
   const bool guarded = directives.size() > 2 && directives[0].name == "ifndef" &&
@@ -64,7 +65,7 @@ void add_defines(const std::vector<Directive>& directives, const std::string& fi
 }  // namespace
 
 void SourceGatherer::add_include_dir(const std::string& dir) {
-  // The compiler has CUDA's own headers, in the version that suits it.
+  // CUDA's own include folders are ignored, because the compiler brings the version that matches it.
   const std::filesystem::path path = portable_path(dir);
   if (!folder_.find(path / "cuda_runtime.h") && !folder_.find(path / "cuda/std/version"))
     include_dirs_.push_back(path);
@@ -86,7 +87,7 @@ std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(const st
   for (const std::size_t position : headers) {
     const std::filesystem::path beside_spec;
     std::string& option = kept[position].second;
-    option = "--pre-include=" + enlist_header(option, &beside_spec).value_or(option);
+    option = "--pre-include=" + queue_header(option, &beside_spec).value_or(option);
   }
   return kept;
 }
@@ -96,7 +97,7 @@ std::string SourceGatherer::add_source(const Field& path, const std::filesystem:
   if (!folder_.find(file)) file = fallback_dir / file;
   if (!folder_.find(file)) refuse_missing_file(path);
   return path.located([&] {
-    std::string key = enlist(file).value();
+    std::string key = queue_file(file).value();
     read_pending();
     return key;
   });
@@ -113,7 +114,7 @@ std::optional<std::string> SourceGatherer::overriding_define(const std::string& 
   return found == defines_.end() ? std::nullopt : std::optional{found->second};
 }
 
-std::optional<std::string> SourceGatherer::enlist(const std::filesystem::path& path) {
+std::optional<std::string> SourceGatherer::queue_file(const std::filesystem::path& path) {
   const auto found = folder_.find(path);
   if (!found) return std::nullopt;
   if (const auto known = keys_.find(*found); known != keys_.end()) return known->second;
@@ -130,12 +131,12 @@ std::optional<std::string> SourceGatherer::enlist(const std::filesystem::path& p
   return key;
 }
 
-std::optional<std::string> SourceGatherer::enlist_header(const std::string& name,
-                                                         const std::filesystem::path* includer) {
+std::optional<std::string> SourceGatherer::queue_header(const std::string& name,
+                                                        const std::filesystem::path* includer) {
   const std::filesystem::path path = portable_path(name);
-  if (auto key = includer ? enlist(includer->parent_path() / path) : std::nullopt) return key;
+  if (auto key = includer ? queue_file(includer->parent_path() / path) : std::nullopt) return key;
   for (const std::filesystem::path& dir : include_dirs_) {
-    if (auto key = enlist(dir / path)) return key;
+    if (auto key = queue_file(dir / path)) return key;
   }
   return std::nullopt;
 }
@@ -164,9 +165,9 @@ std::string SourceGatherer::rewritten(const Pending& file, const std::string& te
     if (directive.name != "include" || directive.operands.empty()) continue;
     const std::string_view written = directive.operands[0].text;
     if (written.size() < 3 || (written[0] != '"' && written[0] != '<')) continue;
-    // One that is not found may be CUDA's, or lie in a branch that is not taken.
-    const auto key = enlist_header(std::string{written.substr(1, written.size() - 2)},
-                                   written[0] == '"' ? &file.path : nullptr);
+    // A header that is not found is left to the compiler. It may be CUDA's, or be in an inactive #if.
+    const auto key = queue_header(std::string{written.substr(1, written.size() - 2)},
+                                  written[0] == '"' ? &file.path : nullptr);
     if (!key) continue;
     result.append(copied, written.data()).append("\"" + *key + "\"");
     copied = written.data() + written.size();

@@ -12,13 +12,14 @@ bool continues_word(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
-/// The length up to and with the first `end` from `from` on; or all of it.
+/// Returns the length up to and including the first `end` at or after `from`, or the whole length if there is
+/// none.
 std::size_t length_through(std::string_view rest, std::string_view end, std::size_t from) {
   const std::size_t found = rest.find(end, from);
   return found == std::string_view::npos ? rest.size() : found + end.size();
 }
 
-/// The length up to `closing` or the end of the line. A backslash hides the character after it.
+/// Returns the length up to `closing` or the end of the line. A backslash escapes the character after it.
 std::size_t length_in_line(std::string_view rest, char closing) {
   std::size_t length = 1;
   while (length < rest.size() && rest[length] != closing && rest[length] != '\n')
@@ -26,7 +27,7 @@ std::size_t length_in_line(std::string_view rest, char closing) {
   return std::min(length, rest.size());
 }
 
-/// Of white space other than a line's end, or of a comment; zero for anything else.
+/// Returns the length of the comment or the white space, other than a newline, that `rest` starts with.
 std::size_t blank_length(std::string_view rest) {
   if (rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\r' || rest[0] == '\f' || rest[0] == '\v') return 1;
   if (rest.starts_with("\\\n")) return 2;
@@ -57,15 +58,6 @@ std::size_t token_length(std::string_view rest, bool header_name) {
   return rest.starts_with("::") ? 2 : 1;
 }
 
-void set_depths(std::vector<Directive>& directives) {
-  int depth = 0;
-  for (Directive& directive : directives) {
-    directive.depth = depth;
-    if (directive.name.starts_with("if")) ++depth;
-    if (directive.name == "endif" && depth > 0) --depth;
-  }
-}
-
 }  // namespace
 
 bool SourceToken::is_identifier() const {
@@ -76,7 +68,7 @@ ScannedSource scan_source(std::string_view source) {
   ScannedSource scanned;
   Directive* directive = nullptr;
   bool line_start = true;
-  int line = 1;
+  int line = 1, depth = 0;
   while (!source.empty()) {
     std::size_t length = blank_length(source);
     if (source[0] == '\n') {
@@ -87,11 +79,13 @@ ScannedSource scan_source(std::string_view source) {
       length = token_length(source, directive != nullptr && directive->name == "include");
       const SourceToken token{source.substr(0, length), line};
       if (line_start && token.text == "#") {
-        directive = &scanned.directives.emplace_back(Directive{.line = line});
+        directive = &scanned.directives.emplace_back(Directive{.line = line, .depth = depth});
       } else if (directive == nullptr) {
         scanned.code.push_back(token);
       } else if (directive->name.empty()) {
         directive->name = token.text;
+        if (token.text.starts_with("if")) ++depth;
+        if (token.text == "endif" && depth > 0) --depth;
       } else {
         directive->operands.push_back(token);
       }
@@ -100,7 +94,6 @@ ScannedSource scan_source(std::string_view source) {
     line += static_cast<int>(std::ranges::count(source.substr(0, length), '\n'));
     source.remove_prefix(length);
   }
-  set_depths(scanned.directives);
   return scanned;
 }
 

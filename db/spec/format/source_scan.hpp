@@ -6,11 +6,11 @@
 
 namespace warptune {
 
-// Just enough reading of CUDA C++ to find includes, macros and signatures. Nothing here fails: what it does
-// not understand is left to the compiler.
+// This scanner reads enough CUDA C++ to find includes, macros and signatures. It never fails, and leaves
+// syntax errors to the compiler.
 
 struct SourceToken {
-  std::string_view text;  ///< Within the source. A string or a number is one token; `::` is one, too.
+  std::string_view text;  ///< Points into the source. A string, a number or `::` is one token.
   int line = 0;
 
   bool is_identifier() const;
@@ -18,7 +18,7 @@ struct SourceToken {
 
 /// A preprocessor line, such as `#define TILE 32`.
 struct Directive {
-  std::string_view name;              ///< "define"
+  std::string_view name;              ///< For example, "define".
   std::vector<SourceToken> operands;  ///< In an #include, <a/b.h> is one token.
   int line = 0;
   int depth = 0;  ///< How many conditionals are open before it.

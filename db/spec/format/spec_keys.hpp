@@ -3,7 +3,8 @@
 #include <array>
 #include <string_view>
 
-// The vocabulary of a spec file. A test keeps the JSON Schema in step with it.
+// These are the keys and words that a spec file may use. A test checks that the JSON Schema has the same
+// ones.
 
 namespace warptune::spec_keys {
 
@@ -27,9 +28,9 @@ inline constexpr auto launch =
 inline constexpr auto reference = words("source", "initialize", "launches");
 inline constexpr auto search = words("strategy", "budget_s", "max_evals");
 
-/// In the order of Role.
+/// These follow the order of Role.
 inline constexpr auto roles = words("scalar", "input", "output", "inout", "scratch", "tensor_map");
-/// In the order of Reference::Kind, after Kernel.
+/// These follow the order of Reference::Kind, after Kernel.
 inline constexpr auto reference_words = words("default", "files", "none");
 inline constexpr auto fill_words = words("random", "permutation");
 inline constexpr auto traffic_words = words("copy", "read", "write");

@@ -1,9 +1,8 @@
 #include "db/spec/format/spec_reader.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "db/base/transformed.hpp"
 #include "db/spec/format/read_arguments.hpp"
 #include "db/spec/format/read_space.hpp"
 #include "db/spec/format/spec_keys.hpp"
@@ -58,8 +57,7 @@ class SpecReader {
       const auto parameter = std::ranges::find(spec_.parameters, field.key(), &Parameter::name);
       if (parameter != spec_.parameters.end() && parameter->macro)
         field.fail("a parameter already defines this macro");
-      if (!is_expression_name(field.key()))
-        field.fail(fmt::format("'{}' cannot be a macro's name", field.key()));
+      if (!is_expression_name(field.key())) field.fail("'{}' cannot be a macro's name", field.key());
       if (sources_) check_macro_is_free(field, field.key(), *sources_);
       spec_.defines.push_back({field.key(), names_.read(field)});
     }
@@ -91,12 +89,9 @@ class SpecReader {
   }
 
   std::vector<std::string> launch_arguments(const Field& launch) const {
+    const auto checked = [&](const Field& name) { return argument_named(name, spec_.arguments).name; };
+    if (const auto given = launch.find("arguments")) return transformed(given->items(max_arguments), checked);
     std::vector<std::string> names;
-    if (const auto given = launch.find("arguments")) {
-      for (const Field& name : given->items(max_arguments))
-        names.push_back(argument_named(name, spec_.arguments).name);
-      return names;
-    }
     for (const Argument& argument : spec_.arguments) {
       if (argument.symbol.empty()) names.push_back(argument.name);
     }
@@ -125,10 +120,7 @@ class SpecReader {
   }
 
   std::vector<Launch> launches(const std::vector<Field>& fields) const {
-    std::vector<Launch> list;
-    list.reserve(fields.size());
-    for (const Field& field : fields) list.push_back(launch(field));
-    return list;
+    return transformed(fields, [&](const Field& field) { return launch(field); });
   }
 
   std::vector<Launch> required_launches(const Field& owner) const {
@@ -199,18 +191,17 @@ Spec read_spec(const Field& root, const std::string& default_name, const SpecFol
 std::string read_kernel_name(const Field& field) {
   const std::string& name = field.text();
   const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7F; };
-  if (name.empty() || name.size() > max_kernel_name_bytes || std::ranges::any_of(name, is_control)) {
-    field.fail(fmt::format("a kernel's name is one line of 1 to {} bytes", max_kernel_name_bytes));
-  }
+  if (name.empty() || name.size() > max_kernel_name_bytes || std::ranges::any_of(name, is_control))
+    field.fail("a kernel's name is one line of 1 to {} bytes", max_kernel_name_bytes);
   return name;
 }
 
 void check_macro_is_free(const Field& where, const std::string& name, const SourceGatherer& sources) {
   if (const auto place = sources.overriding_define(name)) {
     where.fail(
-        fmt::format("{0} defines {1} itself, which would override the spec; put that line between '#ifndef "
-                    "{1}' and '#endif'",
-                    *place, name));
+        "{0} defines {1} itself, which would override the spec; put that line between '#ifndef "
+        "{1}' and '#endif'",
+        *place, name);
   }
 }
 

@@ -19,7 +19,7 @@ constexpr auto fingerprint_parts =
                      "the arguments", "the reference");
 constexpr std::size_t part_digits = 8;
 
-/// Piece by piece, since a data file may be larger than memory.
+/// Hashes a data file in pieces, since it may be larger than memory.
 std::string hash_of_data(const std::string& path) {
   if (path.starts_with(formula_prefix)) return path;
   std::ifstream file{path, std::ios::binary};
@@ -32,13 +32,13 @@ std::string hash_of_data(const std::string& path) {
   return hash_text(hashes);
 }
 
-/// Data files count by their contents, so a spec can be moved.
+/// The fingerprint covers a data file's contents rather than its path, so a spec can be moved.
 std::string arguments_part(std::vector<Argument> arguments) {
   for (Argument& argument : arguments) {
     if (!argument.fill.path.empty()) argument.fill.path = hash_of_data(argument.fill.path);
     if (!argument.expected.empty()) argument.expected = hash_of_data(argument.expected);
   }
-  return write_arguments(arguments);
+  return write_arguments(arguments).text();
 }
 
 std::string definitions_part(const Spec& spec) {
@@ -47,24 +47,21 @@ std::string definitions_part(const Spec& spec) {
     if (!parameter.macro) without_macro.push_back(parameter.name);
   }
   std::ranges::sort(without_macro);
-  return write_named(spec.defines) + write_named(spec.derived) + joined(without_macro);
+  return write_named(spec.defines).text() + write_named(spec.derived).text() + joined(without_macro);
 }
 
 }  // namespace
 
 std::string fingerprint(const Spec& spec) {
-  std::string source, headers, reference = write_reference(spec.reference);
+  std::string source, headers, reference = write_reference(spec.reference).text();
   for (const auto& [key, text] : spec.files) {
     (key == spec.source ? source : key == spec.reference.source ? reference : headers) += hash_text(text);
   }
+  const std::string launches = write_launches(spec.setup).text() + write_launches(spec.launches).text() +
+                               write_launches(spec.finish).text();
+  const std::string options = write_options(spec.options).text();
   const std::array<std::string, fingerprint_parts.size()> parts{
-      source,
-      headers,
-      write_options(spec.options),
-      definitions_part(spec),
-      write_launches(spec.setup) + write_launches(spec.launches) + write_launches(spec.finish),
-      arguments_part(spec.arguments),
-      reference};
+      source, headers, options, definitions_part(spec), launches, arguments_part(spec.arguments), reference};
   std::string text;
   for (const std::string& part : parts)
     text.append(text.empty() ? "" : "-").append(hash_text(part), 0, part_digits);
@@ -90,18 +87,23 @@ std::string fingerprint_difference(const std::string& before, const std::string&
 StoredSpec to_stored(const Spec& spec) {
   if (!spec.unsupported.empty())
     throw InputError(fmt::format("{} cannot run here: {}", spec.name, spec.unsupported));
-  // A list of pairs, because an object may have fewer keys than a spec has files.
-  std::string files;
-  for (const auto& [key, text] : spec.files) {
-    files += fmt::format("{}[{},{}]", files.empty() ? "" : ",", to_json(key), to_json(text));
-  }
-  return {spec.name, fingerprint(spec), write_spec(spec), "[" + files + "]"};
+  // The files are a list of pairs, because a spec may have more files than an object may have keys.
+  const JsonText files = JsonText::array(
+      spec.files, [](const auto& file) { return JsonText::array(std::array{file.first, file.second}); });
+  return {spec.name, fingerprint(spec), write_spec(spec), files.text()};
 }
 
 Spec from_stored(const StoredSpec& stored) {
   const std::string location = fmt::format("the stored spec of {}", stored.kernel);
   const JsonNode rules = parse_json(stored.rules, location);
-  Spec spec = read_spec({rules, location}, stored.kernel, nullptr);
+  Spec spec;
+  try {
+    spec = read_spec({rules, location}, stored.kernel, nullptr);
+  } catch (const UnknownWordError& error) {
+    const std::string_view cause = error.what();  // Its advice on spelling, after "; ", does not apply here.
+    throw NewerSpecError(fmt::format("{} is from a newer release; upgrade warptune ({})", location,
+                                     cause.substr(0, cause.rfind("; "))));
+  }
   spec.location = location;
   if (stored.files.empty()) return spec;
 

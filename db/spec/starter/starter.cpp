@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "db/base/embedded_file.hpp"
+#include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 #include "db/expr/element_type.hpp"
 #include "db/spec/format/read_arguments.hpp"
@@ -197,9 +198,7 @@ std::string_view spec_schema() { return schema_files().front().text; }
 Starter make_starter(const std::string& source, const std::string& kernel, const SpecFolder& folder) {
   constexpr std::size_t max_parameters = 128;
   const SourceOutline outline = outline_with_headers(source, folder);
-  std::vector<std::string> names;
-  names.reserve(outline.kernels.size());
-  for (const KernelOutline& each : outline.kernels) names.push_back(each.name);
+  std::vector<std::string> names = transformed(outline.kernels, &KernelOutline::name);
   if (names.empty()) throw InputError(fmt::format("{} defines no __global__ function", source));
 
   const auto chosen = std::ranges::find_if(outline.kernels, [&](const KernelOutline& each) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/base/transformed.hpp"
 #include "db/space/space.hpp"
 #include "db/spec/format/read_space.hpp"
 #include "db/spec/format/spec_keys.hpp"
@@ -35,9 +36,7 @@ void read_t1_constants(const Field& root, Constants& constants) {
   for (const Field& field : root.members_of("BenchmarkConfig")) {
     const std::vector<Field> items = field.items();
     if (!std::ranges::all_of(items, is_single)) continue;
-    std::vector<Value> values;
-    values.reserve(items.size());
-    for (const Field& item : items) values.push_back(item.value());
+    const std::vector<Value> values = transformed(items, &Field::value);
     constants[field.key()] = is_single(field) ? Constants::mapped_type{values[0]} : values;
   }
 }
