@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <span>
 #include "db/lookup/choice.hpp"
 #include "db/lookup/winner_index.hpp"
 
@@ -15,7 +16,7 @@ class Catalog {
   explicit Catalog(std::vector<Store> stores);
 
   /// Throws NoAnswer, UnknownKernel, InputError and StoreError.
-  Choice choose(const LookupRequest& question);
+  Choice choose(const LookupRequest& request);
 
   /// The version that answers for a kernel: the stored one with this fingerprint, else the one tuned last,
   /// for which a built-in kernel's present version stands in. Null if it is known by imports alone. Throws
@@ -25,6 +26,9 @@ class Catalog {
   /// The same with its sources, which lookup does not read.
   Spec spec_with_sources(const KernelVersion& version);
 
+  /// Returns the databases. Unlike the catalog, they may be used by only one thread at a time.
+  std::span<const Store> stores() const { return stores_; }
+
  private:
   std::shared_ptr<const KernelVersion> cached_version(const std::string& kernel,
                                                       const std::string& fingerprint);
@@ -32,7 +36,7 @@ class Catalog {
                                                     const std::string& fingerprint) const;
   std::shared_ptr<const KernelVersion> stored_version(const std::string& kernel,
                                                       const std::string& fingerprint) const;
-  Gpu gpu_for(const LookupRequest& question, const IndexedKernel& kernel) const;
+  Gpu gpu_for(const LookupRequest& request, const IndexedKernel& kernel) const;
 
   std::mutex mutex_;
   std::vector<Store> stores_;

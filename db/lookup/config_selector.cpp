@@ -7,6 +7,7 @@
 #include <limits>
 #include <tuple>
 
+#include "db/model/winner_rule.hpp"
 #include "db/store/config_json.hpp"
 
 namespace warptune {
@@ -31,9 +32,9 @@ bool is_gpu(const SizeGroup& group, const Gpu& gpu) {
 
 class ConfigSelector {
  public:
-  ConfigSelector(const LookupRequest& question, const LookupTarget& target, const std::string& fingerprint,
+  ConfigSelector(const LookupRequest& request, const LookupTarget& target, const std::string& fingerprint,
                  std::span<const SizeGroup> groups, std::span<const Store> stores)
-      : question_(question), target_(target), fingerprint_(fingerprint), stores_(stores) {
+      : request_(request), target_(target), fingerprint_(fingerprint), stores_(stores) {
     append_coordinates(target.problem, target_coordinates_);
     for (const SizeGroup& each : groups) {
       const bool here = is_gpu(each, target.gpu);
@@ -47,12 +48,12 @@ class ConfigSelector {
   SelectedConfig run() {
     for (auto first = related_.begin(); first != related_.end();) {
       const int tier = first->first;
-      if (tier != this_gpu && question_.accept > Match::SimilarGpu) break;
+      if (tier != this_gpu && request_.accept > Match::SimilarGpu) break;
       const auto last = std::find_if(first, related_.end(), [&](auto& each) { return each.first != tier; });
       if (std::optional<SelectedConfig> selected = best_of({first, last})) return std::move(*selected);
       first = last;
     }
-    if (!target_.version || question_.accept > Match::Default) throw NoAnswer(no_answer_text());
+    if (!target_.version || request_.accept > Match::Default) throw NoAnswer(no_answer_text());
     return {Match::Default,
             legal_default(target_, [&](const Config& config) { return failed_at_target(config); })};
   }
@@ -76,8 +77,8 @@ class ConfigSelector {
   auto precedence(const Neighbour& neighbour) const {
     const Run& run = neighbour.run->row.run;
     const bool stale = !run.fingerprint.empty() && run.fingerprint != fingerprint_;
-    return std::tuple(match_of(neighbour) != Match::Exact, run.objective != question_.objective, stale,
-                      neighbour.run->layer, run.origin != Origin::Measured, run.cache != question_.cache,
+    const WinnerContext context{neighbour.run->layer, stale, request_.cache, request_.objective};
+    return std::tuple(match_of(neighbour) != Match::Exact, winner_precedence(run, context),
                       std::abs(std::int64_t{run.gpu.sm_count} - target_.gpu.sm_count),
                       std::string_view(run.id));
   }
@@ -97,7 +98,7 @@ class ConfigSelector {
   }
 
   bool may_answer(const Neighbour& neighbour) const {
-    return neighbour.run->has_winner() && match_of(neighbour) >= question_.accept;
+    return neighbour.run->has_winner() && match_of(neighbour) >= request_.accept;
   }
 
   std::optional<SelectedConfig> best_of(std::span<const Related> tier) {
@@ -207,15 +208,15 @@ class ConfigSelector {
   }
 
   std::string no_answer_text() const {
-    std::string text = fmt::format("nothing stored for {} fits", question_.kernel);
+    std::string text = fmt::format("nothing stored for {} fits", request_.kernel);
     if (const std::string size = to_text(target_.problem); !size.empty()) text += " " + size;
     if (!target_.gpu.name.empty()) text += " on " + target_.gpu.name;
     if (!target_.pins.empty()) text += " with " + to_text(target_.pins);
-    if (question_.accept > Match::Default) text += fmt::format(" as well as '{}'", name_of(question_.accept));
+    if (request_.accept > Match::Default) text += fmt::format(" as well as '{}'", name_of(request_.accept));
     return text;
   }
 
-  const LookupRequest& question_;
+  const LookupRequest& request_;
   const LookupTarget& target_;
   const std::string& fingerprint_;
   std::span<const Store> stores_;
@@ -226,10 +227,10 @@ class ConfigSelector {
 
 }  // namespace
 
-SelectedConfig select_config(const LookupRequest& question, const LookupTarget& target,
+SelectedConfig select_config(const LookupRequest& request, const LookupTarget& target,
                              const std::string& fingerprint, std::span<const SizeGroup> groups,
                              std::span<const Store> stores) {
-  return ConfigSelector(question, target, fingerprint, groups, stores).run();
+  return ConfigSelector(request, target, fingerprint, groups, stores).run();
 }
 
 }  // namespace warptune

@@ -11,9 +11,9 @@ struct SelectedConfig {
   std::optional<Provenance> source;
 };
 
-/// Picks the stored configuration that suits a question best, or else the default. `fingerprint` is that of
+/// Picks the stored configuration that suits a request best, or else the default. `fingerprint` is that of
 /// the caller's version. Throws NoAnswer and StoreError.
-SelectedConfig select_config(const LookupRequest& question, const LookupTarget& target,
+SelectedConfig select_config(const LookupRequest& request, const LookupTarget& target,
                              const std::string& fingerprint, std::span<const SizeGroup> groups,
                              std::span<const Store> stores);
 

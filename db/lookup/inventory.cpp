@@ -1,55 +1,51 @@
 #include "db/lookup/inventory.hpp"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "db/lookup/catalog.hpp"
-#include "db/model/gpu_names.hpp"
+#include "db/model/run_filter.hpp"
+#include "db/model/winner_rule.hpp"
 
 namespace warptune {
-namespace {
-
-auto subject_of(const Run& run) {
-  return std::tuple(run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.kernel, run.problem);
-}
-
-bool is_plainer(const Run& a, const Run& b) {
-  return std::tie(a.origin, a.objective, a.cache) < std::tie(b.origin, b.objective, b.cache);
-}
-
-}  // namespace
 
 std::vector<InventoryEntry> inventory(std::vector<Store> stores, const std::string& kernel,
                                       const std::string& gpu_words) {
-  std::map<decltype(subject_of({})), InventoryEntry> by_subject;
-  for (const Store& store : stores) {
-    for (KeySummary& summary : store.key_summaries()) {
-      const Run& run = summary.latest;
-      if ((!kernel.empty() && run.kernel != kernel) || !has_words(run.gpu.name, gpu_words)) continue;
-      auto subject = subject_of(run);
-      by_subject.try_emplace(std::move(subject), InventoryEntry{std::move(summary), store.path()});
-    }
-    for (CurrentWinner& standing : store.current_winners(kernel)) {
-      const auto found = by_subject.find(subject_of(standing.run));
-      if (found == by_subject.end() || found->second.database != store.path()) continue;
-      std::optional<CurrentWinner>& shown = found->second.standing;
-      if (!shown || is_plainer(standing.run, shown->run)) shown = std::move(standing);
-    }
-  }
-
+  RunFilter filter{.gpus = {gpu_words}, .gpu_whole_words = true};
+  if (!kernel.empty()) filter.kernels = {kernel};
   Catalog catalog(std::move(stores));
-  if (!kernel.empty() && by_subject.empty()) catalog.version(kernel, "");  // Refuses a misspelled name.
-  std::vector<InventoryEntry> holdings;
-  holdings.reserve(by_subject.size());
-  for (auto& [subject, holding] : by_subject) {
-    const Run& run = holding.run();
-    if (holding.standing && !run.fingerprint.empty() && run.origin != Origin::Replayed) {
-      const auto version = catalog.version(run.kernel, "");
-      holding.stale = version && version->fingerprint != run.fingerprint;
+  std::map<TuningKey, InventoryEntry> by_key;
+  std::map<TuningKey, WinnerPrecedence> best_precedence;
+  for (std::size_t layer = 0; layer < catalog.stores().size(); ++layer) {
+    const Store& store = catalog.stores()[layer];
+    const std::map<TuningKey, KeySummary> summaries = store.key_summaries();
+    for (const auto& [key, summary] : summaries) {
+      if (filter.includes(summary.latest)) by_key.try_emplace(key, InventoryEntry{summary, store.path()});
     }
-    holdings.push_back(std::move(holding));
+    for (CurrentWinner& winner : store.current_winners(kernel)) {
+      const Run& run = winner.run;
+      const TuningKey key = key_of(run);
+      if (!filter.includes(run) || !summaries.contains(key)) continue;
+      const bool has_version = !run.fingerprint.empty() && run.origin != Origin::Replayed;
+      const auto version = has_version ? catalog.version(run.kernel, "") : nullptr;
+      const bool stale = version && version->fingerprint != run.fingerprint;
+      const WinnerPrecedence precedence = winner_precedence(run, {layer, stale});
+      if (best_precedence.contains(key) && best_precedence[key] <= precedence) continue;
+      best_precedence[key] = precedence;
+      by_key[key] = {summaries.at(key), store.path(), std::move(winner), stale};
+    }
   }
-  return holdings;
+  if (!kernel.empty() && by_key.empty()) catalog.version(kernel, "");  // This refuses a misspelled name.
+
+  std::vector<InventoryEntry> entries;
+  entries.reserve(by_key.size());
+  for (auto& [key, entry] : by_key) entries.push_back(std::move(entry));
+  std::ranges::stable_sort(entries, {}, [](const InventoryEntry& entry) {
+    return std::tie(entry.run().gpu.name, entry.run().gpu.arch, entry.run().gpu.sm_count);
+  });
+  return entries;
 }
 
 }  // namespace warptune

@@ -1,21 +1,28 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "db/store/store.hpp"
 
 namespace warptune {
 
-/// What is stored for one GPU, kernel and problem.
+/// What one database stores for one TuningKey. `warptune list` prints one row per entry.
 struct InventoryEntry {
   KeySummary summary;
   std::filesystem::path database;
-  std::optional<CurrentWinner> standing;  ///< The one for time and a cold cache, if there are several.
-  bool stale = false;                     ///< Whether it was measured on another version of the kernel.
+  std::optional<CurrentWinner> current;  ///< Of several winners, the one for time and a cold cache.
+  bool stale = false;                    ///< Whether it was measured on another version of the kernel.
 
-  const Run& run() const { return standing ? standing->run : summary.latest; }
-  const Finalist* winner() const { return standing ? &standing->finalists.front() : nullptr; }
+  const Run& run() const { return current ? current->run : summary.latest; }
+  const Finalist* winner() const { return current ? &current->finalists.front() : nullptr; }
 };
 
-/// By GPU, kernel and problem. An earlier store hides a later one's. Empty filters take everything.
+/// Returns one entry per key, sorted by GPU, kernel and problem. It comes from the database whose winner
+/// lookup would prefer, or else from the first that has the key. An empty `kernel` or `gpu_words` selects
+/// everything. Throws UnknownKernel and StoreError.
 std::vector<InventoryEntry> inventory(std::vector<Store> stores, const std::string& kernel,
                                       const std::string& gpu_words);
 

@@ -8,19 +8,18 @@
 #include <vector>
 
 #include "db/base/error.hpp"
+#include "db/base/letter_case.hpp"
 #include "db/base/words.hpp"
 
 namespace warptune {
 namespace {
 
-char lower_ascii(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 /// "A100-PCIE" becomes " a100 pcie ", so that a search for one such text in another finds whole words.
 std::string spaced_words(std::string_view name) {
   std::string words = " ";
-  for (const char c : name) {
+  for (const char c : lower_case(std::string(name))) {
     if (c != ' ' && c != '-' && c != '_') {
-      words += lower_ascii(c);
+      words += c;
     } else if (words.back() != ' ') {
       words += ' ';
     }
@@ -43,7 +42,7 @@ constexpr auto models = std::to_array<std::pair<std::string_view, int>>(
 std::optional<Gpu> gpu_with_name(std::string_view name, std::span<const Gpu> known) {
   const Gpu* found = nullptr;
   for (const Gpu& gpu : known) {
-    const bool same = std::ranges::equal(gpu.name, name, {}, lower_ascii, lower_ascii);
+    const bool same = gpu.name.size() == name.size() && lower_case(gpu.name) == lower_case(std::string(name));
     if (same && (found == nullptr || gpu.sm_count > found->sm_count)) found = &gpu;
   }
   return found != nullptr ? std::optional(*found) : std::nullopt;

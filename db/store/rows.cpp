@@ -4,16 +4,11 @@
 
 #include <charconv>
 
+#include "db/base/words.hpp"
 #include "db/store/config_json.hpp"
 
 namespace warptune {
 namespace {
-
-std::string caveats_text(const Caveats& caveats) {
-  std::string text;
-  for (const std::string& name : names_of(caveats)) text += (text.empty() ? "" : ",") + name;
-  return text;
-}
 
 Caveats read_caveats(Query& row) {
   std::vector<std::string> names;
@@ -63,9 +58,9 @@ Problem stored_problem(std::string_view text) {
 
 }  // namespace
 
-Config read_config(Query& row) {
-  std::optional<Config> config = config_from_json(row.text());
-  if (!config) row.connection().damaged("it holds a configuration that cannot be read");
+Config parse_stored_config(const Connection& connection, std::string_view json) {
+  std::optional<Config> config = config_from_json(json);
+  if (!config) connection.damaged("it holds a configuration that cannot be read");
   return std::move(*config);
 }
 
@@ -100,11 +95,12 @@ Run read_run(Query& row) {
 }
 
 Finalist read_finalist(Query& row) {
-  return {read_config(row), read_timing(row), row.real(), row.flag(), row.flag()};
+  return {parse_stored_config(row.connection(), row.text()), read_timing(row), row.real(), row.flag(),
+          row.flag()};
 }
 
 Result read_result(Query& row) {
-  return {.config = read_config(row),
+  return {.config = parse_stored_config(row.connection(), row.text()),
           .status = read_name<Status>(row, "a status"),
           .timing = read_timing(row),
           .message = std::string(row.text()),
@@ -121,6 +117,12 @@ std::optional<RunRowId> find_run(Connection& connection, const std::string& run_
   return query.with(run_id).next() ? std::optional(query.integer()) : std::nullopt;
 }
 
+Run run_at(Connection& connection, RunRowId run) {
+  Query row(connection, fmt::format("SELECT {} FROM runs WHERE id = ?", run_columns));
+  if (!row.with(run).next()) connection.damaged("its index of runs is wrong");
+  return read_run(row);
+}
+
 std::vector<Finalist> read_finalists(Connection& connection, RunRowId run, bool eligible_only) {
   Query rows(connection, fmt::format("SELECT {} FROM finalists WHERE run = ? AND eligible >= ? ORDER BY rank",
                                      finalist_columns));
@@ -129,7 +131,7 @@ std::vector<Finalist> read_finalists(Connection& connection, RunRowId run, bool 
   return finalists;
 }
 
-RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> key) {
+RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row) {
   // One row that cannot be read back would make the whole file count as damaged.
   const std::string problem = to_text(run.problem);
   if (stored_problem(problem) != run.problem) {
@@ -139,11 +141,11 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
   Query(connection, fmt::format("REPLACE INTO runs (id, {}) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
                                 "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                                 run_columns))
-      .with(key.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
+      .with(row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
             run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver,
             run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed, run.started_ms,
             run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s, run.budget_s,
-            caveats_text(run.caveats), run.dropped, run.checks)
+            joined(names_of(run.caveats), ","), run.dropped, run.checks)
       .run();
   return connection.last_insert_id();
 }

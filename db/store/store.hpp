@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "db/model/records.hpp"
 #include "db/store/store_error.hpp"
 
@@ -88,14 +89,29 @@ class Store {
   /// In the order tried, without holding them all in memory.
   void for_each_result(const std::string& run_id, const std::function<void(const Result&)>& visit) const;
   std::vector<Finalist> finalists(const std::string& run_id) const;
+  /// Reads all of a run's results and finalists into memory.
+  RunRecord record(const Run& run) const;
+
+  /// Returns the winners of a kernel, or of all kernels if `kernel` is empty, oldest first.
   std::vector<CurrentWinner> current_winners(const std::string& kernel = {}) const;
+
+  /// Returns the winner for the key, fingerprint, origin, cache mode and objective of `like`, even if another
+  /// version of the kernel has been tuned since. It reads only the runs of that key. `like` need not be
+  /// stored.
+  std::optional<CurrentWinner> winner_for(const Run& like) const;
+
+  /// Returns what the winner for the key, cache mode and objective of `like` would be if the database held
+  /// only the runs that `include` accepts.
+  std::optional<CurrentWinner> winner_among(const Run& like,
+                                            const std::function<bool(const Run&)>& include) const;
+
   std::optional<StoredSpec> spec(const std::string& kernel, const std::string& fingerprint) const;
   /// The same without its files.
   std::optional<StoredSpec> spec_rules(const std::string& kernel, const std::string& fingerprint) const;
   /// The kernel and the fingerprint of every spec, the one used last first.
   std::vector<std::pair<std::string, std::string>> spec_keys() const;
   /// By kernel and GPU.
-  std::vector<KeySummary> key_summaries() const;
+  std::map<TuningKey, KeySummary> key_summaries() const;
 
   /// The run of every standing with its winner, whose configuration is left as JSON. Several times quicker
   /// than `current_winners`. The visitor runs under the file's lock.

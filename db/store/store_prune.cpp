@@ -18,7 +18,7 @@ constexpr std::string_view is_withdrawn =
 
 /// True for a row of `results` that is such a failure, or says that a standing finalist fails at another
 /// size, where lookup would otherwise serve it as the nearest one.
-std::string is_warning() {
+std::string is_blocking_failure() {
   return fmt::format(
       "(status <> 'ok' AND EXISTS (SELECT 1 FROM runs r CROSS JOIN runs s ON r.id = results.run AND "
       "(s.kernel, s.gpu, s.arch, s.sm_count, s.fingerprint) = (r.kernel, r.gpu, r.arch, r.sm_count, "
@@ -62,27 +62,27 @@ PruneCounts Store::prune(std::optional<std::int64_t> before_ms, bool dry_run) {
     for (const RunRowId run :
          prunable_runs(connection, before_ms.value_or(std::numeric_limits<std::int64_t>::min()))) {
       Query count(connection, fmt::format("SELECT count(*), coalesce(sum({}), 0) FROM results WHERE run = ?",
-                                          is_warning()));
+                                          is_blocking_failure()));
       count.with(run).next();
       const std::int64_t results = count.integer();
-      const std::int64_t warnings = count.integer();
-      const bool stands = Query(connection, "SELECT 1 FROM winners WHERE run = ?").with(run).next();
+      const std::int64_t kept_results = count.integer();
+      const bool has_winner = Query(connection, "SELECT 1 FROM winners WHERE run = ?").with(run).next();
       const bool stays =
-          stands || warnings != 0 ||
+          has_winner || kept_results != 0 ||
           Query(connection, fmt::format("SELECT 1 FROM finalists f WHERE run = ? AND {}", is_withdrawn))
               .with(run)
               .next();
-      pruned.results += results - warnings;
+      pruned.results += results - kept_results;
       if (!stays) ++pruned.runs;
       if (dry_run) continue;
 
-      Query(connection, fmt::format("DELETE FROM results WHERE run = ? AND NOT {}", is_warning()))
+      Query(connection, fmt::format("DELETE FROM results WHERE run = ? AND NOT {}", is_blocking_failure()))
           .with(run)
           .run();
-      note_dropped(connection, run, results - warnings);
+      note_dropped(connection, run, results - kept_results);
       Query(connection,
             fmt::format("DELETE FROM finalists AS f WHERE run = ? AND NOT ? AND NOT {}", is_withdrawn))
-          .with(run, stands)
+          .with(run, has_winner)
           .run();
       if (!stays) Query(connection, "DELETE FROM runs WHERE id = ?").with(run).run();
     }
@@ -99,7 +99,7 @@ std::vector<Result> Store::blocking_failures(const std::string& run_id) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, Connection::Mode::Read);
   Query rows(connection, fmt::format("SELECT {} FROM results WHERE run = ? AND {} ORDER BY position",
-                                     result_columns, is_warning()));
+                                     result_columns, is_blocking_failure()));
   std::vector<Result> found;
   for (rows.with(find_run(connection, run_id).value_or(0)); rows.next();) found.push_back(read_result(rows));
   return found;

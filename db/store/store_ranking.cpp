@@ -13,7 +13,7 @@ namespace warptune {
 namespace {
 
 struct RelatedRun {
-  RunRowId key = 0;
+  RunRowId row = 0;
   bool comparable = false;                     ///< In its cache mode, and no less verified.
   std::shared_ptr<const Run> other_toolchain;  ///< Itself, if its driver or compiler differs.
 };
@@ -30,9 +30,7 @@ std::vector<RelatedRun> related_runs_of(Connection& connection, RunRowId run) {
   std::vector<RelatedRun> related_runs;
   for (rows.with(run); rows.next();) {
     RelatedRun& related = related_runs.emplace_back(RelatedRun{rows.integer(), rows.flag()});
-    if (!rows.flag()) continue;
-    Query row(connection, fmt::format("SELECT {} FROM runs WHERE id = ?", run_columns));
-    if (row.with(related.key).next()) related.other_toolchain = std::make_shared<const Run>(read_run(row));
+    if (rows.flag()) related.other_toolchain = std::make_shared<const Run>(run_at(connection, related.row));
   }
   return related_runs;
 }
@@ -70,12 +68,6 @@ void scale_other_toolchains(std::vector<RankedConfig>& ranking,
   }
 }
 
-Config checked_config(const Connection& connection, std::string_view json) {
-  std::optional<Config> config = config_from_json(json);
-  if (!config) connection.damaged("it holds a configuration that cannot be read");
-  return std::move(*config);
-}
-
 }  // namespace
 
 std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
@@ -103,13 +95,13 @@ std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
       "WHERE ?2 AND run = ?1");
   std::vector<ToolchainOverlap> overlaps;
   for (const RelatedRun& related : related_runs_of(connection, *run)) {
-    for (rows.with(related.key, related.comparable); rows.next();) {
+    for (rows.with(related.row, related.comparable); rows.next();) {
       const auto [entry, is_new] = settled.try_emplace(std::string(rows.text()));
       const Timing timing = rows.flag() ? read_timing(rows) : Timing{};
       if (!timing.valid()) continue;
       if (is_new) {
         entry->second = ranking.size();
-        ranking.push_back({{checked_config(connection, entry->first), timing}, related.other_toolchain});
+        ranking.push_back({{parse_stored_config(connection, entry->first), timing}, related.other_toolchain});
       } else if (entry->second && related.other_toolchain) {
         overlaps.push_back({related.other_toolchain, *entry->second, timing.median_us});
       }
@@ -132,9 +124,9 @@ std::vector<Config> Store::failures(const std::string& run_id) const {
   std::unordered_set<std::string> settled;
   Query rows(connection, "SELECT config, status <> 'ok' FROM results WHERE run = ?");
   for (const RelatedRun& related : related_runs_of(connection, *run)) {
-    for (rows.with(related.key); rows.next();) {
+    for (rows.with(related.row); rows.next();) {
       const auto [json, is_new] = settled.emplace(rows.text());
-      if (is_new && rows.flag()) failures.push_back(checked_config(connection, *json));
+      if (is_new && rows.flag()) failures.push_back(parse_stored_config(connection, *json));
     }
   }
   return failures;

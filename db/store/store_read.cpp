@@ -79,6 +79,12 @@ std::vector<Finalist> Store::finalists(const std::string& run_id) const {
   return run ? read_finalists(state_->connection, *run, false) : std::vector<Finalist>{};
 }
 
+RunRecord Store::record(const Run& run) const {
+  RunRecord whole{.run = run, .finalists = finalists(run.id)};
+  for_each_result(run.id, [&](const Result& result) { whole.results.push_back(result); });
+  return whole;
+}
+
 std::vector<CurrentWinner> Store::current_winners(const std::string& kernel) const {
   Connection& connection = state_->connection;
   const CheckedTransaction reading(connection, reading_mode);
@@ -127,39 +133,38 @@ std::vector<std::pair<std::string, std::string>> Store::spec_keys() const {
   return keys;
 }
 
-std::vector<KeySummary> Store::key_summaries() const {
+std::map<TuningKey, KeySummary> Store::key_summaries() const {
   Connection& connection = state_->connection;
-  std::vector<KeySummary> key_summaries;
-  std::vector<RunRowId> keys;
+  std::map<TuningKey, KeySummary> summaries;
   {
     const CheckedTransaction reading(connection, reading_mode);
     // Beside max(), SQLite takes the other columns from the row that has the maximum.
-    Query rows(connection, fmt::format("SELECT id, {}, count(*), max(started_ms) FROM runs "
+    Query rows(connection, fmt::format("SELECT {}, count(*), max(started_ms) FROM runs "
                                        "GROUP BY kernel, gpu, arch, sm_count, problem",
                                        run_columns));
     while (rows.next()) {
-      keys.push_back(rows.integer());
-      key_summaries.push_back({read_run(rows), rows.integer()});
+      const Run latest = read_run(rows);
+      summaries[key_of(latest)] = {latest, rows.integer()};
     }
   }
   const std::string sql = fmt::format(
       "SELECT config, status <> 'ok' FROM {0} CROSS JOIN results ON run = s.id "
       "UNION ALL SELECT config, 0 FROM {0} CROSS JOIN finalists ON run = s.id",
       runs_with_same_key);
-  for (std::size_t i = 0; i < key_summaries.size(); ++i) {
+  for (auto& [key, summary] : summaries) {
     const CheckedTransaction reading(connection, reading_mode);
     std::unordered_set<std::size_t> tried;
     std::unordered_set<std::size_t> failed;
     Query rows(connection, sql);
-    for (rows.with(keys[i]); rows.next();) {
+    for (rows.with(find_run(connection, summary.latest.id).value_or(0)); rows.next();) {
       const std::size_t hash = std::hash<std::string_view>{}(rows.text());
       tried.insert(hash);
       if (rows.flag()) failed.insert(hash);
     }
-    key_summaries[i].candidates = std::ssize(tried);
-    key_summaries[i].failed = std::ssize(failed);
+    summary.candidates = std::ssize(tried);
+    summary.failed = std::ssize(failed);
   }
-  return key_summaries;
+  return summaries;
 }
 
 }  // namespace warptune

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include <set>
 #include "db/base/hash.hpp"
 #include "db/store/store_state.hpp"
 #include "db/store/winners.hpp"
@@ -14,8 +15,8 @@ namespace {
 
 constexpr auto writing_mode = Connection::Mode::Write;
 
-RunRowId begun_run(Connection& connection, const std::string& run_id) {
-  if (const std::optional<RunRowId> key = find_run(connection, run_id)) return *key;
+RunRowId require_run(Connection& connection, const std::string& run_id) {
+  if (const std::optional<RunRowId> row = find_run(connection, run_id)) return *row;
   throw StoreError(StoreError::Cause::Missing,
                    fmt::format("the database {} no longer has the run {}; was it pruned or replaced?",
                                connection.file().string(), run_id));
@@ -61,13 +62,13 @@ class RunInserter {
       return;
     }
     if (known) Query(connection_, "DELETE FROM results WHERE run = ?").with(*known).run();
-    const RunRowId key = write_run(connection_, run, known);
-    ResultWriter writer(connection_, key);
+    const RunRowId row = write_run(connection_, run, known);
+    ResultWriter writer(connection_, row);
     ResultPositions positions;
     positions.reserve(record.results.size());
     for (const Result& result : record.results) place_result(writer, positions, result);
-    write_finalists(connection_, key, record.finalists);
-    touched_[{run.kernel, run.gpu.name, run.gpu.arch, run.gpu.sm_count, to_text(run.problem)}] = key;
+    write_finalists(connection_, row, record.finalists);
+    changed_keys_.insert(key_of(run));
     ++counts_.runs;
     counts_.results += positions.size();
   }
@@ -86,14 +87,14 @@ class RunInserter {
 
   /// Adds the specs of the runs added so far, from the database that they came from.
   void add_specs_of(const Store& source) {
-    for (const auto& [code, used_ms] : last_use_ms_) {
-      if (const std::optional<StoredSpec> spec = source.spec(code.first, code.second)) add(*spec);
+    for (const auto& [version, used_ms] : last_use_ms_) {
+      if (const std::optional<StoredSpec> spec = source.spec(version.first, version.second)) add(*spec);
     }
     last_use_ms_.clear();
   }
 
   MergeCounts commit() {
-    for (const auto& [subject, key] : touched_) update_winners(connection_, key);
+    for (const TuningKey& key : changed_keys_) update_winners(connection_, key);
     writing_.commit();
     return counts_;
   }
@@ -120,7 +121,7 @@ class RunInserter {
   CheckedTransaction writing_;
   MergeCounts counts_;
   std::map<std::pair<std::string, std::string>, std::int64_t> last_use_ms_;
-  std::map<std::tuple<std::string, std::string, int, int, std::string>, RunRowId> touched_;
+  std::set<TuningKey> changed_keys_;
 };
 
 }  // namespace
@@ -143,7 +144,7 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
   if (results.empty()) return;
   Connection& connection = state_->connection;
   CheckedTransaction writing(connection, writing_mode);
-  const RunRowId run = begun_run(connection, run_id);
+  const RunRowId run = require_run(connection, run_id);
 
   // The positions are put back only after the commit, so a failed write leaves none that are wrong.
   ResultPositions positions = std::exchange(state_->open_runs[run_id], {});
@@ -161,7 +162,7 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
     const std::string json = place_result(writer, positions, result);
     if (result.status != Status::Ok && is_eligible_finalist(connection, run, json)) finalist_failed = true;
   }
-  if (finalist_failed) update_winners(connection, run);
+  if (finalist_failed) update_winners(connection, key_of(run_at(connection, run)));
   writing.commit();
   state_->open_runs[run_id] = std::move(positions);
 }
@@ -169,10 +170,10 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
 void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
   Connection& connection = state_->connection;
   CheckedTransaction writing(connection, writing_mode);
-  const RunRowId key = write_run(connection, run, begun_run(connection, run.id));
+  const RunRowId row = write_run(connection, run, require_run(connection, run.id));
   if (!finalists.empty()) {
-    write_finalists(connection, key, finalists);
-    update_winners(connection, key);
+    write_finalists(connection, row, finalists);
+    update_winners(connection, key_of(run));
   }
   writing.commit();
   state_->open_runs.erase(run.id);
@@ -192,12 +193,7 @@ MergeCounts Store::merge(std::span<const Store> sources) {
     std::error_code ignored;
     if (std::filesystem::equivalent(source.path(), path(), ignored)) continue;
     const CheckedTransaction snapshot(source.state_->connection, Connection::Mode::Read);
-    for (Run& run : source.runs()) {
-      RunRecord record{std::move(run)};
-      source.for_each_result(record.run.id, [&](const Result& result) { record.results.push_back(result); });
-      record.finalists = source.finalists(record.run.id);
-      inserter.add(record);
-    }
+    for (const Run& run : source.runs()) inserter.add(source.record(run));
     inserter.add_specs_of(source);
   }
   return inserter.commit();

@@ -6,13 +6,17 @@
 
 namespace warptune {
 
-/// Works out again which finalists are eligible and which winners stand, for the GPU, kernel and problem of
-/// one run. The outcome depends on the set of runs alone, not on the order in which they were stored.
-void update_winners(Connection& connection, RunRowId run);
+// These keep the table `winners` and the column `finalists.eligible` in step with decide_winners. The caller
+// holds a write transaction.
 
+/// Decides the winners of one key again and stores them. The outcome depends only on the set of runs, not on
+/// the order in which they were stored.
+void update_winners(Connection& connection, const TuningKey& key);
+
+/// Calls update_winners for every key in the database.
 void update_all_winners(Connection& connection);
 
-/// Whether a configuration is an eligible finalist for that run's GPU, kernel and problem.
+/// Returns whether a configuration is an eligible finalist of any run that has the same key as `run`.
 bool is_eligible_finalist(Connection& connection, RunRowId run, std::string_view config_json);
 
 }  // namespace warptune

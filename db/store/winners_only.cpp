@@ -4,61 +4,61 @@
 #include <set>
 #include <tuple>
 
+#include <map>
 #include "db/base/hash.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {
 namespace {
 
-auto slot_of(const Run& run) {
-  return std::tuple(run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.kernel, run.problem, run.cache,
-                    run.objective);
-}
+/// A database has at most one winner per slot.
+using WinnerSlot = std::tuple<TuningKey, CacheMode, Objective>;
 
-struct Extract {
-  std::set<decltype(slot_of({}))> slots;  ///< Those that have a winner.
-  std::set<std::pair<std::string, std::string>> codes;
+WinnerSlot slot_of(const Run& run) { return {key_of(run), run.cache, run.objective}; }
+
+/// The contents of the new database.
+struct WinnersOnlyContents {
+  std::set<WinnerSlot> slots;  ///< Those that have a winner.
+  std::set<std::pair<std::string, std::string>> versions;
   std::vector<RunRecord> records;
   std::vector<StoredSpec> specs;
 };
 
-void extract_from(const Store& store, Extract& extract) {
-  const std::vector<KeySummary> key_summaries = store.key_summaries();
-  std::set<std::string> standing;
+void add_winners_of(const Store& store, WinnersOnlyContents& contents) {
+  std::map<TuningKey, KeySummary> summaries = store.key_summaries();
+  std::set<std::string> winning_runs;
   for (CurrentWinner& each : store.current_winners()) {
     Run& run = each.run;
-    standing.insert(run.id);
-    if (run.origin == Origin::Replayed || !extract.slots.insert(slot_of(run)).second) continue;
-    if (extract.codes.emplace(run.kernel, run.fingerprint).second) {
-      if (auto spec = store.spec(run.kernel, run.fingerprint)) extract.specs.push_back(std::move(*spec));
+    winning_runs.insert(run.id);
+    if (run.origin == Origin::Replayed || !contents.slots.insert(slot_of(run)).second) continue;
+    if (contents.versions.emplace(run.kernel, run.fingerprint).second) {
+      if (auto spec = store.spec(run.kernel, run.fingerprint)) contents.specs.push_back(std::move(*spec));
     }
-    for (const KeySummary& summary : key_summaries) {
-      if (key_of(summary.latest) == key_of(run)) run.dropped += summary.candidates;
-    }
-    extract.records.push_back({run, store.blocking_failures(run.id), store.finalists(run.id)});
+    run.dropped += summaries[key_of(run)].candidates;
+    contents.records.push_back({run, store.blocking_failures(run.id), store.finalists(run.id)});
   }
   for (const Run& run : store.runs()) {
-    if (standing.contains(run.id)) continue;
+    if (winning_runs.contains(run.id)) continue;
     RunRecord record{run, store.blocking_failures(run.id), store.withdrawn_finalists(run.id)};
-    if (!record.results.empty() || !record.finalists.empty()) extract.records.push_back(std::move(record));
+    if (!record.results.empty() || !record.finalists.empty()) contents.records.push_back(std::move(record));
   }
 }
 
 /// So that a slip of the name cannot cost anyone their results.
-void check_replaceable(const std::filesystem::path& file, const Extract& extract) {
+void check_replaceable(const std::filesystem::path& file, const WinnersOnlyContents& contents) {
   const auto refusal = [&](const std::string& what) {
     return InputError(
         fmt::format("{} holds {}, which would be lost; name another file", file.string(), what));
   };
   const Store earlier(file, Store::Access::Read);
   for (const Run& run : earlier.runs()) {
-    const std::vector<Result> warnings = earlier.blocking_failures(run.id);
+    const std::vector<Result> kept_failures = earlier.blocking_failures(run.id);
     earlier.for_each_result(run.id, [&](const Result& result) {
-      if (std::ranges::count(warnings, result) == 0) throw refusal("results");
+      if (std::ranges::count(kept_failures, result) == 0) throw refusal("results");
     });
   }
   for (const auto& [run, finalists] : earlier.current_winners()) {
-    if (extract.slots.contains(slot_of(run))) continue;
+    if (contents.slots.contains(slot_of(run))) continue;
     throw refusal(fmt::format("a winner of {} {} on {}", run.kernel, to_text(run.problem), run.gpu.name));
   }
 }
@@ -67,14 +67,14 @@ void check_replaceable(const std::filesystem::path& file, const Extract& extract
 
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file) {
   if (!file.has_filename()) throw InputError(fmt::format("'{}' is not the name of a file", file.string()));
-  Extract extract;
-  for (const Store& store : stores) extract_from(store, extract);
+  WinnersOnlyContents contents;
+  for (const Store& store : stores) add_winners_of(store, contents);
   std::error_code error;
-  if (std::filesystem::exists(file, error)) check_replaceable(file, extract);
+  if (std::filesystem::exists(file, error)) check_replaceable(file, contents);
 
   const std::string draft = fmt::format("{}.{}.tmp", file.string(), random_id().substr(0, 8));
   try {
-    Store(draft, Store::Access::Write).add_records(extract.records, extract.specs);
+    Store(draft, Store::Access::Write).add_records(contents.records, contents.specs);
     std::filesystem::rename(draft, file, error);
     if (error)
       throw StoreError(StoreError::Cause::Io, fmt::format("cannot write {}: {}", draft, error.message()));
@@ -85,7 +85,7 @@ std::size_t write_winners_only(std::span<const Store> stores, const std::filesys
       reason.replace(at, draft.size(), file);
     throw StoreError(StoreError::Cause::Io, reason);
   }
-  return extract.slots.size();
+  return contents.slots.size();
 }
 
 }  // namespace warptune

@@ -9,10 +9,6 @@
 
 namespace warptune::reports {
 
-StudyKey study_key(const Run& run) {
-  return {run.kernel, run.problem, run.cache, run.objective, run.gpu.name, run.gpu.arch, run.gpu.sm_count};
-}
-
 std::string size_label(const Run& run) {
   return size_values(run.problem) + (run.cache == CacheMode::Warm ? ", warm cache" : "") +
          (run.objective == Objective::Energy ? ", by energy" : "");

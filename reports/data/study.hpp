@@ -54,8 +54,19 @@ inline bool is_simulated(const Run& run) {
 }
 
 /// Runs with equal keys compete for one winner. Keys sort in the order in which reports list studies.
-using StudyKey = std::tuple<std::string, Problem, CacheMode, Objective, std::string, int, int>;
-StudyKey study_key(const Run& run);
+struct StudyKey {
+  TuningKey key;
+  CacheMode cache = CacheMode::Cold;
+  Objective objective = Objective::Time;
+
+  friend bool operator==(const StudyKey&, const StudyKey&) = default;
+  friend bool operator<(const StudyKey& a, const StudyKey& b) {
+    return std::tie(a.key.kernel, a.key.problem, a.cache, a.objective, a.key) <
+           std::tie(b.key.kernel, b.key.problem, b.cache, b.objective, b.key);
+  }
+};
+
+inline StudyKey study_key(const Run& run) { return {key_of(run), run.cache, run.objective}; }
 
 /// "8192 × 8192, f32", with the cache mode and the objective unless they are the usual ones.
 std::string size_label(const Run& run);

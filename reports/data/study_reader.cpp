@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
+#include "db/model/winner_rule.hpp"
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune::reports {
 namespace {
-
-int distrust(const Run& run) { return is_simulated(run) ? 2 : run.origin == Origin::Imported ? 1 : 0; }
 
 void note_progress(Study& study, const Result& result, double run_start_s) {
   ++study.end.tried;
@@ -42,23 +41,22 @@ StudyReader::StudyReader(const DatabasePaths& paths)
   std::vector<std::size_t> store_of_run;
   for (std::size_t store = 0; store < stores_.size(); ++store) {
     // Standings first: a run that another process adds in between then merely has no winner yet.
-    for (CurrentWinner& standing : stores_[store].current_winners()) {
-      if (standing.run.ceiling) ceilings_.push_back(standing);
-      standings_[{store, standing.run.id}] = std::move(standing.finalists);
+    for (CurrentWinner& winner : stores_[store].current_winners()) {
+      if (winner.run.ceiling) ceilings_.push_back(winner);
+      winners_[{store, winner.run.id}] = std::move(winner.finalists);
     }
     for (Run& run : stores_[store].runs()) runs_.push_back(std::move(run));
     store_of_run.resize(runs_.size(), store);
   }
   for (std::size_t i = 0; i < runs_.size(); ++i) {
     const Run& run = runs_[i];
-    std::vector<History>& histories = histories_[study_key(run)];
-    if (histories.empty() || histories.back().store != store_of_run[i])
-      histories.push_back({store_of_run[i]});
-    histories.back().runs.push_back(&run);
+    std::vector<StudyRuns>& groups = groups_[study_key(run)];
+    if (groups.empty() || groups.back().store != store_of_run[i]) groups.push_back({store_of_run[i]});
+    groups.back().runs.push_back(&run);
 
-    std::vector<Gpu>& namesakes = gpus_by_name_[run.gpu.name];
-    if (std::find(namesakes.begin(), namesakes.end(), run.gpu) == namesakes.end())
-      namesakes.push_back(run.gpu);
+    std::vector<Gpu>& same_name = gpus_by_name_[run.gpu.name];
+    if (std::find(same_name.begin(), same_name.end(), run.gpu) == same_name.end())
+      same_name.push_back(run.gpu);
     if (run.fingerprint.empty()) continue;
     const Run*& newest = newest_with_source_[run.kernel];
     if (newest == nullptr || newest->started_ms <= run.started_ms) newest = &run;
@@ -66,17 +64,19 @@ StudyReader::StudyReader(const DatabasePaths& paths)
 }
 
 std::vector<Study> StudyReader::studies(const RunFilter& filter) {
-  const auto rank = [](const History& history) {
-    return std::tuple(is_simulated(*history.lead), history.finalists.empty(), distrust(*history.lead));
+  const auto precedence = [&](const StudyRuns& group) {
+    const Run& run = group.winner.run;
+    return std::pair(group.winner.finalists.empty(),
+                     winner_precedence(run, {group.store, !staleness(group.store, run).empty()}));
   };
   std::vector<Study> studies;
-  for (const auto& entry : histories_) {
-    std::optional<History> chosen;
-    for (History history : entry.second) {
-      std::erase_if(history.runs, [&](const Run* run) { return !filter.includes(*run); });
-      if (history.runs.empty()) continue;
-      choose_lead(history);
-      if (!chosen || rank(history) < rank(*chosen)) chosen = std::move(history);
+  for (const auto& [key, groups] : groups_) {
+    std::optional<StudyRuns> chosen;
+    for (StudyRuns group : groups) {
+      std::erase_if(group.runs, [&](const Run* run) { return !filter.includes(*run); });
+      if (group.runs.empty()) continue;
+      find_winner(group, filter);
+      if (!chosen || precedence(group) < precedence(*chosen)) chosen = std::move(group);
     }
     if (chosen) studies.push_back(read(*chosen));
   }
@@ -86,50 +86,46 @@ std::vector<Study> StudyReader::studies(const RunFilter& filter) {
 std::vector<Study> StudyReader::previous_studies(std::span<const Study> current) {
   std::vector<Study> studies;
   for (const Study& study : current) {
-    for (History history : histories_.at(study_key(study.run))) {
-      const auto lead = std::find_if(history.runs.begin(), history.runs.end(),
-                                     [&](const Run* run) { return run->id == study.run.id; });
-      if (lead == history.runs.end()) continue;
-      history.runs.erase(lead, history.runs.end());
-      std::erase_if(history.runs, [&](const Run* run) { return run->origin != study.run.origin; });
-      if (!history.runs.empty()) choose_lead(history);
-      if (!history.finalists.empty()) studies.push_back(read(history));
+    const auto is_earlier = [&now = study.run](const Run& run) {
+      return run.origin == now.origin && std::tie(run.started_ms, run.id) < std::tie(now.started_ms, now.id);
+    };
+    for (StudyRuns group : groups_.at(study_key(study.run))) {
+      if (std::ranges::count(group.runs, study.run.id, &Run::id) == 0) continue;
+      std::erase_if(group.runs, [&](const Run* run) { return !is_earlier(*run); });
+      const auto winner =
+          group.runs.empty() ? std::nullopt : stores_[group.store].winner_among(study.run, is_earlier);
+      if (winner) studies.push_back(read({group.store, group.runs, *winner}));
       break;
     }
   }
   return studies;
 }
 
-// The standing decides, so that a report names the winner that lookup returns. Where the filter leaves
-// its run out, the same rule is applied to the runs that remain.
-void StudyReader::choose_lead(History& history) const {
-  std::vector<const Run*> preferred(history.runs.rbegin(), history.runs.rend());
-  std::stable_sort(preferred.begin(), preferred.end(),
-                   [](const Run* a, const Run* b) { return distrust(*a) < distrust(*b); });
-  const auto lead_with = [&](const Run* run, std::vector<Finalist> finalists) {
-    std::erase_if(finalists, [](const Finalist& finalist) { return !finalist.timing.valid(); });
-    history.lead = run;
-    history.finalists = std::move(finalists);
-    return !history.finalists.empty();
-  };
-  for (const Run* run : preferred) {
-    const auto standing = standings_.find({history.store, run->id});
-    if (standing != standings_.end() && lead_with(run, standing->second)) return;
+void StudyReader::find_winner(StudyRuns& group, const RunFilter& filter) const {
+  const Run* shown = group.runs.front();
+  for (const Run* run : group.runs) {
+    if (const auto stored = winners_.find({group.store, run->id}); stored != winners_.end()) {
+      group.winner = {*run, stored->second};
+      return;
+    }
+    if (winner_precedence(*run, {}) <= winner_precedence(*shown, {})) shown = run;
   }
-  for (const Run* run : preferred) {
-    if (lead_with(run, stores_[history.store].finalists(run->id))) return;
-  }
-  history.lead = preferred.front();
+  group.winner = {*shown};
+  // Only a filter on run ids can leave out the stored winner's run and keep other runs of its key.
+  if (filter.runs.empty()) return;
+  const auto include = [&](const Run& run) { return filter.includes(run); };
+  group.winner = stores_[group.store].winner_among(*shown, include).value_or(group.winner);
 }
 
-Study StudyReader::read(const History& history) {
-  Study study{
-      .run = *history.lead, .spec = spec_of(history.store, *history.lead), .finalists = history.finalists};
+Study StudyReader::read(const StudyRuns& group) {
+  Study study{.run = group.winner.run,
+              .spec = spec_of(group.store, group.winner.run),
+              .finalists = group.winner.finalists};
   CandidateTable& table = study.candidates;
   if (study.spec) {
     for (const Parameter& parameter : study.spec->parameters) table.column(parameter.name);
   }
-  read_candidates(history, study);
+  read_candidates(group, study);
   apply_finals(study);
   if (study.spec) {
     table.mark_inactive(*study.spec, study.run.gpu, study.run.problem);
@@ -141,19 +137,19 @@ Study StudyReader::read(const History& history) {
   if (!study.best && study.timed > 0) study.best = study.ranking.front();
 
   study.gpu_label = gpu_label(study.run);
-  study.stale = staleness(study);
+  study.stale = staleness(group.store, study.run);
   study.ceiling_gbps = ceiling_gbps(study.run, ceilings_);
-  study.shipped = stores_[history.store].path() == shipped_;
+  study.shipped = stores_[group.store].path() == shipped_;
   return study;
 }
 
-void StudyReader::read_candidates(const History& history, Study& study) const {
-  for (const Run* run : history.runs) {
+void StudyReader::read_candidates(const StudyRuns& group, Study& study) const {
+  for (const Run* run : group.runs) {
     if (run->fingerprint != study.run.fingerprint || run->origin != study.run.origin) continue;
     study.runs.push_back(*run);
     study.thinned |= run->dropped > 0;
     const double start_s = study.end.at_s;
-    stores_[history.store].for_each_result(run->id, [&](const Result& result) {
+    stores_[group.store].for_each_result(run->id, [&](const Result& result) {
       study.candidates.put(result);
       note_progress(study, result, start_s);
     });
@@ -175,15 +171,15 @@ std::shared_ptr<const Spec> StudyReader::spec_of(std::size_t store, const Run& r
 }
 
 // A report reads no spec file, so a user's kernel is held against the newest run of it.
-std::string StudyReader::staleness(const Study& study) {
-  const Run& run = study.run;
+std::string StudyReader::staleness(std::size_t store, const Run& run) {
   if (run.fingerprint.empty()) return "";
   const auto [entry, added] = builtins_.try_emplace(run.kernel);
   std::optional<KernelVersion>& builtin = entry->second;
   if (added) {
     if (const std::optional<Spec> spec = builtin_spec(run.kernel)) builtin = {*spec, fingerprint(*spec)};
   }
-  const bool is_builtin = builtin && !(study.spec && only_shares_name(*study.spec, builtin->spec));
+  const std::shared_ptr<const Spec> stored = spec_of(store, run);
+  const bool is_builtin = builtin && !(stored && only_shares_name(*stored, builtin->spec));
   const std::string& now =
       is_builtin ? builtin->fingerprint : newest_with_source_.at(run.kernel)->fingerprint;
   if (!is_builtin && builtin && now == builtin->fingerprint) return "";

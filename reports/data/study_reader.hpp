@@ -33,25 +33,24 @@ class StudyReader {
 
  private:
   /// One database's runs for one key, and which of them speaks for the study.
-  struct History {
+  struct StudyRuns {
     std::size_t store = 0;
     std::vector<const Run*> runs;
-    const Run* lead = nullptr;
-    std::vector<Finalist> finalists;
+    CurrentWinner winner;  ///< Without a winner, the latest of the most trusted runs and no finalists.
   };
 
-  void choose_lead(History& history) const;
-  Study read(const History& history);
-  void read_candidates(const History& history, Study& study) const;
+  void find_winner(StudyRuns& group, const RunFilter& filter) const;
+  Study read(const StudyRuns& group);
+  void read_candidates(const StudyRuns& group, Study& study) const;
   std::shared_ptr<const Spec> spec_of(std::size_t store, const Run& run);
-  std::string staleness(const Study& study);
+  std::string staleness(std::size_t store, const Run& run);
   std::string gpu_label(const Run& run) const;
 
   std::vector<Store> stores_;
   std::optional<std::filesystem::path> shipped_;
   std::vector<Run> runs_;
-  std::map<StudyKey, std::vector<History>> histories_;
-  std::map<std::pair<std::size_t, std::string>, std::vector<Finalist>> standings_;  ///< By store and run id.
+  std::map<StudyKey, std::vector<StudyRuns>> groups_;
+  std::map<std::pair<std::size_t, std::string>, std::vector<Finalist>> winners_;  ///< By store and run id.
   std::vector<CurrentWinner> ceilings_;
   std::map<std::string, std::vector<Gpu>> gpus_by_name_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const Spec>> specs_;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include <algorithm>
+#include <iterator>
 #include "db/base/words.hpp"
 
 namespace warptune::reports {
@@ -15,7 +17,10 @@ std::string with_commas(std::string digits) {
   return digits;
 }
 
-std::string size_from(const std::vector<std::string>& dimensions, std::vector<std::string> labels) {
+std::string size_from(const Problem& problem, const auto& text_of_part) {
+  std::vector<std::string> dimensions, labels;
+  std::ranges::transform(problem.dimensions, std::back_inserter(dimensions), text_of_part);
+  std::ranges::transform(problem.labels, std::back_inserter(labels), text_of_part);
   if (!dimensions.empty()) labels.insert(labels.begin(), joined(dimensions, " × "));
   return joined(labels, ", ");
 }
@@ -59,21 +64,12 @@ std::string listed(std::span<const std::string> items) {
 }
 
 std::string size_values(const Problem& problem) {
-  std::vector<std::string> dimensions, labels;
-  dimensions.reserve(problem.dimensions.size());
-  labels.reserve(problem.labels.size());
-  for (const auto& dimension : problem.dimensions) dimensions.push_back(std::to_string(dimension.second));
-  for (const auto& label : problem.labels) labels.push_back(label.second);
-  return dimensions.empty() && labels.empty() ? "unstated size" : size_from(dimensions, labels);
+  if (problem == Problem{}) return "unstated size";
+  return size_from(problem, [](const auto& part) { return fmt::format("{}", part.second); });
 }
 
 std::string size_names(const Problem& problem) {
-  std::vector<std::string> dimensions, labels;
-  dimensions.reserve(problem.dimensions.size());
-  labels.reserve(problem.labels.size());
-  for (const auto& dimension : problem.dimensions) dimensions.push_back(dimension.first);
-  for (const auto& label : problem.labels) labels.push_back(label.first);
-  return size_from(dimensions, labels);
+  return size_from(problem, [](const auto& part) { return part.first; });
 }
 
 std::string shortened(std::string_view text, std::size_t max_bytes) {

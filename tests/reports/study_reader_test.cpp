@@ -1,3 +1,4 @@
+#include "db/lookup/inventory.hpp"
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "reports/analysis/scaling.hpp"
@@ -117,6 +118,26 @@ TEST(StudyReading, TheUsersWinnersTakePrecedenceOverShippedOnes) {
   EXPECT_THAT(mark_names(studies[0]), IsEmpty());
   EXPECT_EQ(studies[1].run.id, "ship4");
   EXPECT_THAT(mark_names(studies[1]), ElementsAre("shipped"));
+}
+
+TEST(StudyReading, NamesNoWinnerThatHasBeenWithdrawn) {
+  RunRecord later = blur_run("a2");
+  later.finalists.clear();
+  for (Result& result : later.results) result = {.config = result.config, .status = Status::WrongOutput};
+  EXPECT_FALSE(study_of({blur_run("a1"), later}).has_winner());
+  EXPECT_TRUE(studies_of({blur_run("a1"), later}, {.runs = {"a1"}}).at(0).has_winner());
+}
+
+TEST(StudyReading, PrefersAFreshShippedWinnerToTheUsersStaleOneAsLookupDoes) {
+  const ScratchDir folder;
+  RunRecord stale = wide_run("user1", 3), fresh = wide_run("ship2", 3);
+  fresh.run.kernel = stale.run.kernel = builtin_names().at(0);
+  fresh.run.fingerprint = fingerprint(*builtin_spec(fresh.run.kernel));
+  stale.run.fingerprint = "x" + fresh.run.fingerprint;
+  const DatabasePaths paths{store_runs(folder / "user.db", {stale}),
+                            store_runs(folder / "shipped.db", {fresh})};
+  EXPECT_EQ(StudyReader(paths).studies({}).at(0).run.id, "ship2");
+  EXPECT_EQ(inventory(open_for_reading(paths), "", "").at(0).run().id, "ship2");
 }
 
 TEST(StudyReading, PreviousStudiesEndBeforeTheWinningRun) {

@@ -69,14 +69,14 @@ TEST_F(Records, AFailedAdditionLeavesNothing) {
   EXPECT_THROW(store_.add_results("a", std::vector{timed(tile(1), 5)}), StoreError);
 }
 
-TEST_F(Records, TalliesCountDistinctCandidatesOverAllRuns) {
+TEST_F(Records, KeySummariesCountDistinctCandidatesOverAllRuns) {
   add(file_, {sample_record("a", 1, {timed(tile(1), 5), failed(tile(2))}),
               sample_record("b", 2, {timed(tile(1), 5), timed(tile(3), 6)})});
-  const std::vector<KeySummary> key_summaries = store_.key_summaries();
-  ASSERT_EQ(key_summaries.size(), 1);
-  EXPECT_EQ(key_summaries[0].latest.id, "b");
-  EXPECT_EQ(std::tuple(key_summaries[0].runs, key_summaries[0].candidates, key_summaries[0].failed),
-            std::tuple(2, 3, 1));
+  const std::map<TuningKey, KeySummary> summaries = store_.key_summaries();
+  ASSERT_EQ(summaries.size(), 1);
+  const KeySummary& summary = summaries.begin()->second;
+  EXPECT_EQ(summary.latest.id, "b");
+  EXPECT_EQ(std::tuple(summary.runs, summary.candidates, summary.failed), std::tuple(2, 3, 1));
 }
 
 TEST(ConfigJson, RefusesAnythingButOneFlatObject) {

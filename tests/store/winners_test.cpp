@@ -90,7 +90,22 @@ TEST_F(Winners, TimesOfOtherCodeDoNotCompeteButThoseOfAnotherDriverDo) {
   EXPECT_EQ(winner(), tile(1));
 }
 
-TEST_F(Winners, AShortRunCannotDisplaceALeanerWinner) {
+TEST_F(Winners, AnOlderVersionKeepsItsOwnWinnerUnderTheSameRule) {
+  const RunRecord first = sample_record("a", 1, {timed(tile(1), 10), timed(tile(2), 11)}, 2);
+  tune(first);
+  tune(sample_record("short", 2, {timed(tile(3), 30), failed(tile(1))}));
+  RunRecord edited = sample_record("edited", 3, {timed(tile(4), 5)});
+  edited.run.fingerprint = "v2";
+  tune(edited);
+  EXPECT_EQ(store_.winner_for(edited.run).value().finalists.at(0).config, winner());
+  EXPECT_EQ(store_.winner_for(first.run).value().finalists, std::vector{first.finalists[1]});
+  const auto only_first = [](const warptune::Run& run) { return run.id == "a"; };
+  EXPECT_EQ(store_.winner_among(first.run, only_first).value().finalists, first.finalists);
+  edited.run.cache = CacheMode::Warm;
+  EXPECT_FALSE(store_.winner_for(edited.run));
+}
+
+TEST_F(Winners, AShortRunCannotDisplaceOneThatUsesLessEnergy) {
   for (const auto& [width, energy_j] : {std::pair(1, 2.0), {2, 1.0}, {3, 1.5}}) {
     RunRecord record = sample_record(std::to_string(width), width, {timed(tile(width), 10 + width)});
     record.run.objective = Objective::Energy;

@@ -42,9 +42,9 @@ ExportSource::ExportSource(std::span<const Store> stores, RunFilter filter, std:
 
 std::vector<StoredSpec> ExportSource::specs() const {
   std::vector<StoredSpec> specs;
-  std::set<std::pair<std::string, std::string>> codes;
-  for (const SelectedRun& selected : runs_) codes.emplace(selected.run.kernel, selected.run.fingerprint);
-  for (const auto& [kernel, fingerprint] : codes) {
+  std::set<std::pair<std::string, std::string>> versions;
+  for (const SelectedRun& selected : runs_) versions.emplace(selected.run.kernel, selected.run.fingerprint);
+  for (const auto& [kernel, fingerprint] : versions) {
     std::optional<StoredSpec> spec;
     for (const Store& store : stores_) {
       if (!spec) spec = store.spec(kernel, fingerprint);
@@ -74,9 +74,7 @@ std::vector<Config> ExportSource::configs_to_keep(const SelectedRun& selected) c
 }
 
 RunRecord ExportSource::load(const SelectedRun& selected) const {
-  RunRecord record{.run = selected.run, .finalists = selected.store->finalists(selected.run.id)};
-  selected.store->for_each_result(selected.run.id,
-                                  [&](const Result& result) { record.results.push_back(result); });
+  RunRecord record = selected.store->record(selected.run);
   if (!keep_) return record;
   const std::int64_t before = std::ssize(record.results);
   record.results = sample_results(record.results, configs_to_keep(selected), *keep_);

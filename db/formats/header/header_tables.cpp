@@ -8,27 +8,28 @@
 #include <tuple>
 
 #include "db/formats/header/config_subset.hpp"
+#include "db/model/winner_rule.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
 namespace {
 
 /// More than the first are there for sizes at which the first is illegal.
-constexpr std::size_t choices_for_a_subject = 4;
+constexpr std::size_t max_choices_per_entry = 4;
 
-std::vector<SelectedRun> standing_runs(const ExportSource& selection) {
+std::vector<SelectedRun> winning_runs(const ExportSource& source) {
   std::set<std::string> ids;
-  for (const Store& store : selection.stores()) {
-    for (const CurrentWinner& standing : store.current_winners()) ids.insert(standing.run.id);
+  for (const Store& store : source.stores()) {
+    for (const CurrentWinner& winner : store.current_winners()) ids.insert(winner.run.id);
   }
-  std::vector<SelectedRun> runs = selection.runs();
+  std::vector<SelectedRun> runs = source.runs();
   std::erase_if(runs, [&](const SelectedRun& each) {
     return !ids.contains(each.run.id) || each.run.origin == Origin::Replayed;
   });
   return runs;
 }
 
-void drop_older_code(std::vector<SelectedRun>& runs, std::vector<std::string>& notes) {
+void drop_older_versions(std::vector<SelectedRun>& runs, std::vector<std::string>& notes) {
   std::map<std::string, std::tuple<bool, std::int64_t, std::string>> newest;
   for (const auto& [run, store] : runs) {
     if (run.fingerprint.empty()) continue;
@@ -42,9 +43,9 @@ void drop_older_code(std::vector<SelectedRun>& runs, std::vector<std::string>& n
     notes.push_back(fmt::format("winners from an older version of their kernel were left out: {}", dropped));
 }
 
-std::vector<SelectedRun> one_for_each_subject(const std::vector<SelectedRun>& runs) {
-  const auto preference = [](const SelectedRun& each) {
-    return std::tie(each.run.origin, each.run.objective, each.run.cache, each.store);
+std::vector<SelectedRun> one_per_key(const std::vector<SelectedRun>& runs, std::span<const Store> stores) {
+  const auto preference = [&](const SelectedRun& each) {
+    return winner_precedence(each.run, {.layer = static_cast<std::size_t>(each.store - stores.data())});
   };
   std::vector<SelectedRun> chosen;
   for (const SelectedRun& each : runs) {
@@ -70,11 +71,10 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
     const std::vector<RankedConfig> ranked = store->ranking(run.id);
     std::vector<Finalist> ranking(ranked.begin(), ranked.end());
     if (ranking.empty()) continue;
-    HeaderEntry& subject = table.entries.emplace_back(HeaderEntry{.run = run});
-    if (const auto stored = store->spec_rules(run.kernel, run.fingerprint))
-      subject.spec = from_stored(*stored);
+    HeaderEntry& entry = table.entries.emplace_back(HeaderEntry{.run = run});
+    if (const auto stored = store->spec_rules(run.kernel, run.fingerprint)) entry.spec = from_stored(*stored);
     for (Finalist& each : ranking) {
-      if (subject.spec) each.config = completed(*subject.spec, each.config).value_or(each.config);
+      if (entry.spec) each.config = completed(*entry.spec, each.config).value_or(each.config);
     }
     // A loss is in time, so it says nothing about a winner by energy.
     if (run.objective != Objective::Time) ranking.resize(1);
@@ -91,41 +91,41 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
     std::ranges::stable_sort(choices, {}, [&](const Finalist& each) {
       return std::pair(each.config != winner, each.timing.median_us);
     });
-    choices.resize(std::min(choices.size(), choices_for_a_subject));
+    choices.resize(std::min(choices.size(), max_choices_per_entry));
   }
   return table;
 }
 
-void add_failures(HeaderTable& table, const ExportSource& selection) {
+void add_failures(HeaderTable& table, const ExportSource& source) {
   const Run& like = table.entries.front().run;
-  for (const auto& [run, store] : selection.runs()) {
+  for (const auto& [run, store] : source.runs()) {
     if (run.fingerprint != like.fingerprint || signature_of(run) != signature_of(like)) continue;
-    for (Result& warning : store->blocking_failures(run.id)) {
-      if (!std::binary_search(table.configs.begin(), table.configs.end(), warning.config)) continue;
-      const auto has_passed_since = [&, &failed = run](const HeaderEntry& subject) {
-        return key_of(subject.run) == key_of(failed) &&
-               std::ranges::count(subject.choices, warning.config, &Finalist::config) != 0;
+    for (Result& failure : store->blocking_failures(run.id)) {
+      if (!std::binary_search(table.configs.begin(), table.configs.end(), failure.config)) continue;
+      const auto has_passed_since = [&, &failed = run](const HeaderEntry& entry) {
+        return key_of(entry.run) == key_of(failed) &&
+               std::ranges::count(entry.choices, failure.config, &Finalist::config) != 0;
       };
       if (std::ranges::any_of(table.entries, has_passed_since)) continue;
-      table.failures.emplace_back(run, std::move(warning.config));
+      table.failures.emplace_back(run, std::move(failure.config));
     }
   }
 }
 
 }  // namespace
 
-std::vector<HeaderTable> header_tables(const ExportSource& selection, std::optional<double> within,
+std::vector<HeaderTable> header_tables(const ExportSource& source, std::optional<double> within,
                                        std::vector<std::string>& notes) {
-  std::vector<SelectedRun> runs = standing_runs(selection);
-  drop_older_code(runs, notes);
+  std::vector<SelectedRun> runs = winning_runs(source);
+  drop_older_versions(runs, notes);
   std::map<std::vector<std::string>, std::vector<SelectedRun>> by_signature;
-  for (SelectedRun& each : one_for_each_subject(runs))
+  for (SelectedRun& each : one_per_key(runs, source.stores()))
     by_signature[signature_of(each.run)].push_back(std::move(each));
   std::vector<HeaderTable> tables;
   for (const auto& [signature, group] : by_signature) {
     HeaderTable table = table_of(group, within);
     if (table.entries.empty()) continue;
-    add_failures(table, selection);
+    add_failures(table, source);
     tables.push_back(std::move(table));
   }
   return tables;

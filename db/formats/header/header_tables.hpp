@@ -25,7 +25,7 @@ struct HeaderTable {
 
 /// From the standing winners among the selected runs, one for each GPU and problem: measured before imported,
 /// by time before by energy, cold before warm. Winners of a kernel's older source are left out, with a note.
-std::vector<HeaderTable> header_tables(const ExportSource& selection, std::optional<double> within,
+std::vector<HeaderTable> header_tables(const ExportSource& source, std::optional<double> within,
                                        std::vector<std::string>& notes);
 
 }  // namespace warptune
