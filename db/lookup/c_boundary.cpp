@@ -85,26 +85,26 @@ void check_request(const warptune_request* request) {
                    "the request's dimensions are null");
 }
 
-LookupRequest question_of(const warptune_request& request) {
+LookupRequest to_lookup_request(const warptune_request& request) {
   require_argument(request.accept >= WARPTUNE_MATCH_DEFAULT && request.accept <= WARPTUNE_MATCH_EXACT,
                    "the request's accept is not a warptune_match");
   require_argument(request.alignment >= 0, "the request's alignment is negative");
   require_argument(request.arch == 0 || (request.arch >= 10 && request.arch < 1000),
                    "the request's arch is not a compute capability times ten, such as 90");
-  LookupRequest question{.kernel = request.kernel,
-                         .fingerprint = text_of(request.fingerprint),
-                         .size = text_of(request.size),
-                         .dimensions = {request.dimensions, request.dimensions + request.dimension_count},
-                         .gpu_name = text_of(request.gpu),
-                         .arch = request.arch,
-                         .driver = text_of(request.driver),
-                         .compiler = text_of(request.compiler),
-                         .pins = parse_bindings(text_of(request.where)),
-                         .alignment = request.alignment,
-                         .accept = static_cast<Match>(request.accept)};
-  if (!text_of(request.cache).empty()) question.cache = parse_name<CacheMode>(request.cache);
-  if (!text_of(request.objective).empty()) question.objective = parse_name<Objective>(request.objective);
-  return question;
+  LookupRequest parsed{.kernel = request.kernel,
+                       .fingerprint = text_of(request.fingerprint),
+                       .size = text_of(request.size),
+                       .dimensions = {request.dimensions, request.dimensions + request.dimension_count},
+                       .gpu_name = text_of(request.gpu),
+                       .arch = request.arch,
+                       .driver = text_of(request.driver),
+                       .compiler = text_of(request.compiler),
+                       .pins = parse_bindings(text_of(request.where)),
+                       .alignment = request.alignment,
+                       .accept = static_cast<Match>(request.accept)};
+  if (!text_of(request.cache).empty()) parsed.cache = parse_name<CacheMode>(request.cache);
+  if (!text_of(request.objective).empty()) parsed.objective = parse_name<Objective>(request.objective);
+  return parsed;
 }
 
 std::unique_ptr<Catalog> open_catalog(const char* path) {

@@ -31,7 +31,7 @@ void require_argument(bool condition, const char* message);
 void check_request(const warptune_request* request);
 
 /// Of a checked request. It names no device.
-LookupRequest question_of(const warptune_request& request);
+LookupRequest to_lookup_request(const warptune_request& request);
 
 /// As warptune_open.
 std::unique_ptr<Catalog> open_catalog(const char* path);

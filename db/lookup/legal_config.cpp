@@ -4,29 +4,22 @@
 
 #include <algorithm>
 
+#include "db/base/precondition.hpp"
 #include "db/spec/legality.hpp"
 
 namespace warptune {
 namespace {
 
-std::optional<std::string> broken_alignment(const Job& job, std::int64_t alignment) {
+std::optional<Illegal> broken_alignment(const Job& job, std::int64_t alignment) {
   if (alignment == 0) return std::nullopt;
   for (const Buffer& buffer : job.buffers) {
     // Any array is aligned to its own elements.
     const std::int64_t given = std::max(alignment, static_cast<std::int64_t>(size_of(buffer.type)));
     if (given % buffer.alignment != 0) {
-      return fmt::format("'{}' must be aligned to {} bytes", buffer.name, buffer.alignment);
+      return Illegal{fmt::format("'{}' must be aligned to {} bytes", buffer.name, buffer.alignment)};
     }
   }
   return std::nullopt;
-}
-
-std::optional<std::string> resolve_job(const LookupTarget& target, LegalConfig& legal) {
-  const Spec& spec = target.version->spec;
-  auto job = make_legal_job(spec, target.gpu, make_scope(spec, target.gpu, target.problem, legal.config));
-  if (auto* illegal = std::get_if<Illegal>(&job)) return std::move(illegal->reason);
-  legal.job = std::get<Job>(std::move(job));
-  return broken_alignment(legal.job, target.alignment);
 }
 
 /// Tries configurations near the default, up to a bound, since a spec may list thousands of values.
@@ -78,15 +71,19 @@ std::optional<LegalConfig> make_legal_config(const LookupTarget& target, const C
   const bool as_it_is = !target.version || has_every_parameter(config, target.version->spec);
   std::optional<Config> whole = as_it_is ? config : completed(target.version->spec, config);
   if (!whole || !whole->includes(target.pins)) return std::nullopt;
-  LegalConfig legal{std::move(*whole)};
-  if (!target.version) return legal;
-  std::optional<std::string> reason = resolve_job(target, legal);
-  if (!reason) return legal;
-  if (why_not != nullptr) *why_not = std::move(*reason);
+  if (!target.version) return LegalConfig{std::move(*whole)};
+  const Spec& spec = target.version->spec;
+  auto job = make_legal_job(spec, target.gpu, make_scope(spec, target.gpu, target.problem, *whole));
+  const std::optional<Illegal> illegal = std::holds_alternative<Job>(job)
+                                             ? broken_alignment(std::get<Job>(job), target.alignment)
+                                             : std::get<Illegal>(job);
+  if (!illegal) return LegalConfig{std::move(*whole), std::get<Job>(std::move(job))};
+  if (why_not != nullptr) *why_not = illegal->reason;
   return std::nullopt;
 }
 
 LegalConfig legal_default(const LookupTarget& target, const std::function<bool(const Config&)>& has_failed) {
+  precondition(target.version != nullptr, "the kernel has a spec");
   const Spec& spec = target.version->spec;
   const Config start = pinned(default_config(spec), target.pins);
   DefaultSearch search(target, has_failed);

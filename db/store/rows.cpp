@@ -123,12 +123,11 @@ Run run_at(Connection& connection, RunRowId run) {
   return read_run(row);
 }
 
-std::vector<Finalist> read_finalists(Connection& connection, RunRowId run, bool eligible_only) {
-  Query rows(connection, fmt::format("SELECT {} FROM finalists WHERE run = ? AND eligible >= ? ORDER BY rank",
-                                     finalist_columns));
-  std::vector<Finalist> finalists;
-  for (rows.with(run, eligible_only); rows.next();) finalists.push_back(read_finalist(rows));
-  return finalists;
+std::vector<Finalist> read_finalists(Connection& connection, const std::string& run_id,
+                                     std::string_view condition) {
+  const std::string sql = fmt::format("SELECT {} FROM finalists f WHERE run = {} AND {} ORDER BY rank",
+                                      finalist_columns, row_of_run_id, condition);
+  return read_rows(connection, sql, read_finalist, run_id);
 }
 
 RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row) {
@@ -138,20 +137,20 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
     throw InputError(
         fmt::format("the size '{}' cannot be stored: its names or labels are ambiguous", problem));
   }
-  Query(connection, fmt::format("REPLACE INTO runs (id, {}) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                                "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                                run_columns))
-      .with(row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
-            run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver,
-            run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed, run.started_ms,
-            run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s, run.budget_s,
-            joined(names_of(run.caveats), ","), run.dropped, run.checks)
-      .run();
+  execute_with(connection,
+               fmt::format("REPLACE INTO runs (id, {}) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                           "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           run_columns),
+               row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
+               run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver,
+               run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed,
+               run.started_ms, run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished,
+               run.elapsed_s, run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks);
   return connection.last_insert_id();
 }
 
 void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists) {
-  Query(connection, "DELETE FROM finalists WHERE run = ?").with(run).run();
+  execute_with(connection, "DELETE FROM finalists WHERE run = ?", run);
   Query insert(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   int rank = 0;
   for (const Finalist& finalist : finalists) {

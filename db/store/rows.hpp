@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "db/model/records.hpp"
-#include "db/store/sqlite.hpp"
+#include "db/store/schema.hpp"
 
 namespace warptune {
 
@@ -18,12 +18,13 @@ using RunRowId = std::int64_t;
 
 /// Runs `s` with the GPU, kernel and problem of the run whose key is parameter 1, that run included.
 inline constexpr std::string_view runs_with_same_key =
-    "runs r CROSS JOIN runs s ON r.id = ?1 AND s.kernel = r.kernel AND s.gpu = r.gpu AND s.arch = r.arch AND "
-    "s.sm_count = r.sm_count AND s.problem = r.problem";
+    "runs r CROSS JOIN runs s ON r.uid = ?1 AND (s.kernel, s.gpu, s.arch, s.sm_count, s.problem) = "
+    "(r.kernel, r.gpu, r.arch, r.sm_count, r.problem)";
 
 /// Stands for the row of the run whose id is the next parameter.
 inline constexpr std::string_view row_of_run_id = "(SELECT id FROM runs WHERE uid = ?)";
 
+inline constexpr std::string_view key_columns = "kernel, gpu, arch, sm_count, problem";
 inline constexpr std::string_view run_columns =
     "uid, gpu, arch, sm_count, gpu_shared_bytes, gpu_l2_bytes, kernel, fingerprint, problem, origin, driver, "
     "compiler, cache, objective, strategy, seed, started_ms, bytes, traffic, ceiling, copy_gbps, finished, "
@@ -34,6 +35,15 @@ inline constexpr std::string_view result_columns =
 inline constexpr std::string_view finalist_columns =
     "config, median_us, low_us, high_us, samples, energy_j, tie, is_default";
 
+/// Returns what `read` makes of each row of a query. It starts a read transaction if none is open.
+auto read_rows(Connection& connection, std::string_view sql, const auto& read, const auto&... values) {
+  const CheckedTransaction reading(connection, Connection::Mode::Read);
+  Query query(connection, sql);
+  std::vector<decltype(read(query))> rows;
+  for (query.with(values...); query.next();) rows.push_back(read(query));
+  return rows;
+}
+
 Run read_run(Query& row);
 Finalist read_finalist(Query& row);
 Result read_result(Query& row);
@@ -42,7 +52,9 @@ Timing read_timing(Query& row);
 
 std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id);
 Run run_at(Connection& connection, RunRowId run);
-std::vector<Finalist> read_finalists(Connection& connection, RunRowId run, bool eligible_only);
+/// Returns, by rank, a run's finalists `f` for which the SQL `condition` holds.
+std::vector<Finalist> read_finalists(Connection& connection, const std::string& run_id,
+                                     std::string_view condition);
 
 /// Adds a run, or with a key, replaces that run's own row.
 RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row);

@@ -20,4 +20,12 @@ void prepare_schema(Connection& connection, Connection::Mode mode, Migrations st
 /// For use inside a transaction, since a newer release may have migrated the file after it was opened.
 void check_not_newer(Connection& connection, Migrations steps);
 
+/// A transaction that first checks that the file is still in a format that this release knows.
+class CheckedTransaction : public Transaction {
+ public:
+  CheckedTransaction(Connection& connection, Connection::Mode mode) : Transaction(connection, mode) {
+    check_not_newer(connection, migrations());
+  }
+};
+
 }  // namespace warptune

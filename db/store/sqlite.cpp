@@ -65,7 +65,7 @@ Connection::Connection(std::filesystem::path file, Mode mode, std::chrono::milli
        mode == Mode::Read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
 }
 
-Connection::~Connection() { close(); }
+Connection::~Connection() { sqlite3_close_v2(release_handle()); }
 
 void Connection::open(const std::string& name, int flags) {
   sqlite3* opened = nullptr;
@@ -86,10 +86,10 @@ void Connection::open(const std::string& name, int flags) {
   handle_ = handle.release();
 }
 
-void Connection::close() noexcept {
+sqlite3* Connection::release_handle() noexcept {
   for (const auto& [sql, statement] : idle_statements_) sqlite3_finalize(statement);
   idle_statements_.clear();
-  sqlite3_close_v2(std::exchange(handle_, nullptr));
+  return std::exchange(handle_, nullptr);
 }
 
 // SQLite's own handler backs off to 100 ms, which starves a process among many that poll faster.
@@ -140,9 +140,7 @@ void Connection::lock_for_reading() {
 }
 
 void Connection::move_to_memory() {
-  for (const auto& [sql, statement] : idle_statements_) sqlite3_finalize(statement);
-  idle_statements_.clear();
-  const Handle source(std::exchange(handle_, nullptr), sqlite3_close_v2);
+  const Handle source(release_handle(), sqlite3_close_v2);
   open(":memory:", SQLITE_OPEN_READWRITE);
   sqlite3_backup* backup = sqlite3_backup_init(handle_, "main", source.get(), "main");
   if (backup == nullptr) check(sqlite3_errcode(handle_));

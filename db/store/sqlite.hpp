@@ -43,7 +43,7 @@ class Connection {
   friend class Transaction;
 
   void open(const std::string& name, int flags);
-  void close() noexcept;
+  sqlite3* release_handle() noexcept;
   void check(int code) const;
   void lock_for_reading();
   int wait_for_lock(int attempts);
@@ -112,7 +112,17 @@ class Transaction {
   bool open_ = false;
 };
 
-/// The first column of the first row.
+/// Runs a statement that returns no rows.
+void execute_with(Connection& connection, std::string_view sql, const auto&... values) {
+  Query(connection, sql).with(values...).run();
+}
+
+/// Returns whether a query has any row.
+bool has_row(Connection& connection, std::string_view sql, const auto&... values) {
+  return Query(connection, sql).with(values...).next();
+}
+
+/// Returns the first column of the first row.
 std::int64_t query_integer(Connection& connection, std::string_view sql);
 
 }  // namespace warptune

@@ -7,7 +7,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "db/store/store_state.hpp"
+#include "db/base/locations.hpp"
+#include "db/store/schema.hpp"
 
 namespace warptune {
 namespace {
@@ -59,16 +60,38 @@ void check_place(const fs::path& file, Store::Access access) {
 
 Store::Store(const fs::path& file, Access access, std::chrono::milliseconds lock_timeout) {
   check_place(file, access);
-  const auto mode = access == Access::Read ? Connection::Mode::Read : Connection::Mode::Write;
-  state_ = std::make_unique<State>(file, mode, lock_timeout);
-  prepare_schema(state_->connection, mode, migrations());
-  if (access == Access::Read) state_->connection.execute("PRAGMA query_only = ON");
+  connection_ = std::make_unique<Connection>(file, access, lock_timeout);
+  prepare_schema(*connection_, access, migrations());
+  if (access == Access::Read) connection_->execute("PRAGMA query_only = ON");
 }
 
-Store::~Store() = default;
-Store::Store(Store&&) noexcept = default;
-Store& Store::operator=(Store&&) noexcept = default;
+DatabasePaths database_paths(const std::string& named) {
+  if (!named.empty()) return {named, std::nullopt, true};
+  if (const auto variable = environment_variable("WARPTUNE_DB")) return {*variable, std::nullopt, true};
+  DatabasePaths paths{.shipped = installed_file("share/warptune/shipped.db")};
+  if (const auto folder = user_data_dir()) paths.user = *folder / "results.db";
+  return paths;
+}
 
-const fs::path& Store::path() const { return state_->connection.file(); }
+std::vector<Store> open_for_reading(const DatabasePaths& paths, std::chrono::milliseconds lock_timeout) {
+  std::vector<Store> stores;
+  for (const auto& file : {paths.user, paths.shipped}) {
+    try {
+      if (file) stores.emplace_back(*file, Store::Access::Read, lock_timeout);
+    } catch (const StoreError& error) {
+      if (paths.named || error.cause() != StoreError::Cause::Missing) throw;
+    }
+  }
+  return stores;
+}
+
+Store open_for_writing(const DatabasePaths& paths) {
+  if (!paths.user) {
+    throw StoreError(StoreError::Cause::Missing,
+                     "there is no place for the database, since HOME is not set; name one with --db or "
+                     "WARPTUNE_DB");
+  }
+  return {*paths.user, Store::Access::Write};
+}
 
 }  // namespace warptune

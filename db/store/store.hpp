@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -7,11 +8,12 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <map>
 #include "db/model/records.hpp"
-#include "db/store/store_error.hpp"
+#include "db/store/sqlite.hpp"
 
 namespace warptune {
 
@@ -50,21 +52,21 @@ struct PruneCounts {
   std::int64_t results = 0;
 };
 
+/// Maps the hash of each configuration in a run to its position. An index would double the file's size.
+using ResultPositions = std::unordered_map<std::bitset<128>, std::int64_t>;
+
 /// One database file. Every write is one transaction, durable on return. For one thread at a time; any
 /// number of processes may share the file. Everything throws StoreError.
 class Store {
  public:
-  enum class Access { Read, Write };
+  using Access = Connection::Mode;
 
   /// Write creates the file and its folder, and migrates an older format. Read changes no byte, except
   /// that it rolls back what a killed writer left half done. `lock_timeout` is the longest wait for a lock.
   Store(const std::filesystem::path& file, Access access,
         std::chrono::milliseconds lock_timeout = std::chrono::minutes(1));
-  ~Store();
-  Store(Store&&) noexcept;
-  Store& operator=(Store&&) noexcept;
 
-  const std::filesystem::path& path() const;
+  const std::filesystem::path& path() const { return connection_->file(); }
 
   /// Adds the run, and adds or replaces the spec with its fingerprint.
   void begin_run(const Run& run, const StoredSpec& spec);
@@ -138,8 +140,8 @@ class Store {
   std::vector<Run> failing_runs() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Connection> connection_;
+  std::unordered_map<std::string, ResultPositions> open_runs_;  ///< By run id.
 };
 
 /// Writes a new database, whole or not at all, with only the standing winners of `stores` (the first store

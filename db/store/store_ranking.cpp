@@ -5,9 +5,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "db/store/config_json.hpp"
 #include "db/store/rows.hpp"
-#include "db/store/store_state.hpp"
+#include "db/store/store.hpp"
 
 namespace warptune {
 namespace {
@@ -19,20 +18,18 @@ struct RelatedRun {
 };
 
 /// The runs with the GPU, code, problem and origin of `run`, latest first.
-std::vector<RelatedRun> related_runs_of(Connection& connection, RunRowId run) {
-  Query rows(
-      connection,
-      fmt::format("SELECT s.id, s.cache = r.cache AND (instr(r.caveats, 'unverified') OR "
-                  "NOT instr(s.caveats, 'unverified')), (s.driver, s.compiler) <> (r.driver, r.compiler) "
-                  "FROM {} WHERE s.fingerprint = r.fingerprint AND "
-                  "s.origin = r.origin ORDER BY s.started_ms DESC, s.uid DESC",
-                  runs_with_same_key));
-  std::vector<RelatedRun> related_runs;
-  for (rows.with(run); rows.next();) {
-    RelatedRun& related = related_runs.emplace_back(RelatedRun{rows.integer(), rows.flag()});
-    if (rows.flag()) related.other_toolchain = std::make_shared<const Run>(run_at(connection, related.row));
-  }
-  return related_runs;
+std::vector<RelatedRun> related_runs_of(Connection& connection, const std::string& run_id) {
+  const std::string sql = fmt::format(
+      "SELECT s.id, s.cache = r.cache AND (instr(r.caveats, 'unverified') OR "
+      "NOT instr(s.caveats, 'unverified')), (s.driver, s.compiler) <> (r.driver, r.compiler) FROM {} "
+      "WHERE s.fingerprint = r.fingerprint AND s.origin = r.origin ORDER BY s.started_ms DESC, s.uid DESC",
+      runs_with_same_key);
+  const auto read_related = [&](Query& row) {
+    RelatedRun related{row.integer(), row.flag()};
+    if (row.flag()) related.other_toolchain = std::make_shared<const Run>(run_at(connection, related.row));
+    return related;
+  };
+  return read_rows(connection, sql, read_related, run_id);
 }
 
 /// A time under another toolchain, of a configuration that is ranked already.
@@ -71,14 +68,11 @@ void scale_other_toolchains(std::vector<RankedConfig>& ranking,
 }  // namespace
 
 std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
-  Connection& connection = state_->connection;
-  const CheckedTransaction reading(connection, Connection::Mode::Read);
-  const std::optional<RunRowId> run = find_run(connection, run_id);
-  if (!run) return {};
+  const CheckedTransaction reading(*connection_, Connection::Mode::Read);
 
   std::vector<RankedConfig> ranking;
   std::unordered_map<std::string, std::optional<std::size_t>> settled;  // With its place, if it has one.
-  for (Finalist& finalist : read_finalists(connection, *run, true)) {
+  for (Finalist& finalist : read_finalists(*connection_, run_id, "eligible")) {
     if (!finalist.timing.valid()) continue;
     settled.emplace(to_json(finalist.config), ranking.size());
     ranking.push_back({std::move(finalist)});
@@ -87,21 +81,22 @@ std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
 
   // Within a run, failures settle a configuration first, and then the finals' better times.
   Query rows(
-      connection,
+      *connection_,
       "SELECT config, 0, 0, 0, 0, 0 FROM results INDEXED BY failures WHERE run = ?1 AND status <> 'ok' "
       "UNION ALL SELECT config, eligible, median_us, low_us, high_us, samples FROM finalists "
       "WHERE ?2 AND run = ?1 "
       "UNION ALL SELECT config, 1, median_us, low_us, high_us, samples FROM results "
       "WHERE ?2 AND run = ?1");
   std::vector<ToolchainOverlap> overlaps;
-  for (const RelatedRun& related : related_runs_of(connection, *run)) {
+  for (const RelatedRun& related : related_runs_of(*connection_, run_id)) {
     for (rows.with(related.row, related.comparable); rows.next();) {
       const auto [entry, is_new] = settled.try_emplace(std::string(rows.text()));
       const Timing timing = rows.flag() ? read_timing(rows) : Timing{};
       if (!timing.valid()) continue;
       if (is_new) {
         entry->second = ranking.size();
-        ranking.push_back({{parse_stored_config(connection, entry->first), timing}, related.other_toolchain});
+        ranking.push_back(
+            {{parse_stored_config(*connection_, entry->first), timing}, related.other_toolchain});
       } else if (entry->second && related.other_toolchain) {
         overlaps.push_back({related.other_toolchain, *entry->second, timing.median_us});
       }
@@ -115,18 +110,15 @@ std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
 }
 
 std::vector<Config> Store::failures(const std::string& run_id) const {
-  Connection& connection = state_->connection;
-  const CheckedTransaction reading(connection, Connection::Mode::Read);
-  const std::optional<RunRowId> run = find_run(connection, run_id);
-  if (!run) return {};
+  const CheckedTransaction reading(*connection_, Connection::Mode::Read);
 
   std::vector<Config> failures;
   std::unordered_set<std::string> settled;
-  Query rows(connection, "SELECT config, status <> 'ok' FROM results WHERE run = ?");
-  for (const RelatedRun& related : related_runs_of(connection, *run)) {
+  Query rows(*connection_, "SELECT config, status <> 'ok' FROM results WHERE run = ?");
+  for (const RelatedRun& related : related_runs_of(*connection_, run_id)) {
     for (rows.with(related.row); rows.next();) {
       const auto [json, is_new] = settled.emplace(rows.text());
-      if (is_new && rows.flag()) failures.push_back(parse_stored_config(connection, *json));
+      if (is_new && rows.flag()) failures.push_back(parse_stored_config(*connection_, *json));
     }
   }
   return failures;

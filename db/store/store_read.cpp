@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "db/store/rows.hpp"
-#include "db/store/store_state.hpp"
+#include "db/store/store.hpp"
 
 namespace warptune {
 namespace {
@@ -12,12 +12,6 @@ namespace {
 constexpr auto reading_mode = Connection::Mode::Read;
 
 std::string of_kernel(const std::string& kernel) { return kernel.empty() ? "?1 = ''" : "kernel = ?1"; }
-
-std::vector<Run> read_runs(Query& rows) {
-  std::vector<Run> runs;
-  while (rows.next()) runs.push_back(read_run(rows));
-  return runs;
-}
 
 std::optional<StoredSpec> read_spec(Connection& connection, const std::string& kernel,
                                     const std::string& fingerprint, std::string_view files) {
@@ -31,52 +25,42 @@ std::optional<StoredSpec> read_spec(Connection& connection, const std::string& k
 }  // namespace
 
 std::vector<Run> Store::runs(const std::string& kernel) const {
-  const CheckedTransaction reading(state_->connection, reading_mode);
-  Query rows(state_->connection, fmt::format("SELECT {} FROM runs WHERE {} ORDER BY started_ms, uid",
-                                             run_columns, of_kernel(kernel)));
-  return read_runs(rows.with(kernel));
+  const std::string sql =
+      fmt::format("SELECT {} FROM runs WHERE {} ORDER BY started_ms, uid", run_columns, of_kernel(kernel));
+  return read_rows(*connection_, sql, read_run, kernel);
 }
 
 std::vector<Run> Store::failing_runs() const {
-  const CheckedTransaction reading(state_->connection, reading_mode);
-  Query rows(state_->connection,
-             fmt::format("SELECT {} FROM runs WHERE id NOT IN (SELECT run FROM winners) AND EXISTS "
-                         "(SELECT 1 FROM results INDEXED BY failures WHERE run = id AND status <> 'ok')",
-                         run_columns));
-  return read_runs(rows);
+  const std::string sql = fmt::format(
+      "SELECT {} FROM runs WHERE id NOT IN (SELECT run FROM winners) AND EXISTS "
+      "(SELECT 1 FROM results INDEXED BY failures WHERE run = id AND status <> 'ok')",
+      run_columns);
+  return read_rows(*connection_, sql, read_run);
 }
 
 void Store::for_each_result(const std::string& run_id,
                             const std::function<void(const Result&)>& visit) const {
   // A page at a time, so that a slow visitor does not keep writers out.
   constexpr std::size_t page_rows = 2048;
-  Connection& connection = state_->connection;
   const std::string sql = fmt::format(
-      "SELECT position, {} FROM results WHERE run = (SELECT id FROM runs WHERE uid = ?) AND position > ? "
+      "SELECT position, {} FROM results WHERE run = {} AND position > ? "
       "ORDER BY position LIMIT {}",
-      result_columns, page_rows);
-  std::vector<Result> page;
+      result_columns, row_of_run_id, page_rows);
   std::int64_t last = -1;
-  do {
-    page.clear();
-    {
-      const CheckedTransaction reading(connection, reading_mode);
-      Query rows(connection, sql);
-      for (rows.with(run_id, last); rows.next();) {
-        const std::int64_t position = rows.integer();
-        if (position <= last) connection.damaged("its results are out of order");
-        last = position;
-        page.push_back(read_result(rows));
-      }
-    }
+  const auto read_next = [&](Query& row) {
+    const std::int64_t before = std::exchange(last, row.integer());
+    if (last <= before) connection_->damaged("its results are out of order");
+    return read_result(row);
+  };
+  while (true) {
+    const std::vector<Result> page = read_rows(*connection_, sql, read_next, run_id, last);
     for (const Result& result : page) visit(result);
-  } while (page.size() == page_rows);
+    if (page.size() < page_rows) return;
+  }
 }
 
 std::vector<Finalist> Store::finalists(const std::string& run_id) const {
-  const CheckedTransaction reading(state_->connection, reading_mode);
-  const std::optional<RunRowId> run = find_run(state_->connection, run_id);
-  return run ? read_finalists(state_->connection, *run, false) : std::vector<Finalist>{};
+  return read_finalists(*connection_, run_id, "TRUE");
 }
 
 RunRecord Store::record(const Run& run) const {
@@ -86,77 +70,62 @@ RunRecord Store::record(const Run& run) const {
 }
 
 std::vector<CurrentWinner> Store::current_winners(const std::string& kernel) const {
-  Connection& connection = state_->connection;
-  const CheckedTransaction reading(connection, reading_mode);
-  Query rows(connection,
-             fmt::format("SELECT id, {} FROM runs JOIN winners ON run = id WHERE {} ORDER BY started_ms, uid",
-                         run_columns, of_kernel(kernel)));
-  std::vector<CurrentWinner> current_winners;
-  for (rows.with(kernel); rows.next();) {
-    std::vector<Finalist> finalists = read_finalists(connection, rows.integer(), true);
-    if (finalists.empty() || !finalists.front().timing.valid()) connection.damaged("a winner has no time");
+  const std::string sql =
+      fmt::format("SELECT {} FROM runs JOIN winners ON run = id WHERE {} ORDER BY started_ms, uid",
+                  run_columns, of_kernel(kernel));
+  const auto read_with_finalists = [&](Query& row) {
+    Run run = read_run(row);
+    std::vector<Finalist> finalists = read_finalists(*connection_, run.id, "eligible");
+    if (finalists.empty() || !finalists.front().timing.valid()) connection_->damaged("a winner has no time");
     finalists.front().tie = false;
-    current_winners.push_back({read_run(rows), std::move(finalists)});
-  }
-  return current_winners;
+    return CurrentWinner{std::move(run), std::move(finalists)};
+  };
+  return read_rows(*connection_, sql, read_with_finalists, kernel);
 }
 
 void Store::for_each_winner(const std::function<void(WinnerRow&&)>& visit) const {
-  Connection& connection = state_->connection;
-  const CheckedTransaction reading(connection, reading_mode);
-  Query rows(connection, fmt::format("SELECT {}, config, median_us, low_us, high_us, samples, energy_j "
-                                     "FROM winners CROSS JOIN runs ON id = run",
-                                     run_columns));
+  const CheckedTransaction reading(*connection_, reading_mode);
+  Query rows(*connection_, fmt::format("SELECT {}, config, median_us, low_us, high_us, samples, energy_j "
+                                       "FROM winners CROSS JOIN runs ON id = run",
+                                       run_columns));
   while (rows.next()) {
     WinnerRow row{read_run(rows), std::string(rows.text()), read_timing(rows), rows.real()};
-    if (!row.timing.valid()) connection.damaged("a winner has no time");
+    if (!row.timing.valid()) connection_->damaged("a winner has no time");
     visit(std::move(row));
   }
 }
 
 std::optional<StoredSpec> Store::spec(const std::string& kernel, const std::string& fingerprint) const {
-  return read_spec(state_->connection, kernel, fingerprint, "files");
+  return read_spec(*connection_, kernel, fingerprint, "files");
 }
 
 std::optional<StoredSpec> Store::spec_rules(const std::string& kernel, const std::string& fingerprint) const {
-  return read_spec(state_->connection, kernel, fingerprint, "''");
+  return read_spec(*connection_, kernel, fingerprint, "''");
 }
 
 std::vector<std::pair<std::string, std::string>> Store::spec_keys() const {
-  const CheckedTransaction reading(state_->connection, reading_mode);
-  Query rows(state_->connection, "SELECT kernel, fingerprint FROM specs ORDER BY used_ms DESC, fingerprint");
-  std::vector<std::pair<std::string, std::string>> keys;
-  while (rows.next()) {
-    std::string kernel(rows.text());
-    keys.emplace_back(std::move(kernel), rows.text());
-  }
-  return keys;
+  return read_rows(*connection_, "SELECT kernel, fingerprint FROM specs ORDER BY used_ms DESC, fingerprint",
+                   [](Query& row) { return std::pair{std::string(row.text()), std::string(row.text())}; });
 }
 
 std::map<TuningKey, KeySummary> Store::key_summaries() const {
-  Connection& connection = state_->connection;
+  // With max(), SQLite takes the other columns from the row that has the maximum.
+  const std::string latest_runs =
+      fmt::format("SELECT {}, count(*), max(started_ms) FROM runs GROUP BY {}", run_columns, key_columns);
+  const auto read_summary = [](Query& row) { return KeySummary{read_run(row), row.integer()}; };
   std::map<TuningKey, KeySummary> summaries;
-  {
-    const CheckedTransaction reading(connection, reading_mode);
-    // Beside max(), SQLite takes the other columns from the row that has the maximum.
-    Query rows(connection, fmt::format("SELECT {}, count(*), max(started_ms) FROM runs "
-                                       "GROUP BY kernel, gpu, arch, sm_count, problem",
-                                       run_columns));
-    while (rows.next()) {
-      const Run latest = read_run(rows);
-      summaries[key_of(latest)] = {latest, rows.integer()};
-    }
-  }
+  for (const KeySummary& summary : read_rows(*connection_, latest_runs, read_summary))
+    summaries[key_of(summary.latest)] = summary;
   const std::string sql = fmt::format(
       "SELECT config, status <> 'ok' FROM {0} CROSS JOIN results ON run = s.id "
       "UNION ALL SELECT config, 0 FROM {0} CROSS JOIN finalists ON run = s.id",
       runs_with_same_key);
   for (auto& [key, summary] : summaries) {
-    const CheckedTransaction reading(connection, reading_mode);
+    const CheckedTransaction reading(*connection_, reading_mode);
     std::unordered_set<std::size_t> tried;
     std::unordered_set<std::size_t> failed;
-    Query rows(connection, sql);
-    for (rows.with(find_run(connection, summary.latest.id).value_or(0)); rows.next();) {
+    Query rows(*connection_, sql);
+    for (rows.with(summary.latest.id); rows.next();) {
       const std::size_t hash = std::hash<std::string_view>{}(rows.text());
       tried.insert(hash);
       if (rows.flag()) failed.insert(hash);

@@ -7,7 +7,7 @@
 
 #include <set>
 #include "db/base/hash.hpp"
-#include "db/store/store_state.hpp"
+#include "db/store/store.hpp"
 #include "db/store/winners.hpp"
 
 namespace warptune {
@@ -61,7 +61,7 @@ class RunInserter {
       ++counts_.known_runs;
       return;
     }
-    if (known) Query(connection_, "DELETE FROM results WHERE run = ?").with(*known).run();
+    if (known) execute_with(connection_, "DELETE FROM results WHERE run = ?", *known);
     const RunRowId row = write_run(connection_, run, known);
     ResultWriter writer(connection_, row);
     ResultPositions positions;
@@ -76,13 +76,12 @@ class RunInserter {
   /// After the runs that use it. Specs with one fingerprint can differ in ranges and constraints; the one
   /// used last is kept, whichever arrives first.
   void add(const StoredSpec& spec) {
-    Query(connection_,
-          "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE "
-          "SET used_ms = excluded.used_ms, rules = excluded.rules, files = excluded.files "
-          "WHERE (excluded.used_ms, excluded.rules, excluded.files) > (used_ms, rules, files)")
-        .with(spec.kernel, spec.fingerprint, last_use_ms_[{spec.kernel, spec.fingerprint}], spec.rules,
-              spec.files)
-        .run();
+    execute_with(connection_,
+                 "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE "
+                 "SET used_ms = excluded.used_ms, rules = excluded.rules, files = excluded.files "
+                 "WHERE (excluded.used_ms, excluded.rules, excluded.files) > (used_ms, rules, files)",
+                 spec.kernel, spec.fingerprint, last_use_ms_[{spec.kernel, spec.fingerprint}], spec.rules,
+                 spec.files);
   }
 
   /// Adds the specs of the runs added so far, from the database that they came from.
@@ -102,19 +101,13 @@ class RunInserter {
  private:
   // A file may have been copied while the run was going, or pruned since.
   bool is_more_complete(const RunRecord& record, RunRowId known) {
-    Query row(connection_,
-              "SELECT finished, (SELECT count(*) FROM finalists WHERE run = id), elapsed_s, dropped, (SELECT "
-              "count(*) FROM results WHERE run = id) FROM runs "
-              "WHERE id = ?");
-    if (!row.with(known).next()) connection_.damaged("its index of runs is wrong");
-    const bool finished = row.flag();
-    const std::int64_t finalists = row.integer();
-    const double elapsed_s = row.real();
-    const std::int64_t dropped = row.integer();
-    const std::int64_t results = row.integer();
+    const Run stored = run_at(connection_, known);
+    const std::int64_t finalists = std::ssize(read_finalists(connection_, stored.id, "TRUE"));
+    const std::int64_t results =
+        query_integer(connection_, fmt::format("SELECT count(*) FROM results WHERE run = {}", known));
     return std::tuple(record.run.finished, std::ssize(record.finalists), std::ssize(record.results),
-                      record.run.elapsed_s,
-                      record.run.dropped) > std::tie(finished, finalists, results, elapsed_s, dropped);
+                      record.run.elapsed_s, record.run.dropped) >
+           std::tie(stored.finished, finalists, results, stored.elapsed_s, stored.dropped);
   }
 
   Connection& connection_;
@@ -127,72 +120,70 @@ class RunInserter {
 }  // namespace
 
 void Store::begin_run(const Run& run, const StoredSpec& spec) {
-  Connection& connection = state_->connection;
-  CheckedTransaction writing(connection, writing_mode);
-  write_run(connection, run, find_run(connection, run.id));
+  CheckedTransaction writing(*connection_, writing_mode);
+  write_run(*connection_, run, find_run(*connection_, run.id));
   if (!spec.rules.empty()) {
-    Query(connection,
-          "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE "
-          "SET used_ms = max(used_ms, excluded.used_ms), rules = excluded.rules, files = excluded.files")
-        .with(spec.kernel, spec.fingerprint, run.started_ms, spec.rules, spec.files)
-        .run();
+    execute_with(
+        *connection_,
+        "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE "
+        "SET used_ms = max(used_ms, excluded.used_ms), rules = excluded.rules, files = excluded.files",
+        spec.kernel, spec.fingerprint, run.started_ms, spec.rules, spec.files);
   }
   writing.commit();
 }
 
 void Store::add_results(const std::string& run_id, std::span<const Result> results) {
   if (results.empty()) return;
-  Connection& connection = state_->connection;
-  CheckedTransaction writing(connection, writing_mode);
-  const RunRowId run = require_run(connection, run_id);
+  CheckedTransaction writing(*connection_, writing_mode);
+  const RunRowId run = require_run(*connection_, run_id);
 
   // The positions are put back only after the commit, so a failed write leaves none that are wrong.
-  ResultPositions positions = std::exchange(state_->open_runs[run_id], {});
-  if (std::ssize(positions) != result_count(connection, run)) {
+  ResultPositions positions = std::exchange(open_runs_[run_id], {});
+  if (std::ssize(positions) != result_count(*connection_, run)) {
     positions.clear();
-    Query rows(connection, "SELECT config, position FROM results WHERE run = ?");
+    Query rows(*connection_, "SELECT config, position FROM results WHERE run = ?");
     for (rows.with(run); rows.next();) {
       const std::bitset<128> hash = hash_bits(rows.text());
       positions.emplace(hash, rows.integer());
     }
   }
   bool finalist_failed = false;
-  ResultWriter writer(connection, run);
+  ResultWriter writer(*connection_, run);
   for (const Result& result : results) {
     const std::string json = place_result(writer, positions, result);
-    if (result.status != Status::Ok && is_eligible_finalist(connection, run, json)) finalist_failed = true;
+    if (result.status != Status::Ok && is_eligible_finalist(*connection_, run_id, json))
+      finalist_failed = true;
   }
-  if (finalist_failed) update_winners(connection, key_of(run_at(connection, run)));
+  if (finalist_failed) update_winners(*connection_, key_of(run_at(*connection_, run)));
   writing.commit();
-  state_->open_runs[run_id] = std::move(positions);
+  open_runs_[run_id] = std::move(positions);
 }
 
 void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
-  Connection& connection = state_->connection;
-  CheckedTransaction writing(connection, writing_mode);
-  const RunRowId row = write_run(connection, run, require_run(connection, run.id));
+  CheckedTransaction writing(*connection_, writing_mode);
+  const RunRowId row = write_run(*connection_, run, require_run(*connection_, run.id));
   if (!finalists.empty()) {
-    write_finalists(connection, row, finalists);
-    update_winners(connection, key_of(run));
+    write_finalists(*connection_, row, finalists);
+    update_winners(*connection_, key_of(run));
   }
   writing.commit();
-  state_->open_runs.erase(run.id);
+  open_runs_.erase(run.id);
 }
 
 std::size_t Store::add_records(std::span<const RunRecord> records, std::span<const StoredSpec> specs) {
-  RunInserter inserter(state_->connection);
+  RunInserter inserter(*connection_);
   for (const RunRecord& record : records) inserter.add(record);
   for (const StoredSpec& spec : specs) inserter.add(spec);
   return inserter.commit().runs;
 }
 
 MergeCounts Store::merge(std::span<const Store> sources) {
-  RunInserter inserter(state_->connection);
+  RunInserter inserter(*connection_);
   for (const Store& source : sources) {
     // Reading this very file would wait for the lock held here.
     std::error_code ignored;
     if (std::filesystem::equivalent(source.path(), path(), ignored)) continue;
-    const CheckedTransaction snapshot(source.state_->connection, Connection::Mode::Read);
+    const CheckedTransaction snapshot(*source.connection_, Connection::Mode::Read);
     for (const Run& run : source.runs()) inserter.add(source.record(run));
     inserter.add_specs_of(source);
   }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "db/model/winner_rule.hpp"
-#include "db/store/store_state.hpp"
+#include "db/store/store.hpp"
 
 namespace warptune {
 namespace {
@@ -53,12 +53,9 @@ std::optional<CurrentWinner> read_winner(Connection& connection, std::span<const
   for (const std::size_t i : decision.winning_runs) {
     CurrentWinner winner{outcomes[i].run};
     if (winner.run.cache != like.cache || winner.run.objective != like.objective) continue;
-    Query row(connection, fmt::format("SELECT {} FROM finalists WHERE run = {} AND rank = ?",
-                                      finalist_columns, row_of_run_id));
-    for (const FinalistTime* finalist : decision.eligible[i]) {
-      if (!row.with(winner.run.id, finalist->rank).next()) connection.damaged("its index of runs is wrong");
-      winner.finalists.push_back(read_finalist(row));
-    }
+    const std::vector<Finalist> all = read_finalists(connection, winner.run.id, "TRUE");
+    for (const FinalistTime* finalist : decision.eligible[i])
+      winner.finalists.push_back(all.at(static_cast<std::size_t>(finalist - outcomes[i].finalists.data())));
     winner.finalists.front().tie = false;
     return winner;
   }
@@ -90,37 +87,46 @@ void update_winners(Connection& connection, const TuningKey& key) {
 }
 
 void update_all_winners(Connection& connection) {
-  Query rows(connection,
-             fmt::format("SELECT {} FROM runs GROUP BY kernel, gpu, arch, sm_count, problem", run_columns));
+  Query rows(connection, fmt::format("SELECT {} FROM runs GROUP BY {}", run_columns, key_columns));
   while (rows.next()) update_winners(connection, key_of(read_run(rows)));
 }
 
-bool is_eligible_finalist(Connection& connection, RunRowId run, std::string_view config_json) {
-  Query row(connection, fmt::format("SELECT 1 FROM {} CROSS JOIN finalists f ON f.run = s.id "
-                                    "WHERE f.config = ?2 AND f.eligible",
-                                    runs_with_same_key));
-  return row.with(run, config_json).next();
+bool is_eligible_finalist(Connection& connection, const std::string& run_id, std::string_view config_json) {
+  const std::string sql = fmt::format(
+      "SELECT 1 FROM {} CROSS JOIN finalists f ON f.run = s.id WHERE f.config = ?2 AND f.eligible",
+      runs_with_same_key);
+  return has_row(connection, sql, run_id, config_json);
 }
 
 std::optional<CurrentWinner> Store::winner_for(const Run& like) const {
-  Connection& connection = state_->connection;
-  const CheckedTransaction reading(connection, Connection::Mode::Read);
+  const CheckedTransaction reading(*connection_, Connection::Mode::Read);
   const auto same_version = [&](const Run& run) {
     return run.fingerprint == like.fingerprint && run.origin == like.origin;
   };
-  return read_winner(connection, read_outcomes(connection, key_of(like), same_version), like);
+  return read_winner(*connection_, read_outcomes(*connection_, key_of(like), same_version), like);
 }
 
 std::optional<CurrentWinner> Store::winner_among(const Run& like,
                                                  const std::function<bool(const Run&)>& include) const {
-  Connection& connection = state_->connection;
-  const CheckedTransaction reading(connection, Connection::Mode::Read);
-  std::vector<RunOutcome> outcomes = read_outcomes(connection, key_of(like), include);
+  const CheckedTransaction reading(*connection_, Connection::Mode::Read);
+  std::vector<RunOutcome> outcomes = read_outcomes(*connection_, key_of(like), include);
   // A finalist may have been withdrawn by a run that is now left out.
   for (RunOutcome& outcome : outcomes) {
     for (FinalistTime& finalist : outcome.finalists) finalist.eligible = true;
   }
-  return read_winner(connection, outcomes, like);
+  return read_winner(*connection_, outcomes, like);
+}
+
+double ceiling_gbps(const Run& run, std::span<const CurrentWinner> current_winners) {
+  std::pair<double, double> bytes_and_gbps{0, 0};
+  for (const auto& [other, finalists] : current_winners) {
+    const bool applies = other.ceiling && other.gpu == run.gpu && other.traffic == run.traffic &&
+                         other.origin == run.origin && other.objective == Objective::Time;
+    if (!applies || finalists.empty() || !finalists.front().timing.valid()) continue;
+    bytes_and_gbps = std::max(bytes_and_gbps,
+                              std::pair(other.bytes, gbps(other.bytes, finalists.front().timing.median_us)));
+  }
+  return bytes_and_gbps.second > 0 ? bytes_and_gbps.second : run.copy_gbps;
 }
 
 }  // namespace warptune

@@ -16,7 +16,8 @@ void update_winners(Connection& connection, const TuningKey& key);
 /// Calls update_winners for every key in the database.
 void update_all_winners(Connection& connection);
 
-/// Returns whether a configuration is an eligible finalist of any run that has the same key as `run`.
-bool is_eligible_finalist(Connection& connection, RunRowId run, std::string_view config_json);
+/// Returns whether a configuration is an eligible finalist of any run that has the same key as the run
+/// `run_id`.
+bool is_eligible_finalist(Connection& connection, const std::string& run_id, std::string_view config_json);
 
 }  // namespace warptune

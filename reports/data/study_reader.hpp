@@ -58,4 +58,8 @@ class StudyReader {
   std::map<std::string, std::optional<KernelVersion>> builtins_;  ///< By kernel.
 };
 
+/// The selected studies of one side of a comparison. `name` is a database file or else the id, or the
+/// beginning of the id, of one run in `databases`. Throws InputError if it is neither, and StoreError.
+std::vector<Study> read_side(const std::string& name, const DatabasePaths& databases, RunFilter filter);
+
 }  // namespace warptune::reports

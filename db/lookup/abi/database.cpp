@@ -80,14 +80,14 @@ void write_key(fmt::memory_buffer& key, const warptune_request& request, std::op
   append_numbers(request.dimensions, request.dimension_count);
 }
 
-void name_device(warptune_db& db, int device, warptune::LookupRequest& question) {
+void name_device(warptune_db& db, int device, warptune::LookupRequest& parsed) {
   const std::lock_guard lock(db.devices_mutex);
   if (!db.devices.contains(device)) {
     db.devices.try_emplace(device, warptune::gpu_of_device(device), warptune::installed_driver_version());
   }
   const auto& [gpu, driver] = db.devices.at(device);
-  question.device = gpu;
-  if (question.driver.empty()) question.driver = driver;
+  parsed.device = gpu;
+  if (parsed.driver.empty()) parsed.driver = driver;
 }
 
 }  // namespace
@@ -120,8 +120,8 @@ warptune_status warptune_lookup(warptune_db* db, const warptune_request* request
     *answer = db->cache.find({key.data(), key.size()});
     if (*answer != nullptr) return;
 
-    warptune::LookupRequest question = warptune::question_of(*request);
-    if (device) name_device(*db, *device, question);
-    *answer = db->cache.add({key.data(), key.size()}, db->catalog->choose(question));
+    warptune::LookupRequest parsed = warptune::to_lookup_request(*request);
+    if (device) name_device(*db, *device, parsed);
+    *answer = db->cache.add({key.data(), key.size()}, db->catalog->choose(parsed));
   });
 }

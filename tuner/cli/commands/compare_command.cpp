@@ -5,7 +5,7 @@
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "reports/analysis/comparison.hpp"
-#include "reports/data/comparison_side.hpp"
+#include "reports/data/study_reader.hpp"
 #include "reports/data/wording.hpp"
 #include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"

@@ -6,7 +6,6 @@
 #include "db/base/units.hpp"
 #include "db/text/text_file.hpp"
 #include "reports/analysis/headline.hpp"
-#include "reports/data/comparison_side.hpp"
 #include "reports/data/study_reader.hpp"
 #include "reports/data/wording.hpp"
 #include "reports/html/page.hpp"

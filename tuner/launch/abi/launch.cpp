@@ -17,7 +17,8 @@ warptune_status warptune_launcher_create(const char* db_path, const warptune_req
     require_argument(launcher != nullptr, "the place for the launcher is null");
     *launcher = nullptr;
     warptune::check_request(request);
-    *launcher = new warptune_launcher{{warptune::open_catalog(db_path), warptune::question_of(*request)}};
+    *launcher =
+        new warptune_launcher{{warptune::open_catalog(db_path), warptune::to_lookup_request(*request)}};
   });
 }
 
