@@ -7,7 +7,7 @@
 namespace warptune {
 namespace {
 
-// A fixed buffer, so that reporting a failure cannot fail.
+// The buffer has a fixed size, so that reporting a failure needs no allocation.
 using MessageBuffer = std::array<char, 4096>;
 
 MessageBuffer& thread_message() {
@@ -108,7 +108,7 @@ LookupRequest to_lookup_request(const warptune_request& request) {
 }
 
 std::unique_ptr<Catalog> open_catalog(const char* path) {
-  // An application would rather hear of a lock than stall behind it.
+  // The timeout is short, so that a locked database does not stall the application.
   constexpr std::chrono::seconds lock_timeout(2);
   return std::make_unique<Catalog>(open_for_reading(database_paths(text_of(path)), lock_timeout));
 }

@@ -8,9 +8,9 @@
 
 namespace warptune {
 
-// What the two C libraries share. Each has its own copy of the message.
+// libwarptune and libwarptune_launch share these functions. Each library has its own last error message.
 
-/// Inside a catch block: keeps the exception's message for this thread, and returns its code.
+/// Saves the current exception's message for this thread and returns its status. Call it in a catch block.
 warptune_status status_of_current_exception() noexcept;
 const char* last_error_message() noexcept;
 
@@ -30,10 +30,10 @@ void require_argument(bool condition, const char* message);
 /// Throws InputError if the request is null, or not of a size and form that this release can read.
 void check_request(const warptune_request* request);
 
-/// Of a checked request. It names no device.
+/// Converts a request that has passed check_request. It leaves `device` empty.
 LookupRequest to_lookup_request(const warptune_request& request);
 
-/// As warptune_open.
+/// Opens the databases in the way that warptune_open documents.
 std::unique_ptr<Catalog> open_catalog(const char* path);
 
 }  // namespace warptune

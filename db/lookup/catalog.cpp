@@ -25,7 +25,8 @@ Gpu unmeasured_gpu(const std::string& name, int arch) {
   return gpu;
 }
 
-/// The first database that has any winner, and its GPUs: real ones if it has any, else emulated ones.
+/// Returns the first database that has a winner, and its GPUs. Emulated GPUs count only if it has no real
+/// ones.
 std::pair<std::size_t, std::vector<Gpu>> gpus_of_first_database(const IndexedKernel& kernel) {
   std::map<std::pair<std::size_t, bool>, std::vector<Gpu>> groups;
   for (const SizeGroup& group : kernel.groups) {
@@ -49,7 +50,8 @@ Problem with_dimensions(Problem problem, const LookupRequest& request) {
   return problem;
 }
 
-/// Without a spec, a size is read as a change to a stored one, of the same GPU if it can be.
+/// Reads the requested size for a kernel without a spec, as a change to a stored size. Sizes stored for the
+/// same GPU are tried first.
 Problem problem_like_stored(const LookupRequest& request, const IndexedKernel& kernel, const Gpu& gpu) {
   if (request.size == "none") return {};
   const bool given = !parse_problem(request.size).dimensions.empty() || !request.dimensions.empty();
@@ -91,7 +93,7 @@ std::string toolchain_change(const LookupRequest& request, const Run& run) {
   return joined(changes, "; ");
 }
 
-/// Whether all that this GPU has are imports of another kernel that happens to have the spec's name.
+/// Returns whether this GPU has only imports of a different kernel that has the same name as the spec.
 bool has_only_unrelated_imports(const IndexedKernel& kernel, const Gpu& gpu, const Spec& spec) {
   bool found = false;
   for (const SizeGroup& group : kernel.groups) {
@@ -196,7 +198,7 @@ Gpu Catalog::gpu_for(const LookupRequest& request, const IndexedKernel& kernel) 
   } else if (request.arch == 0) {
     const auto [layer, gpus] = gpus_of_first_database(kernel);
     if (std::ranges::adjacent_find(gpus, std::not_equal_to{}, &Gpu::name) != gpus.end()) {
-      // The shipped results are of no GPU of the user's, so none of them is meant.
+      // The shipped results do not tell which GPU the user has.
       if (stores_[layer].path() == database_paths("").shipped) return unmeasured_gpu("", 0);
       throw InputError(fmt::format("no GPU was found here, and {} was tuned on several; name one of: {}",
                                    request.kernel, names_text(gpus)));

@@ -6,24 +6,34 @@
 #include "db/lookup/choice.hpp"
 #include "db/lookup/winner_index.hpp"
 
+// Lookup answers a LookupRequest with a Choice: the best stored configuration that is legal for the caller's
+// GPU and size. docs/lookup.md states the rules.
+//
+// A Catalog owns the databases and a WinnerIndex of their winners. For each request, it determines the
+// kernel's version, the GPU and the problem, which form a LookupTarget. select_config then goes through the
+// winners from the nearest outwards, until make_legal_config accepts one. abi/ wraps this in the C functions
+// of libwarptune and caches the answers.
+//
+// Threads may share a Catalog. Its mutex also guards the index and the databases.
+
 namespace warptune {
 
-/// Answers questions from some databases and the built-in specs. Winners are read when it is made; specs and
-/// runners-up when they are first needed. Thread-safe.
+/// Answers requests from some databases and the built-in specs. It reads the winners when it is constructed,
+/// and specs and other results when they are first needed.
 class Catalog {
  public:
-  /// The first store lies over the others. Throws StoreError.
+  /// An earlier store takes precedence over a later one. Throws StoreError.
   explicit Catalog(std::vector<Store> stores);
 
   /// Throws NoAnswer, UnknownKernel, InputError and StoreError.
   Choice choose(const LookupRequest& request);
 
-  /// The version that answers for a kernel: the stored one with this fingerprint, else the one tuned last,
-  /// for which a built-in kernel's present version stands in. Null if it is known by imports alone. Throws
+  /// Returns the stored version with this fingerprint, or else the version tuned last. For a built-in kernel,
+  /// this release's version replaces the latter. Returns null if the kernel has only imported results. Throws
   /// UnknownKernel and StoreError.
   std::shared_ptr<const KernelVersion> version(const std::string& kernel, const std::string& fingerprint);
 
-  /// The same with its sources, which lookup does not read.
+  /// Returns a version's spec with its source files, which lookup itself does not read.
   Spec spec_with_sources(const KernelVersion& version);
 
   /// Returns the databases. Unlike the catalog, they may be used by only one thread at a time.

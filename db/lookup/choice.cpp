@@ -40,37 +40,33 @@ OrderedJson text_or_null(const std::string& text) { return text.empty() ? Ordere
 
 OrderedJson source_json(const Provenance& source) {
   const Run& run = source.run;
-  OrderedJson json;
-  json["gpu"] = run.gpu.name;
-  json["size"] = to_text(run.problem);
-  json["origin"] = name_of(run.origin);
-  json["database"] = source.database;
-  json["run_id"] = run.id;
-  json["driver"] = text_or_null(run.driver);
-  json["compiler"] = text_or_null(run.compiler);
-  json["cache"] = name_of(run.cache);
-  json["objective"] = name_of(run.objective);
-  json["caveats"] = names_of(run.caveats);
-  return json;
+  return {{"gpu", run.gpu.name},
+          {"size", to_text(run.problem)},
+          {"origin", name_of(run.origin)},
+          {"database", source.database},
+          {"run_id", run.id},
+          {"driver", text_or_null(run.driver)},
+          {"compiler", text_or_null(run.compiler)},
+          {"cache", name_of(run.cache)},
+          {"objective", name_of(run.objective)},
+          {"caveats", names_of(run.caveats)}};
 }
 
 void add_job(OrderedJson& json, const Job& job) {
   json["launches"] = OrderedJson::array();
   for (const Step& step : job.timed) {
-    OrderedJson& launch = json["launches"].emplace_back();
-    launch["kernel"] = step.kernel;
-    launch["grid"] = step.grid;
-    launch["block"] = step.block;
-    launch["shared_bytes"] = step.shared_bytes;
-    launch["repeat"] = step.repeat;
+    json["launches"].push_back({{"kernel", step.kernel},
+                                {"grid", step.grid},
+                                {"block", step.block},
+                                {"shared_bytes", step.shared_bytes},
+                                {"repeat", step.repeat}});
   }
   json["arrays"] = OrderedJson::array();
-  for (const Buffer& buffer : job.buffers) {
-    OrderedJson& array = json["arrays"].emplace_back();
-    array["name"] = buffer.name;
-    array["type"] = name_of(buffer.type);
-    array["count"] = buffer.count;
-    array["alignment"] = buffer.alignment;
+  for (const Buffer& each : job.buffers) {
+    json["arrays"].push_back({{"name", each.name},
+                              {"type", name_of(each.type)},
+                              {"count", each.count},
+                              {"alignment", each.alignment}});
   }
 }
 

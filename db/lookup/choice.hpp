@@ -11,7 +11,7 @@
 
 namespace warptune {
 
-/// Weakest first, with the numbers of warptune_match.
+/// How well an answer matches, weakest first. The values are those of warptune_match.
 enum class Match { Default, SimilarGpu, NearestSize, Exact };
 
 std::string_view name_of(Match match);
@@ -26,19 +26,20 @@ struct KernelVersion {
 struct LookupRequest {
   std::string kernel;
   std::shared_ptr<const KernelVersion> version;  ///< The caller's own spec, if it has one.
-  std::string fingerprint;                       ///< Or only its fingerprint.
+  std::string fingerprint;                       ///< The caller's version, if it has no spec.
 
   std::string size;
-  std::vector<std::int64_t> dimensions;  ///< The first ones; they override `size`.
+  std::vector<std::int64_t> dimensions;  ///< The leading dimensions. They override `size`.
 
-  /// The GPU is `device`; else `gpu_name` and `arch`; else the only one that the kernel was tuned on.
+  /// The GPU is `device` if that is set, or else is given by `gpu_name` and `arch`. Without any of them, it
+  /// is the only GPU that the kernel was tuned on.
   std::optional<Gpu> device;
   std::string gpu_name;
   int arch = 0;
   std::string driver, compiler;  ///< Empty if unknown.
 
   Bindings pins;
-  std::int64_t alignment = 0;  ///< Of every array of the caller's. Zero: any that is needed.
+  std::int64_t alignment = 0;  ///< Of the caller's arrays, in bytes. Zero accepts any requirement.
   CacheMode cache = CacheMode::Cold;
   Objective objective = Objective::Time;
   Match accept = Match::Default;
@@ -59,18 +60,19 @@ struct Choice {
   Match match = Match::Default;
   Config config;
 
-  std::shared_ptr<const KernelVersion> version;  ///< Null for a kernel that is known by imports alone.
+  std::shared_ptr<const KernelVersion> version;  ///< Null if the kernel has only imported results.
   Job job;                                       ///< Empty without a version.
 
-  std::optional<Provenance> source;  ///< Nothing for a default.
+  std::optional<Provenance> source;  ///< Empty for a default.
   std::string stale_reason;          ///< Empty unless it was measured on another version.
   std::string toolchain_change;
 
-  /// What the spec's expressions see; it needs a version. It is made anew, being larger than all the rest.
+  /// Returns the names that the spec's expressions can use. `version` must be set. The scope is large, so it
+  /// is not stored.
   Bindings scope() const { return make_scope(version->spec, gpu, problem, config); }
 };
 
-/// The question is sound, but nothing legal matches it as well as it demands.
+/// The request is valid, but no legal configuration matches as well as it demands.
 class NoAnswer : public Error {
  public:
   using Error::Error;
@@ -81,10 +83,10 @@ class UnknownKernel : public InputError {
   using InputError::InputError;
 };
 
-/// One line of JSON, whose fields are a public interface.
+/// Returns one line of JSON, whose fields are a public interface.
 std::string to_json(const Choice& choice);
 
-/// The macros as -D flags, quoted for a POSIX shell where they need it.
+/// Returns the macros as -D flags, quoted for a POSIX shell where necessary.
 std::string to_defines(const Choice& choice);
 
 }  // namespace warptune

@@ -13,8 +13,8 @@
 namespace warptune {
 namespace {
 
-// Where the nearest winner is illegal, its runners-up compete with winners further away. One that is 5%
-// slower than its winner counts as one doubling further.
+// If the nearest winner is illegal, the other results at its size compete with winners further away. Being 5%
+// slower than the winner counts as much as one doubling of a dimension.
 constexpr double doublings_per_unit_loss = 20;
 
 constexpr int this_gpu = -1;
@@ -61,7 +61,8 @@ class ConfigSelector {
  private:
   using Related = std::pair<int, const SizeGroup*>;
 
-  /// The same architecture first, then the same generation, then by the gap; unknown ones last.
+  /// Returns a group's tier, where lower is closer: the same architecture, the same generation, other
+  /// generations, and last unknown architectures.
   int arch_distance(const SizeGroup& group) const {
     if (group.arch == 0) return std::numeric_limits<int>::max();
     const int gap = std::abs(std::clamp(group.arch, 0, 999) - std::clamp(target_.gpu.arch, 0, 999));
@@ -73,7 +74,7 @@ class ConfigSelector {
     return neighbour.run->row.run.problem == target_.problem ? Match::Exact : Match::NearestSize;
   }
 
-  /// Orders neighbours at one distance.
+  /// Returns the sort key among neighbours at the same distance.
   auto precedence(const Neighbour& neighbour) const {
     const Run& run = neighbour.run->row.run;
     const bool stale = !run.fingerprint.empty() && run.fingerprint != fingerprint_;
@@ -102,7 +103,7 @@ class ConfigSelector {
   }
 
   std::optional<SelectedConfig> best_of(std::span<const Related> tier) {
-    // The nearest winner nearly always serves, so the rest are put in order only if it does not.
+    // The nearest winner is nearly always legal, so the others are sorted only if it is not.
     std::optional<Neighbour> nearest;
     for_each_neighbour(tier, [&](const Neighbour& each) {
       if (each.distance == 0 && tier.front().first == this_gpu) at_target_.push_back(each.run);
@@ -154,7 +155,7 @@ class ConfigSelector {
       std::optional<SelectedConfig> selected = serve(neighbour, candidate);
       if (!selected) continue;
       if (candidate.other_toolchain) {
-        // The answer says what was measured, and under which driver.
+        // The answer reports the time as it was measured, with the driver that measured it.
         selected->source->run = *candidate.other_toolchain;
         selected->source->timing = scaled(candidate.timing, 1 / candidate.scale);
       }
@@ -169,8 +170,8 @@ class ConfigSelector {
     const Run& run = neighbour.run->row.run;
     const std::size_t layer = neighbour.run->layer;
     const Match match = match_of(neighbour);
-    // A database withdraws its own failures. Those in a database above it, or at the caller's size, it
-    // cannot.
+    // A database withdraws the finalists that failed in it. Failures in an earlier database, or at the
+    // caller's size, must be checked here.
     if (failed_above(*neighbour.run, candidate.config)) return std::nullopt;
     if ((match != Match::Exact || run.fingerprint != fingerprint_) && failed_at_target(legal->config)) {
       return std::nullopt;
@@ -193,7 +194,8 @@ class ConfigSelector {
     });
   }
 
-  /// Whether a database above the source's own saw the configuration fail where it was measured.
+  /// Returns whether an earlier database than the source's has a failure of the configuration for the same
+  /// key.
   bool failed_above(const IndexedRun& source, const Config& config) const {
     const Run& run = source.row.run;
     for (const auto& [tier, group] : related_) {
@@ -221,8 +223,8 @@ class ConfigSelector {
   const std::string& fingerprint_;
   std::span<const Store> stores_;
   std::vector<float> target_coordinates_;
-  std::vector<IndexedRun*> at_target_;  ///< This GPU's runs at that place.
-  std::vector<Related> related_;        ///< The group that could answer, each after its tier.
+  std::vector<IndexedRun*> at_target_;  ///< This GPU's runs at the requested size.
+  std::vector<Related> related_;        ///< The groups that could answer, sorted by tier.
 };
 
 }  // namespace

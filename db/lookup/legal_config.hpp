@@ -6,9 +6,9 @@
 
 namespace warptune {
 
-/// What a configuration has to suit.
+/// Everything that decides whether a configuration is legal for a request.
 struct LookupTarget {
-  std::shared_ptr<const KernelVersion> version;  ///< Null: only the pins can be checked.
+  std::shared_ptr<const KernelVersion> version;  ///< If it is null, only the pins are checked.
   Gpu gpu;
   Problem problem;
   Bindings pins;
@@ -16,17 +16,18 @@ struct LookupTarget {
 };
 
 struct LegalConfig {
-  Config config;  ///< In terms of the target's spec.
+  Config config;  ///< It has exactly the parameters of the target's spec.
   Job job;
 };
 
-/// The configuration worked out for the target, if it is legal there. Otherwise `why_not`, if given, says
-/// why.
+/// Returns the configuration and its job if it passes db/spec/legality.hpp and has the target's pins and
+/// alignment. If a rule or the alignment is broken, it sets `why_not`, which may be null.
 std::optional<LegalConfig> make_legal_config(const LookupTarget& target, const Config& config,
                                              std::string* why_not = nullptr);
 
-/// The spec's default with the pins; if that is not legal, what is legal and differs from it least. Throws
-/// NoAnswer if nothing within two changes is.
+/// Returns the spec's default with the pins applied. If that is illegal or has failed, it tries changing up
+/// to two parameters, and then the spec's variants. Throws NoAnswer if none is legal. The target must have a
+/// version.
 LegalConfig legal_default(const LookupTarget& target, const std::function<bool(const Config&)>& has_failed);
 
 }  // namespace warptune

@@ -10,12 +10,12 @@
 
 namespace warptune {
 
-/// A run that holds a standing winner, or one that only knows of failures.
+/// A run that holds a current winner, or one that is indexed only for its failures.
 struct IndexedRun {
   Store::WinnerRow row;
-  std::size_t layer = 0;  ///< Which database; a lower one goes first.
+  std::size_t layer = 0;  ///< The index of its database. A lower one takes precedence.
 
-  // Made when first needed, the last two from the database.
+  // These are filled in when they are first needed.
   std::optional<Finalist> winner;
   std::optional<std::vector<RankedConfig>> ranking;
   std::optional<std::vector<Config>> failures;
@@ -23,21 +23,21 @@ struct IndexedRun {
   bool has_winner() const { return !row.config_json.empty(); }
 };
 
-/// The runs of one kernel on one GPU whose problems differ in their numbers alone.
+/// The runs of one kernel on one GPU whose problems differ only in the values of their dimensions.
 struct SizeGroup {
   Gpu gpu;
-  int arch = 0;  ///< The GPU's, or what its name tells.
+  int arch = 0;  ///< The GPU's architecture, or the one that its name implies.
   bool emulated = false;
   Problem first_problem;
   std::vector<IndexedRun*> runs;
-  std::vector<float> coordinates;  ///< Each run's place_of, back to back, so that a scan stays in the cache.
+  std::vector<float> coordinates;  ///< Those of all runs, contiguous so that a scan is quick.
 };
 
-/// A point for each problem, with two coordinates for each dimension: its logarithm, and its alignment.
+/// Appends two coordinates per dimension: its logarithm, and whether it is odd, even or a multiple of four.
 void append_coordinates(const Problem& problem, std::vector<float>& coordinates);
 
-/// The Euclidean distance between two problems' logarithms, plus a little for each dimension that is odd, or
-/// no multiple of four, in only one of them: such sizes favour other variants than their round neighbours.
+/// Returns the Euclidean distance between two problems' logarithms, plus a penalty for each dimension whose
+/// alignment differs. Odd sizes favour other variants than round ones do.
 inline float distance_between(std::span<const float> a, const float* b) {
   float squares = 0;
   float misalignment = 0;
@@ -48,17 +48,17 @@ inline float distance_between(std::span<const float> a, const float* b) {
   return std::sqrt(squares) + misalignment;
 }
 
-/// Whether they have the same labels and the same names of dimensions.
+/// Returns whether two problems have the same labels and the same dimension names.
 bool same_shape(const Problem& a, const Problem& b);
 
 struct IndexedKernel {
   std::vector<SizeGroup> groups;
-  std::vector<Gpu> gpus;               ///< Those with a winner.
+  std::vector<Gpu> gpus;               ///< The GPUs that have a winner.
   const IndexedRun* latest = nullptr;  ///< The latest winner with a spec, in the first layer with one.
-  std::vector<std::string> spec_fingerprints;  ///< By layer, the one used last first.
+  std::vector<std::string> spec_fingerprints;  ///< By layer, then most recently used first.
 };
 
-/// The standing winners of some databases, arranged for lookup. Replayed runs are left out.
+/// The current winners of some databases, arranged for lookup. Replayed runs are left out.
 class WinnerIndex {
  public:
   explicit WinnerIndex(std::span<const Store> stores);

@@ -27,7 +27,7 @@ std::string spaced_words(std::string_view name) {
   return words.back() == ' ' ? words : words + ' ';
 }
 
-// The first that occurs in a name decides, so families come before the numbers that they reuse.
+// The first entry that occurs in a name decides, so a family comes before the model numbers that it reuses.
 constexpr auto models = std::to_array<std::pair<std::string_view, int>>(
     {{" ada ", 89},   {" rtx pro ", 120}, {" quadro rtx ", 75}, {" titan rtx ", 75}, {" rtx a", 86},
      {" rtx 20", 75}, {" gtx 16", 75},    {" rtx 30", 86},      {" rtx 40", 89},     {" rtx 50", 120},

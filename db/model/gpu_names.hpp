@@ -8,20 +8,21 @@
 
 namespace warptune {
 
-/// The GPU with this name, in any case. Of several, such as slices of one card, the one with the most SMs.
+/// Returns the GPU with this name, ignoring case. Among several, such as MIG slices of one card, it returns
+/// the one with the most SMs.
 std::optional<Gpu> gpu_with_name(std::string_view name, std::span<const Gpu> known);
 
-/// The GPU whose name has these whole words, as in "H100". Throws InputError if several names do. A name that
-/// starts with "NVIDIA" is complete, so that "NVIDIA H200" is not taken for "NVIDIA H200 NVL".
+/// Returns the GPU whose name has these whole words, such as "H100". Throws InputError if several names do. A
+/// name that starts with "NVIDIA" must be complete, so that "NVIDIA H200" does not select "NVIDIA H200 NVL".
 std::optional<Gpu> gpu_with_words(std::string_view words, std::span<const Gpu> known);
 
-/// Whether a name has these whole words in a row, in any case.
+/// Returns whether a name has these whole words in a row, ignoring case.
 bool has_words(std::string_view name, std::string_view words);
 
-/// The architecture that a name such as "Tesla T4" or "sm_90" tells. Zero if it tells none.
+/// Returns the architecture that a name such as "Tesla T4" or "sm_90" implies, or zero if it is unknown.
 int arch_from_name(std::string_view name);
 
-/// The names, each once, for a message.
+/// Returns the distinct names as a list for a message.
 std::string names_text(std::span<const Gpu> gpus);
 
 }  // namespace warptune

@@ -8,7 +8,8 @@
 
 namespace warptune {
 
-/// What a kernel is asked to do. Both lists are in the order of the kernel's spec.
+/// The size of a kernel's input: numeric dimensions, and labels such as the element type. Both lists are in
+/// the order of the kernel's spec.
 struct Problem {
   std::vector<std::pair<std::string, std::int64_t>> dimensions;  ///< Each is at least 1.
   std::vector<std::pair<std::string, std::string>> labels;       ///< No label's value is a number.
@@ -19,7 +20,7 @@ struct Problem {
   }
 };
 
-/// "rows=8192,cols=8192,type=f32"; "" for a problem without dimensions or labels.
+/// Returns text such as "rows=8192,cols=8192,type=f32", which is empty for an empty problem.
 std::string to_text(const Problem& problem);
 
 /// Reads a size without a spec: integers are dimensions and the rest are labels. In "4096x2048", the
@@ -30,8 +31,8 @@ Problem parse_problem(std::string_view text);
 /// only ones allowed. Throws InputError.
 Problem parse_problem(std::string_view text, const Problem& base);
 
-/// The Euclidean distance between the dimensions' base-2 logarithms. Infinite if the labels, or the
-/// dimensions' names, differ.
+/// Returns the Euclidean distance between the dimensions' base-2 logarithms. It is infinite if the labels or
+/// the dimensions' names differ.
 double distance(const Problem& a, const Problem& b);
 
 }  // namespace warptune

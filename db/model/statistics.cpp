@@ -10,8 +10,8 @@ namespace {
 
 bool is_time(double us) { return std::isfinite(us) && us > 0; }
 
-/// Parzen's mid-quantile: each distinct value stands at the middle of its ranks, with straight lines between.
-/// `rank` runs from 0 to the number of samples.
+/// Returns Parzen's mid-quantile: each distinct value is placed at the middle of its ranks, and the rest is
+/// interpolated linearly. `rank` runs from 0 to the number of samples.
 double value_at_rank(const std::vector<double>& sorted, double rank) {
   const auto middle_of = [&](double value) {
     const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);

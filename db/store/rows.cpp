@@ -33,7 +33,7 @@ Enum read_name(Query& row, const char* what) {
   return read_parsed(row, what, parse_name<Enum>);
 }
 
-/// Reads only what to_text writes, in a fraction of the time that parse_problem takes over what users write.
+/// Parses the output of to_text. It is much quicker than parse_problem, which accepts whatever users write.
 Problem stored_problem(std::string_view text) {
   Problem problem;
   problem.dimensions.reserve(2);
@@ -151,30 +151,23 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
 
 void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists) {
   execute_with(connection, "DELETE FROM finalists WHERE run = ?", run);
-  Query insert(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   int rank = 0;
-  for (const Finalist& finalist : finalists) {
-    const Timing& timing = finalist.timing;
-    insert
-        .with(run, rank++, to_json(finalist.config), timing.median_us, timing.low_us, timing.high_us,
-              timing.samples, finalist.energy_j, finalist.tie, finalist.is_default, timing.valid())
-        .run();
+  for (const auto& [config, timing, energy_j, tie, is_default] : finalists) {
+    execute_with(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run, rank++,
+                 to_json(config), timing.median_us, timing.low_us, timing.high_us, timing.samples, energy_j,
+                 tie, is_default, timing.valid());
   }
 }
 
-ResultWriter::ResultWriter(Connection& connection, RunRowId run)
-    : insert_(connection, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-      run_(run) {}
-
-void ResultWriter::write(std::int64_t position, std::string_view config_json, const Result& result) {
+void write_result(Connection& connection, RunRowId run, std::int64_t position, std::string_view config_json,
+                  const Result& result) {
   const Timing& timing = result.timing;
   const Resources& resources = result.resources;
-  insert_
-      .with(run_, position, config_json, name_of(result.status), timing.median_us, timing.low_us,
-            timing.high_us, timing.samples, result.message, resources.registers, resources.spill_bytes,
-            resources.shared_bytes, result.occupancy, result.memory_bytes, result.compile_ms,
-            result.measure_ms, result.at_s)
-      .run();
+  execute_with(connection, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               run, position, config_json, name_of(result.status), timing.median_us, timing.low_us,
+               timing.high_us, timing.samples, result.message, resources.registers, resources.spill_bytes,
+               resources.shared_bytes, result.occupancy, result.memory_bytes, result.compile_ms,
+               result.measure_ms, result.at_s);
 }
 
 }  // namespace warptune

@@ -11,12 +11,14 @@
 
 namespace warptune {
 
-// Records as rows, and back. Readers take the next columns of a query, and report nonsense as damage.
+// These functions convert between records and rows. A reader takes the next columns of a query, and reports
+// an invalid value as damage to the database.
 
-/// A run's number in this one file.
+/// A run's row number, which is valid only within one file.
 using RunRowId = std::int64_t;
 
-/// Runs `s` with the GPU, kernel and problem of the run whose key is parameter 1, that run included.
+/// A FROM clause. `r` is the run whose id is parameter 1, and `s` is every run with the same TuningKey,
+/// including `r`.
 inline constexpr std::string_view runs_with_same_key =
     "runs r CROSS JOIN runs s ON r.uid = ?1 AND (s.kernel, s.gpu, s.arch, s.sm_count, s.problem) = "
     "(r.kernel, r.gpu, r.arch, r.sm_count, r.problem)";
@@ -56,19 +58,12 @@ Run run_at(Connection& connection, RunRowId run);
 std::vector<Finalist> read_finalists(Connection& connection, const std::string& run_id,
                                      std::string_view condition);
 
-/// Adds a run, or with a key, replaces that run's own row.
+/// Adds a run. If `row` is given, it replaces that row.
 RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row);
 void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists);
 
-/// Writes results of one run, each replacing what was at its position.
-class ResultWriter {
- public:
-  ResultWriter(Connection& connection, RunRowId run);
-  void write(std::int64_t position, std::string_view config_json, const Result& result);
-
- private:
-  Query insert_;
-  RunRowId run_;
-};
+/// Writes a result, replacing whatever the run has at that position.
+void write_result(Connection& connection, RunRowId run, std::int64_t position, std::string_view config_json,
+                  const Result& result);
 
 }  // namespace warptune

@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::int64_t application_id = 0x57525054;  // "WRPT"
 
-// Results are keyed by position alone, so that adding them only ever appends. `winners` and
-// `finalists.eligible` follow from the rest (see winners.hpp); copying a winner out of its finals lets lookup
-// read them all in one sweep.
+// Results are keyed by position, so adding one only appends. `winners` and `finalists.eligible` are derived
+// from the other tables (see winners.hpp). `winners` repeats the columns of the winning finalist, so that
+// lookup can read all winners in one scan.
 constexpr std::string_view format_1 = R"(
 CREATE TABLE runs (
   id INTEGER PRIMARY KEY, uid TEXT NOT NULL UNIQUE,
@@ -75,7 +75,8 @@ std::int64_t stored_format(Connection& connection, Migrations steps) {
   return format;
 }
 
-/// Whether the steps make a table with this definition. SQLite appends an added column to the definition.
+/// Returns whether the steps create a table with this definition. SQLite appends an added column to the
+/// definition.
 bool is_made_by(Migrations steps, std::string_view table, std::string sql) {
   const auto any_step_has = [&](const std::string& statement) {
     return std::ranges::any_of(
@@ -91,7 +92,7 @@ bool is_made_by(Migrations steps, std::string_view table, std::string sql) {
   return true;
 }
 
-// A table of our name but another shape could hide any amount of work in a generated column.
+// Refuses altered tables, because a generated column could make every query arbitrarily slow.
 void check_tables(Connection& connection, Migrations steps) {
   Query tables(connection,
                "SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view') AND "
@@ -139,7 +140,7 @@ void prepare_schema(Connection& connection, Connection::Mode mode, Migrations st
   for (const std::string_view step : steps.subspan(static_cast<std::size_t>(format))) {
     connection.execute(std::string(step));
   }
-  // A release may have changed which winner stands.
+  // The rule for winners may have changed since the file was written.
   if (format > 0) update_all_winners(connection);
   connection.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, steps.size()));

@@ -7,17 +7,19 @@
 
 namespace warptune {
 
-/// The steps from an empty file to today's format: step N turns format N into format N + 1. A step that was
-/// released never changes. Each table's CREATE statement must stand in one of them word for word, so a step
-/// changes a table by building it anew.
+/// The SQL scripts that lead from an empty file to the current format: step N turns format N into format N
+/// + 1. A released step never changes. Each table's CREATE statement must appear word for word in a step, so
+/// a step either adds a column with ALTER TABLE or creates the table again.
 using Migrations = std::span<const std::string_view>;
 Migrations migrations();
 
-/// Brings the database to the last format, all or nothing. For reading, that is done to a copy in memory.
-/// Refuses, untouched, a file that is newer, another program's, or has other tables under our names.
+/// Migrates the database to the current format, all or nothing. In read mode, it migrates a copy in memory.
+/// Throws StoreError and leaves the file unchanged if it is newer, belongs to another program, or has altered
+/// tables.
 void prepare_schema(Connection& connection, Connection::Mode mode, Migrations steps);
 
-/// For use inside a transaction, since a newer release may have migrated the file after it was opened.
+/// Throws StoreError if the format is too new. Call it inside a transaction, because a newer release may have
+/// migrated the file since it was opened.
 void check_not_newer(Connection& connection, Migrations steps);
 
 /// A transaction that first checks that the file is still in a format that this release knows.

@@ -105,7 +105,7 @@ int Connection::wait_for_lock(int attempts) {
 void Connection::check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
   const std::string detail = sqlite3_errmsg(handle_);
-  // After a failed commit, only the file itself remembers why.
+  // After a failed commit, the error number is available only from SQLite's file object.
   int system_errno = sqlite3_system_errno(handle_);
   if (system_errno == 0) sqlite3_file_control(handle_, "main", SQLITE_FCNTL_LAST_ERRNO, &system_errno);
   throw_failure(file_, code, detail, system_errno);

@@ -15,8 +15,9 @@ struct sqlite3_stmt;
 
 namespace warptune {
 
-/// An SQLite connection that is safe on a file from anywhere: it runs none of the file's views, triggers or
-/// virtual tables, and refuses huge values. For one thread at a time. Everything throws StoreError.
+/// An SQLite connection that is safe on an untrusted file: it runs none of the file's views, triggers or
+/// virtual tables, and it refuses huge values. Only one thread at a time may use it. Failures throw
+/// StoreError.
 class Connection {
  public:
   enum class Mode { Read, Write };
@@ -33,7 +34,7 @@ class Connection {
   void execute(const std::string& script);
   std::int64_t last_insert_id() const;
 
-  /// Leaves the file, and goes on with a writable copy of it in memory.
+  /// Closes the file and continues with a writable copy of it in memory.
   void move_to_memory();
 
   [[noreturn]] void damaged(std::string_view detail) const;
@@ -55,7 +56,8 @@ class Connection {
   std::multimap<std::string, sqlite3_stmt*, std::less<>> idle_statements_;
 };
 
-/// One statement, prepared once for each connection. Columns are read left to right, and their types checked.
+/// One SQL statement. The connection caches its prepared form. Columns are read from left to right, and their
+/// types are checked.
 class Query {
  public:
   Query(Connection& connection, std::string_view sql);
@@ -63,7 +65,8 @@ class Query {
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
 
-  /// Starts over with these parameters, which are copied. NaN is stored as zero, since SQLite makes it NULL.
+  /// Restarts the statement with copies of these parameters. NaN is stored as zero, because SQLite would make
+  /// it NULL.
   template <class... Values>
   Query& with(const Values&... values) {
     restart();
@@ -72,11 +75,11 @@ class Query {
   }
 
   bool next();  ///< Moves to the next row, if there is one.
-  void run();   ///< For a statement without rows.
+  void run();   ///< Runs a statement that returns no rows.
 
   std::int64_t integer();
   double real();
-  std::string_view text();  ///< Valid until the next row.
+  std::string_view text();  ///< The text is valid until the next row.
   bool flag() { return integer() != 0; }
   int small_integer();
 
@@ -96,8 +99,8 @@ class Query {
   int column_ = 0;
 };
 
-/// Rolled back unless committed. A writing one takes its lock at once, since one that asks later can
-/// deadlock. A reading one may be nested in any other.
+/// A transaction that is rolled back unless it is committed. A write transaction takes its lock at once,
+/// because upgrading a lock later can deadlock. A read transaction may be nested in any other.
 class Transaction {
  public:
   Transaction(Connection& connection, Connection::Mode mode);

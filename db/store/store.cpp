@@ -51,7 +51,7 @@ void check_place(const fs::path& file, Store::Access access) {
         error == std::errc::no_space_on_device ? Cause::Full : Cause::ReadOnly,
         fmt::format("the database {} cannot be created: its folder: {}", file.string(), error.message()));
   }
-  // The journal goes beside the file. Finding out now saves a search whose results cannot be kept.
+  // SQLite creates its journal beside the file. Checking now avoids a search whose results cannot be saved.
   require_writable(file, folder);
   if (fs::exists(status)) require_writable(file, file);
 }

@@ -15,12 +15,19 @@
 #include "db/model/records.hpp"
 #include "db/store/sqlite.hpp"
 
+// A Store is one SQLite file of runs, with their results, finalists and specs (see db/model/records.hpp). At
+// every write that can change a winner, it applies db/model/winner_rule.hpp and saves the outcome. A version
+// of a kernel is the code that has one fingerprint.
+//
+// The folder has three layers. sqlite.hpp wraps SQLite, schema.hpp creates and migrates the tables, and
+// rows.hpp converts between records and rows. The store_*.cpp files implement Store on top of them.
+//
+// Only one thread at a time may use a Store. Any number of Stores and processes may share a file.
+
 namespace warptune {
 
-/// A winner that is in force: the finals of the latest run that published any, for one GPU, kernel, problem,
-/// cache mode and objective. A measured run goes before an imported one, and both before the other origins.
-/// Finals that left out the earlier winner of the same code do not displace it if it was clearly faster.
-/// A finalist is left out if it has no valid time, or failed in that run or a later one of the same code.
+/// The winner for one TuningKey, cache mode and objective, with the run whose finals chose it. Finalists that
+/// have no valid time, or that have failed since, are left out.
 struct CurrentWinner {
   Run run;
   std::vector<Finalist> finalists;  ///< The winner first.
@@ -28,12 +35,13 @@ struct CurrentWinner {
 
 /// An entry of Store::ranking.
 struct RankedConfig : Finalist {
-  /// The run that timed it, if that had another driver or compiler. Its time was then multiplied by `scale`.
+  /// The run that timed it, if that run had another driver or compiler. Its time was then multiplied by
+  /// `scale`.
   std::shared_ptr<const Run> other_toolchain;
   double scale = 1;
 };
 
-/// How many distinct configurations were tried for one GPU, kernel and problem, over all runs.
+/// Counts the runs of one TuningKey, and the distinct configurations that they tried.
 struct KeySummary {
   Run latest;
   std::int64_t runs = 0;
@@ -42,7 +50,7 @@ struct KeySummary {
 };
 
 struct MergeCounts {
-  std::size_t runs = 0;  ///< That were new, or more complete than the copy already here.
+  std::size_t runs = 0;  ///< Runs that were new, or more complete than the stored copy.
   std::size_t results = 0;
   std::size_t known_runs = 0;
 };
@@ -55,14 +63,15 @@ struct PruneCounts {
 /// Maps the hash of each configuration in a run to its position. An index would double the file's size.
 using ResultPositions = std::unordered_map<std::bitset<128>, std::int64_t>;
 
-/// One database file. Every write is one transaction, durable on return. For one thread at a time; any
-/// number of processes may share the file. Everything throws StoreError.
+/// One database file. Every write is one transaction, which is durable on return. Every method throws
+/// StoreError.
 class Store {
  public:
   using Access = Connection::Mode;
 
-  /// Write creates the file and its folder, and migrates an older format. Read changes no byte, except
-  /// that it rolls back what a killed writer left half done. `lock_timeout` is the longest wait for a lock.
+  /// Opens a file. Write access creates the file and its folder, and migrates an older format. Read access
+  /// changes nothing, except that it rolls back the unfinished write of a killed process. `lock_timeout` is
+  /// the longest wait for a lock.
   Store(const std::filesystem::path& file, Access access,
         std::chrono::milliseconds lock_timeout = std::chrono::minutes(1));
 
@@ -70,7 +79,8 @@ class Store {
 
   /// Adds the run, and adds or replaces the spec with its fingerprint.
   void begin_run(const Run& run, const StoredSpec& spec);
-  /// A result replaces the run's earlier one for the same configuration.
+  /// Adds results to a run that has begun. A result replaces the run's earlier one for the same
+  /// configuration.
   void add_results(const std::string& run_id, std::span<const Result> results);
   /// Stores the run's closing fields and publishes the finalists, if there are any.
   void end_run(const Run& run, std::span<const Finalist> finalists);
@@ -78,17 +88,17 @@ class Store {
   /// Adds whole runs, all or nothing. A run that is already here changes nothing, unless this copy of it
   /// is more complete. Returns how many were added. Only a record with finalists publishes a winner.
   std::size_t add_records(std::span<const RunRecord> records, std::span<const StoredSpec> specs);
-  /// The same for all that other databases hold, with one run in memory at a time.
+  /// Like add_records, for all runs of other databases. It holds one run in memory at a time.
   MergeCounts merge(std::span<const Store> sources);
 
-  /// Drops the runs of code that a later winner has replaced, and all that began before `before_ms`, except
-  /// the finals of standing winners, `warnings` and `withdrawn`. Then shrinks the file. With `dry_run`, it
-  /// only counts.
+  /// Drops the runs of kernel versions that a later winner has replaced, and all runs that began before
+  /// `before_ms`, and then shrinks the file. It keeps the finals of current winners, blocking_failures and
+  /// withdrawn_finalists. With `dry_run`, it only counts.
   PruneCounts prune(std::optional<std::int64_t> before_ms, bool dry_run);
 
-  /// Oldest first; of all kernels if `kernel` is empty.
+  /// Returns the runs of a kernel, or of all kernels if `kernel` is empty, oldest first.
   std::vector<Run> runs(const std::string& kernel = {}) const;
-  /// In the order tried, without holding them all in memory.
+  /// Visits a run's results in the order in which they were tried, without holding them all in memory.
   void for_each_result(const std::string& run_id, const std::function<void(const Result&)>& visit) const;
   std::vector<Finalist> finalists(const std::string& run_id) const;
   /// Reads all of a run's results and finalists into memory.
@@ -108,35 +118,36 @@ class Store {
                                             const std::function<bool(const Run&)>& include) const;
 
   std::optional<StoredSpec> spec(const std::string& kernel, const std::string& fingerprint) const;
-  /// The same without its files.
+  /// Like spec, but leaves out the source files.
   std::optional<StoredSpec> spec_rules(const std::string& kernel, const std::string& fingerprint) const;
-  /// The kernel and the fingerprint of every spec, the one used last first.
+  /// Returns the kernel and the fingerprint of every spec, most recently used first.
   std::vector<std::pair<std::string, std::string>> spec_keys() const;
-  /// By kernel and GPU.
+  /// Returns a summary of every key that has a run.
   std::map<TuningKey, KeySummary> key_summaries() const;
 
-  /// The run of every standing with its winner, whose configuration is left as JSON. Several times quicker
-  /// than `current_winners`. The visitor runs under the file's lock.
+  /// A current winner whose configuration is left as JSON text.
   struct WinnerRow {
     Run run;
     std::string config_json;
     Timing timing;
     double energy_j = 0;
   };
+  /// Visits every current winner while holding the file's lock. This is quicker than current_winners.
   void for_each_winner(const std::function<void(WinnerRow&&)>& visit) const;
 
-  /// What may be served where a run's winner will not do: its eligible finalists, and then, fastest first,
-  /// the latest time of whatever else ran with its GPU, code, problem and cache mode and has not failed
-  /// since. Times under another driver or compiler are scaled by the configurations that ran under both.
+  /// Returns the configurations that lookup may use where a run's winner is not legal. The run's eligible
+  /// finalists come first. Then come, fastest first, the other configurations that were timed with the same
+  /// key, version and cache mode and have not failed since. Times from another driver or compiler are scaled,
+  /// using the configurations that ran under both.
   std::vector<RankedConfig> ranking(const std::string& run_id) const;
-  /// Configurations whose latest result, with a run's GPU, code and problem, is a failure.
+  /// Returns the configurations whose latest result with a run's key and version is a failure.
   std::vector<Config> failures(const std::string& run_id) const;
-  /// A run's failures that keep a finalist from being served: of standing ones at another size, and of
-  /// withdrawn ones at this.
+  /// Returns a run's failures that keep lookup from using a finalist: a current finalist of another size, or
+  /// a withdrawn finalist of this size.
   std::vector<Result> blocking_failures(const std::string& run_id) const;
-  /// A run's finalists that have failed since, as long as a winner of the same code stands in their place.
+  /// Returns a run's finalists that have failed since, if a winner of the same version has taken their place.
   std::vector<Finalist> withdrawn_finalists(const std::string& run_id) const;
-  /// The runs that have a failed result and hold no standing winner.
+  /// Returns the runs that have a failed result and hold no current winner.
   std::vector<Run> failing_runs() const;
 
  private:
@@ -144,26 +155,28 @@ class Store {
   std::unordered_map<std::string, ResultPositions> open_runs_;  ///< By run id.
 };
 
-/// Writes a new database, whole or not at all, with only the standing winners of `stores` (the first store
-/// that has one goes first), their finals, warnings and specs. Leaves out replayed runs. Returns how many.
-/// Throws InputError rather than replace a database that holds results, or a winner with no successor.
+/// Writes a new database, all or nothing, with only the current winners of `stores` and their finals,
+/// blocking failures and specs. An earlier store takes precedence, and replayed runs are left out. Returns
+/// the number of winners. Throws InputError if replacing an existing file would lose results or a winner.
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file);
 
-/// The GB/s that a run's result is stated against: the GPU's best `ceiling` winner for that traffic at the
-/// largest size among `current_winners`, else the run's own copy_gbps. Zero if there is neither.
+/// Returns the bandwidth in GB/s that a run's result is compared with. That is the GPU's best `ceiling`
+/// winner for the same kind of traffic at the largest size, or else the run's own copy_gbps. Returns zero if
+/// there is neither.
 double ceiling_gbps(const Run& run, std::span<const CurrentWinner> current_winners);
 
 /// Which databases a command or a lookup uses.
 struct DatabasePaths {
-  std::optional<std::filesystem::path> user;     ///< Nothing only without HOME. The file may not exist yet.
-  std::optional<std::filesystem::path> shipped;  ///< Nothing if one database was named.
+  std::optional<std::filesystem::path> user;  ///< Empty only if HOME is not set. The file may not exist yet.
+  std::optional<std::filesystem::path> shipped;  ///< Empty if a database was named.
   bool named = false;
 };
 
-/// `named` (from --db), else WARPTUNE_DB, is the only database. Else the user's lies over the shipped one.
+/// Returns `named` (from --db), or else WARPTUNE_DB, as the only database. Without either, returns the user's
+/// database and the shipped one.
 DatabasePaths database_paths(const std::string& named);
 
-/// Opens them for reading, the user's first. A missing file is an error only if it was named.
+/// Opens the databases for reading, the user's first. A missing file is an error only if it was named.
 std::vector<Store> open_for_reading(const DatabasePaths& paths,
                                     std::chrono::milliseconds lock_timeout = std::chrono::seconds(30));
 

@@ -8,15 +8,16 @@
 namespace warptune {
 namespace {
 
-/// True for a row `f` of `finalists` that has failed since, where a winner of the same code stands. It is
-/// kept with its failure, or merging an older copy of its run would let it win again.
+/// An SQL condition on a row `f` of `finalists`: it has failed since, and its version has a current winner.
+/// Such a row is kept with its failure. Otherwise merging an older copy of its run would let it win again.
 constexpr std::string_view is_withdrawn =
     "(NOT f.eligible AND f.median_us > 0 AND EXISTS (SELECT 1 FROM runs a CROSS JOIN runs b "
     "USING (kernel, gpu, arch, sm_count, problem, fingerprint) "
     "CROSS JOIN winners w ON w.run = b.id WHERE a.id = f.run))";
 
-/// True for a row of `results` that is such a failure, or says that a standing finalist fails at another
-/// size, where lookup would otherwise serve it as the nearest one.
+/// Returns an SQL condition on a row of `results`: it is the failure of a withdrawn finalist, or of a current
+/// finalist of another size. Without the latter, lookup would use that finalist for the size at which it
+/// fails.
 std::string is_blocking_failure() {
   return fmt::format(
       "(status <> 'ok' AND EXISTS (SELECT 1 FROM runs r CROSS JOIN runs s "
@@ -26,7 +27,7 @@ std::string is_blocking_failure() {
       is_withdrawn);
 }
 
-/// The run may go altogether, so the one whose winner stands for it keeps the count.
+/// Adds dropped results to the count of the run that holds the winner, because `run` itself may be deleted.
 void note_dropped(Connection& connection, RunRowId run, std::int64_t results) {
   execute_with(connection,
                fmt::format("UPDATE runs SET dropped = dropped + ?2 WHERE id IN (SELECT s.id FROM {} "
@@ -36,7 +37,7 @@ void note_dropped(Connection& connection, RunRowId run, std::int64_t results) {
                run_at(connection, run).id, results);
 }
 
-/// A run without a date, as some imports are, is never too old.
+/// Returns the runs that are too old or of a replaced version. An undated import is never too old.
 std::vector<RunRowId> prunable_runs(Connection& connection, std::int64_t before_ms) {
   constexpr std::string_view sql =
       "SELECT id FROM runs r WHERE (started_ms < ? AND started_ms <> 0) OR EXISTS (SELECT 1 FROM runs s "

@@ -13,11 +13,11 @@ namespace {
 
 struct RelatedRun {
   RunRowId row = 0;
-  bool comparable = false;                     ///< In its cache mode, and no less verified.
-  std::shared_ptr<const Run> other_toolchain;  ///< Itself, if its driver or compiler differs.
+  bool comparable = false;                     ///< It has the same cache mode and is no less verified.
+  std::shared_ptr<const Run> other_toolchain;  ///< The run, if its driver or compiler differs.
 };
 
-/// The runs with the GPU, code, problem and origin of `run`, latest first.
+/// Returns the runs with the same key, version and origin as the given one, latest first.
 std::vector<RelatedRun> related_runs_of(Connection& connection, const std::string& run_id) {
   const std::string sql = fmt::format(
       "SELECT s.id, s.cache = r.cache AND (instr(r.caveats, 'unverified') OR "
@@ -32,14 +32,15 @@ std::vector<RelatedRun> related_runs_of(Connection& connection, const std::strin
   return read_rows(connection, sql, read_related, run_id);
 }
 
-/// A time under another toolchain, of a configuration that is ranked already.
+/// A time that another driver or compiler gave for a configuration that is already ranked.
 struct ToolchainOverlap {
   std::shared_ptr<const Run> run;
   std::size_t place = 0;
   double time_us = 0;
 };
 
-/// Takes the toolchains latest first, and holds each against the entries that are in the right scale by then.
+/// Scales the times of other toolchains, latest first. Each factor comes from the configurations that the
+/// toolchain shares with the entries that are already scaled.
 void scale_other_toolchains(std::vector<RankedConfig>& ranking,
                             const std::vector<ToolchainOverlap>& overlaps) {
   const auto toolchain = [](const Run& run) { return std::pair(run.driver, run.compiler); };
@@ -71,7 +72,7 @@ std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
   const CheckedTransaction reading(*connection_, Connection::Mode::Read);
 
   std::vector<RankedConfig> ranking;
-  std::unordered_map<std::string, std::optional<std::size_t>> settled;  // With its place, if it has one.
+  std::unordered_map<std::string, std::optional<std::size_t>> settled;  // The values are ranks.
   for (Finalist& finalist : read_finalists(*connection_, run_id, "eligible")) {
     if (!finalist.timing.valid()) continue;
     settled.emplace(to_json(finalist.config), ranking.size());
@@ -79,7 +80,7 @@ std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
   }
   const auto finalists = std::ssize(ranking);
 
-  // Within a run, failures settle a configuration first, and then the finals' better times.
+  // The first row for a configuration decides. Failures come first, then the finals' more precise times.
   Query rows(
       *connection_,
       "SELECT config, 0, 0, 0, 0, 0 FROM results INDEXED BY failures WHERE run = ?1 AND status <> 'ok' "

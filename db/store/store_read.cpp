@@ -40,7 +40,7 @@ std::vector<Run> Store::failing_runs() const {
 
 void Store::for_each_result(const std::string& run_id,
                             const std::function<void(const Result&)>& visit) const {
-  // A page at a time, so that a slow visitor does not keep writers out.
+  // Results are read a page at a time, so that a slow visitor does not block writers.
   constexpr std::size_t page_rows = 2048;
   const std::string sql = fmt::format(
       "SELECT position, {} FROM results WHERE run = {} AND position > ? "

@@ -38,10 +38,21 @@ std::bitset<128> hash_bits(std::string_view text) {
 }
 
 /// Writes a result at its configuration's position, or else at the end. Returns the configuration's JSON.
-std::string place_result(ResultWriter& writer, ResultPositions& positions, const Result& result) {
+std::string place_result(Connection& connection, RunRowId run, ResultPositions& positions,
+                         const Result& result) {
   std::string json = to_json(result.config);
-  writer.write(positions.try_emplace(hash_bits(json), std::ssize(positions)).first->second, json, result);
+  const std::int64_t position = positions.try_emplace(hash_bits(json), std::ssize(positions)).first->second;
+  write_result(connection, run, position, json, result);
   return json;
+}
+
+/// Adds a spec. It replaces the stored one with its fingerprint only if the SQL `condition` holds.
+void write_spec(Connection& connection, const StoredSpec& spec, std::int64_t used_ms,
+                const std::string& condition) {
+  const std::string sql =
+      "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE SET "
+      "used_ms = max(used_ms, excluded.used_ms), rules = excluded.rules, files = excluded.files WHERE ";
+  execute_with(connection, sql + condition, spec.kernel, spec.fingerprint, used_ms, spec.rules, spec.files);
 }
 
 /// Adds whole runs inside one transaction.
@@ -63,25 +74,20 @@ class RunInserter {
     }
     if (known) execute_with(connection_, "DELETE FROM results WHERE run = ?", *known);
     const RunRowId row = write_run(connection_, run, known);
-    ResultWriter writer(connection_, row);
     ResultPositions positions;
     positions.reserve(record.results.size());
-    for (const Result& result : record.results) place_result(writer, positions, result);
+    for (const Result& result : record.results) place_result(connection_, row, positions, result);
     write_finalists(connection_, row, record.finalists);
     changed_keys_.insert(key_of(run));
     ++counts_.runs;
     counts_.results += positions.size();
   }
 
-  /// After the runs that use it. Specs with one fingerprint can differ in ranges and constraints; the one
-  /// used last is kept, whichever arrives first.
+  /// Adds a spec, after the runs that use it. Specs with one fingerprint can differ in values and
+  /// constraints. The one used last is kept, in whichever order they arrive.
   void add(const StoredSpec& spec) {
-    execute_with(connection_,
-                 "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE "
-                 "SET used_ms = excluded.used_ms, rules = excluded.rules, files = excluded.files "
-                 "WHERE (excluded.used_ms, excluded.rules, excluded.files) > (used_ms, rules, files)",
-                 spec.kernel, spec.fingerprint, last_use_ms_[{spec.kernel, spec.fingerprint}], spec.rules,
-                 spec.files);
+    write_spec(connection_, spec, last_use_ms_[{spec.kernel, spec.fingerprint}],
+               "(excluded.used_ms, excluded.rules, excluded.files) > (used_ms, rules, files)");
   }
 
   /// Adds the specs of the runs added so far, from the database that they came from.
@@ -99,7 +105,7 @@ class RunInserter {
   }
 
  private:
-  // A file may have been copied while the run was going, or pruned since.
+  // Two copies of a run differ if the file was copied during the run, or was pruned since.
   bool is_more_complete(const RunRecord& record, RunRowId known) {
     const Run stored = run_at(connection_, known);
     const std::int64_t finalists = std::ssize(read_finalists(connection_, stored.id, "TRUE"));
@@ -122,13 +128,7 @@ class RunInserter {
 void Store::begin_run(const Run& run, const StoredSpec& spec) {
   CheckedTransaction writing(*connection_, writing_mode);
   write_run(*connection_, run, find_run(*connection_, run.id));
-  if (!spec.rules.empty()) {
-    execute_with(
-        *connection_,
-        "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE "
-        "SET used_ms = max(used_ms, excluded.used_ms), rules = excluded.rules, files = excluded.files",
-        spec.kernel, spec.fingerprint, run.started_ms, spec.rules, spec.files);
-  }
+  if (!spec.rules.empty()) write_spec(*connection_, spec, run.started_ms, "TRUE");
   writing.commit();
 }
 
@@ -137,7 +137,7 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
   CheckedTransaction writing(*connection_, writing_mode);
   const RunRowId run = require_run(*connection_, run_id);
 
-  // The positions are put back only after the commit, so a failed write leaves none that are wrong.
+  // The positions are cached again only after the commit, so a failed write leaves no wrong ones.
   ResultPositions positions = std::exchange(open_runs_[run_id], {});
   if (std::ssize(positions) != result_count(*connection_, run)) {
     positions.clear();
@@ -148,9 +148,8 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
     }
   }
   bool finalist_failed = false;
-  ResultWriter writer(*connection_, run);
   for (const Result& result : results) {
-    const std::string json = place_result(writer, positions, result);
+    const std::string json = place_result(*connection_, run, positions, result);
     if (result.status != Status::Ok && is_eligible_finalist(*connection_, run_id, json))
       finalist_failed = true;
   }
@@ -180,7 +179,7 @@ std::size_t Store::add_records(std::span<const RunRecord> records, std::span<con
 MergeCounts Store::merge(std::span<const Store> sources) {
   RunInserter inserter(*connection_);
   for (const Store& source : sources) {
-    // Reading this very file would wait for the lock held here.
+    // Reading the destination itself would wait for the lock that is held here.
     std::error_code ignored;
     if (std::filesystem::equivalent(source.path(), path(), ignored)) continue;
     const CheckedTransaction snapshot(*source.connection_, Connection::Mode::Read);

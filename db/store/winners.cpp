@@ -67,23 +67,21 @@ std::optional<CurrentWinner> read_winner(Connection& connection, std::span<const
 void update_winners(Connection& connection, const TuningKey& key) {
   const std::vector<RunOutcome> outcomes = read_outcomes(connection, key, [](const Run&) { return true; });
   const WinnerDecision decision = decide_winners(outcomes);
-  Query withdraw(connection,
-                 fmt::format("UPDATE finalists SET eligible = 0 WHERE run = {} AND rank = ?", row_of_run_id));
+  const std::string finalist_row = fmt::format("WHERE run = {} AND rank = ?", row_of_run_id);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    for (const FinalistTime& finalist : outcomes[i].finalists) {
-      if (finalist.eligible && std::ranges::count(decision.eligible[i], &finalist) == 0)
-        withdraw.with(outcomes[i].run.id, finalist.rank).run();
+    for (const FinalistTime& each : outcomes[i].finalists) {
+      if (!each.eligible || std::ranges::count(decision.eligible[i], &each) != 0) continue;
+      execute_with(connection, "UPDATE finalists SET eligible = 0 " + finalist_row, outcomes[i].run.id,
+                   each.rank);
     }
   }
   Query clear(connection,
               fmt::format("DELETE FROM winners WHERE run IN (SELECT id FROM runs WHERE {})", has_key));
   with_key(clear, key).run();
-  Query insert(connection,
-               fmt::format("INSERT INTO winners SELECT run, config, median_us, low_us, high_us, samples, "
-                           "energy_j FROM finalists WHERE run = {} AND rank = ?",
-                           row_of_run_id));
+  const std::string insert =
+      "INSERT INTO winners SELECT run, config, median_us, low_us, high_us, samples, energy_j FROM finalists ";
   for (const std::size_t i : decision.winning_runs)
-    insert.with(outcomes[i].run.id, decision.eligible[i].front()->rank).run();
+    execute_with(connection, insert + finalist_row, outcomes[i].run.id, decision.eligible[i].front()->rank);
 }
 
 void update_all_winners(Connection& connection) {

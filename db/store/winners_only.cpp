@@ -18,7 +18,7 @@ WinnerSlot slot_of(const Run& run) { return {key_of(run), run.cache, run.objecti
 
 /// The contents of the new database.
 struct WinnersOnlyContents {
-  std::set<WinnerSlot> slots;  ///< Those that have a winner.
+  std::set<WinnerSlot> slots;  ///< The slots that have a winner.
   std::set<std::pair<std::string, std::string>> versions;
   std::vector<RunRecord> records;
   std::vector<StoredSpec> specs;
@@ -44,7 +44,7 @@ void add_winners_of(const Store& store, WinnersOnlyContents& contents) {
   }
 }
 
-/// So that a slip of the name cannot cost anyone their results.
+/// Refuses to replace a file whose results or winners would be lost, as after a mistyped name.
 void check_replaceable(const std::filesystem::path& file, const WinnersOnlyContents& contents) {
   const auto refusal = [&](const std::string& what) {
     return InputError(

@@ -31,7 +31,7 @@ void set_code(std::u32string& key, std::size_t column, std::uint32_t code) {
   key[column] = code;
 }
 
-// The names that an expression needs, directly or through derived names.
+// Returns the names that an expression uses, directly or through derived names.
 std::set<std::string> names_behind(const Expression& expression, const Spec& spec) {
   std::set<std::string> names(expression.names().begin(), expression.names().end());
   for (const NamedExpression& derived : std::views::reverse(spec.derived)) {

@@ -12,8 +12,7 @@
 
 namespace warptune::reports {
 
-/// Distinct configurations with what became of each. Values and messages are kept once and referred to by
-/// number, so that a million candidates fit in memory and are counted without comparing text.
+/// The distinct configurations of a study and their results. Values and messages are stored once and referred to by number, so that a million candidates fit in memory and can be counted without comparing text.
 class CandidateTable {
  public:
   struct Row {
@@ -35,14 +34,14 @@ class CandidateTable {
     std::vector<bool> inactive;        ///< By row: the parameter's `when` is false there.
     std::map<Value, std::uint32_t> code_of;
 
-    /// Zero also where the parameter is inactive.
+    /// Returns a row's code, or zero if the parameter is inactive there.
     std::uint32_t active_code(std::size_t row) const { return inactive[row] ? 0 : codes[row]; }
     const Value& value(std::uint32_t code) const { return values[code - 1]; }
-    /// Every code but 0: numbers by size, then strings by name.
+    /// Returns every code but 0, sorted by value, with numbers before strings.
     std::vector<std::uint32_t> sorted_codes() const;
   };
 
-  /// Columns appear in the order in which they are first named.
+  /// Returns the index of a parameter's column, and appends the column if it is new.
   std::size_t column(const std::string& name);
 
   /// Adds a row, or replaces that of the same configuration. Returns its position.
@@ -54,11 +53,11 @@ class CandidateTable {
 
   std::optional<std::size_t> find(const Config& config) const;
   Config config(std::size_t row) const;
-  /// "TILE=32 PAD=1": the active parameters, in the order of the columns.
+  /// Returns the active parameters in column order, such as "TILE=32 PAD=1".
   std::string describe(std::size_t row) const;
   const std::string& message(std::size_t row) const { return messages_[rows_[row].message]; }
 
-  /// Every row: those with a time, fastest first, and then the others.
+  /// Returns all rows: those with a time, fastest first, and then the others.
   std::vector<std::size_t> ranking() const;
 
   std::size_t size() const { return rows_.size(); }
@@ -69,7 +68,7 @@ class CandidateTable {
   std::vector<Column> columns_;
   std::map<std::string, std::size_t, std::less<>> column_of_;
   std::vector<Row> rows_;
-  std::unordered_map<std::u32string, std::size_t> row_of_;  ///< By codes, less the zeros at their end.
+  std::unordered_map<std::u32string, std::size_t> row_of_;  ///< By codes, without trailing zeros.
   std::vector<std::string> messages_{""};
   std::unordered_map<std::string, std::uint32_t> message_of_{{"", 0}};
 };

@@ -10,27 +10,30 @@
 #include "db/spec/spec.hpp"
 #include "reports/data/candidate_table.hpp"
 
+// This folder turns databases into the data that reports show. StudyReader groups runs by StudyKey and returns a Study for each group. A study names the winner that db/model/winner_rule.hpp chooses, and holds every candidate in a CandidateTable. wording.hpp formats numbers for sentences.
+//
+// A Study is a plain value. Only one thread at a time may use a StudyReader.
+
 namespace warptune::reports {
 
 /// A moment at which a search improved on its best time.
 struct Improvement {
-  double at_s = 0;        ///< Of tuning, over all of the study's runs.
+  double at_s = 0;        ///< The tuning time so far, over all of the study's runs.
   std::size_t tried = 0;  ///< Results so far, this one included.
   double time_us = 0;
 };
 
-/// What is known about one kernel, problem, GPU, cache mode and objective: the winner in force, and the
-/// latest result for each configuration over the runs with that winner's fingerprint and origin.
+/// The data for one TuningKey, cache mode and objective: the current winner, and the latest result of each configuration in the runs that have the winner's fingerprint and origin.
 struct Study {
   Run run;                           ///< The run that published the winner; without one, the latest.
-  std::vector<Run> runs;             ///< All that gave candidates, oldest first.
+  std::vector<Run> runs;             ///< The runs that gave candidates, oldest first.
   std::shared_ptr<const Spec> spec;  ///< Null where none is stored, as for imports.
-  std::vector<Finalist> finalists;   ///< The winner first. Each has a row, which bears its time.
+  std::vector<Finalist> finalists;   ///< The winner is first. Each has a row with its time.
   CandidateTable candidates;
 
   std::vector<std::size_t> ranking;  ///< See CandidateTable::ranking.
   std::size_t timed = 0;             ///< How many rows of the ranking have a time.
-  /// The winner's row; without finals, the fastest; nothing if no candidate has a time.
+  /// The winner's row, or the fastest row if there were no finals. It is empty if no candidate has a time.
   std::optional<std::size_t> best;
   std::optional<std::size_t> default_row;
 
@@ -41,11 +44,11 @@ struct Study {
   std::string stale;      ///< Why the results no longer describe the kernel, or "".
   double ceiling_gbps = 0;
   bool shipped = false;
-  bool thinned = false;  ///< Results were left out, so the rest are no fair sample of the search.
+  bool thinned = false;  ///< Results were dropped, so the rest are a biased sample.
 
   double time_us(std::size_t row) const { return candidates[row].timing.median_us; }
   bool has_winner() const { return !finalists.empty(); }
-  /// "the winner", or "the best so far" without finals.
+  /// Returns "the winner", or "the best so far" if there were no finals.
   std::string best_name() const { return has_winner() ? "the winner" : "the best so far"; }
 };
 
@@ -68,14 +71,13 @@ struct StudyKey {
 
 inline StudyKey study_key(const Run& run) { return {key_of(run), run.cache, run.objective}; }
 
-/// "8192 × 8192, f32", with the cache mode and the objective unless they are the usual ones.
+/// Returns text such as "8192 × 8192, f32". It adds the cache mode and the objective unless they are the defaults.
 std::string size_label(const Run& run);
 
-/// "transpose (8192 × 8192, f32) on NVIDIA H200"
+/// Returns text such as "transpose (8192 × 8192, f32) on NVIDIA H200".
 std::string title(const Study& study);
 
-/// How many times better than the default the best candidate is, by the run's objective. Nothing if
-/// either lacks that figure.
+/// Returns how many times better the best candidate is than the default, by the run's objective. Returns nothing if either was not measured.
 std::optional<double> gain(const Study& study);
 
 /// Something that a reader should know before trusting a study.
@@ -86,7 +88,7 @@ struct Mark {
 };
 std::vector<Mark> marks(const Study& study);
 
-/// The compiler flags that select a candidate, as `best --format defines` prints them.
+/// Returns the compiler flags that select a candidate, as `best --format defines` prints them.
 std::string define_flags(const Study& study, std::size_t row);
 
 }  // namespace warptune::reports

@@ -40,7 +40,7 @@ StudyReader::StudyReader(const DatabasePaths& paths)
     : stores_(open_for_reading(paths)), shipped_(paths.shipped) {
   std::vector<std::size_t> store_of_run;
   for (std::size_t store = 0; store < stores_.size(); ++store) {
-    // Standings first: a run that another process adds in between then merely has no winner yet.
+    // Winners are read first. If another process adds a run in between, that run merely has no winner yet.
     for (CurrentWinner& winner : stores_[store].current_winners()) {
       if (winner.run.ceiling) ceilings_.push_back(winner);
       winners_[{store, winner.run.id}] = std::move(winner.finalists);
@@ -170,7 +170,7 @@ std::shared_ptr<const Spec> StudyReader::spec_of(std::size_t store, const Run& r
   return entry->second;
 }
 
-// A report reads no spec file, so a user's kernel is held against the newest run of it.
+// A report reads no spec file, so the current version of a user's kernel is that of its newest run.
 std::string StudyReader::staleness(std::size_t store, const Run& run) {
   if (run.fingerprint.empty()) return "";
   const auto [entry, added] = builtins_.try_emplace(run.kernel);

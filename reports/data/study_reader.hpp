@@ -15,24 +15,22 @@
 
 namespace warptune::reports {
 
-/// Databases, read as studies. Where several hold the same study, the first with a winner is used, except
-/// that real results go before emulated and replayed ones. Everything throws StoreError.
+/// Reads databases as studies. If several hold the same study, one with a winner is used, chosen by winner_precedence. Every method throws StoreError.
 class StudyReader {
  public:
   explicit StudyReader(const DatabasePaths& paths);
 
-  /// Of all the databases, oldest first within each.
+  /// Returns the runs of all databases, oldest first within each.
   const std::vector<Run>& runs() const { return runs_; }
 
-  /// In the order of their keys.
+  /// Returns the studies of the runs that pass the filter, sorted by key.
   std::vector<Study> studies(const RunFilter& filter);
 
-  /// The same studies as they stood before the runs that published their winners. Those that had no winner
-  /// then are left out.
+  /// Returns the same studies as they were before the runs that published their winners. A study that had no winner then is left out.
   std::vector<Study> previous_studies(std::span<const Study> current);
 
  private:
-  /// One database's runs for one key, and which of them speaks for the study.
+  /// One database's runs for one StudyKey.
   struct StudyRuns {
     std::size_t store = 0;
     std::vector<const Run*> runs;
@@ -58,8 +56,7 @@ class StudyReader {
   std::map<std::string, std::optional<KernelVersion>> builtins_;  ///< By kernel.
 };
 
-/// The selected studies of one side of a comparison. `name` is a database file or else the id, or the
-/// beginning of the id, of one run in `databases`. Throws InputError if it is neither, and StoreError.
+/// Returns the selected studies of one side of a comparison. `name` is a database file, or else a prefix of the id of one run in `databases`. Throws InputError if it is neither, and StoreError.
 std::vector<Study> read_side(const std::string& name, const DatabasePaths& databases, RunFilter filter);
 
 }  // namespace warptune::reports

@@ -19,11 +19,11 @@ std::string counted(std::size_t number, std::string_view noun);  ///< "1 run", "
 std::string rate(double gigabytes_per_s);                        ///< "2,895", "41.7"
 std::string listed(std::span<const std::string> items);          ///< "a, b and c"
 
-/// "8192 × 4096, f32", and what those stand for: "rows × cols, type".
+/// These return a size's values, such as "8192 × 4096, f32", and their names, such as "rows × cols, type".
 std::string size_values(const Problem& problem);
 std::string size_names(const Problem& problem);
 
-/// The start of a long text, cut between characters, with an ellipsis.
+/// Cuts a long text between two UTF-8 characters and adds an ellipsis.
 std::string shortened(std::string_view text, std::size_t max_bytes);
 
 }  // namespace warptune::reports

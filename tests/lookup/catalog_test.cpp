@@ -32,7 +32,7 @@ class Lookup : public ::testing::Test {
   LookupRequest question_{.kernel = "scale", .gpu_name = big_gpu().name};
 };
 
-TEST_F(Lookup, ShapesOfOneAreaHaveSeparateWinnersAndANearbyShapeFindsTheRightOne) {
+TEST_F(Lookup, ShapesOfEqualAreaHaveSeparateWinnersAndTheNearestShapeAnswers) {
   store({tuned("64x65536", {timed(tile(64), 1)}), tuned("65536x64", {timed(tile(128), 2)}),
          tuned("2048x2048", {timed(tile(256), 3)})});
   EXPECT_EQ(answer("65536x64"), "exact TILE=128 VEC=1");
@@ -80,7 +80,7 @@ TEST_F(Lookup, AnswersKeepToTheGpusArchitectureAndSharedMemory) {
   EXPECT_EQ(answer(""), "similar_gpu TILE=1024 VEC=1");
 }
 
-TEST_F(Lookup, AnUnknownGpuGetsItsSiblingsWinnerBeforeACloserSizeOfAStranger) {
+TEST_F(Lookup, AnUnknownGpuPrefersTheSameArchitectureToACloserSize) {
   store({tuned("8192x8192", {timed(tile(64), 1)}), tuned("1024x1024", {timed(tile(128), 1)}, small_gpu())});
   question_.device = Gpu{"Acme Bigger", 90, 144, 232448};
   EXPECT_EQ(answer("1024x1024"), "similar_gpu TILE=64 VEC=1");
@@ -103,7 +103,7 @@ TEST_F(Lookup, PinsAndAlignmentReachBeyondTheFinals) {
   EXPECT_THAT([&] { ask(""); }, ThrowsMessage<InputError>(HasSubstr("did you mean 'TILE'")));
 }
 
-TEST_F(Lookup, TheDefaultIsMendedOrRefusedWhereItIsIllegal) {
+TEST_F(Lookup, AnIllegalDefaultIsAdjustedOrRefused) {
   store({});
   EXPECT_EQ(answer("33x31"), "default TILE=32 VEC=1");
   EXPECT_THAT([&] { ask("13x32"); }, ThrowsMessage<NoAnswer>(HasSubstr("rows != 13")));
@@ -185,7 +185,7 @@ TEST_F(Lookup, AUsersKernelMayHaveABuiltInOnesNameButAnOldBuiltInIsStale) {
   EXPECT_EQ(ask("").stale_reason, "the source changed");
 }
 
-TEST_F(Lookup, TheUsersDatabaseLiesOverTheShippedOne) {
+TEST_F(Lookup, TheUsersDatabaseTakesPrecedenceOverTheShippedOne) {
   ship({tuned("1024x1024", {timed(tile(64), 1)}), tuned("64x64", {timed(tile(256), 1)})});
   store({tuned("1024x1024", {timed(tile(128), 9)})});
   EXPECT_EQ(ask("1024x1024").config, tile(128));
@@ -261,7 +261,7 @@ TEST(GpuNames, APartOfANameIsWholeWordsAndMustBeUnambiguous) {
   EXPECT_THAT([&] { gpu_with_words("80GB", known); }, ThrowsMessage<InputError>(HasSubstr("could be any")));
 }
 
-TEST(GpuNames, TellTheirArchitecture) {
+TEST(GpuNames, ImplyTheirArchitecture) {
   for (const auto& [name, arch] : std::map<std::string, int>{{"sm_120", 120},
                                                              {"NVIDIA H100 PCIe", 90},
                                                              {"NVIDIA RTX A4000", 86},

@@ -137,7 +137,7 @@ TEST_F(Library, AnswersFromTheFirstReleasesDatabase) {
             "-DB=1 -DF=2.0 -DI=-5000000000 '-DS=it'\\''s \"naïve\"\n'");
 }
 
-TEST_F(Library, ThreadsShareAHandleAndItsAnswersPastTheMemosCapacity) {
+TEST_F(Library, ThreadsShareAHandleAndItsAnswersBeyondTheCacheCapacity) {
   const Database db(file_);
   std::atomic<int> wrong = 0;
   std::vector<std::thread> threads;

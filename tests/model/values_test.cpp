@@ -32,7 +32,7 @@ TEST(Values, HaveOneJsonTextWhateverTheirOrder) {
     EXPECT_THROW(parse_bindings(bad), InputError) << bad;
 }
 
-TEST(Sizes, ChangeTheirBase) {
+TEST(Sizes, OverrideTheDefaultsThatTheyName) {
   const Problem base = parse_problem("rows=1,cols=2,type=f32");
   EXPECT_EQ(to_text(parse_problem("7X9,type=u8", base)), "rows=7,cols=9,type=u8");
   EXPECT_EQ(to_text(parse_problem(" cols = 4294967297 ", base)), "rows=1,cols=4294967297,type=f32");
@@ -45,7 +45,7 @@ TEST(Sizes, ChangeTheirBase) {
               ThrowsMessage<InputError>(HasSubstr("did you mean 'rows'")));
 }
 
-TEST(Sizes, AreApartByRatioAndNeverAcrossLabels) {
+TEST(Sizes, HaveALogarithmicDistanceThatIsInfiniteAcrossLabels) {
   EXPECT_DOUBLE_EQ(distance(parse_problem("8x16"), parse_problem("64x1")), 5);
   EXPECT_TRUE(std::isinf(distance(parse_problem("8,t=a"), parse_problem("8,t=b"))));
 }
@@ -69,7 +69,7 @@ TEST(Elements, NeverWrap) {
   EXPECT_THROW(encode_element(F32, 1e39), InputError);
 }
 
-TEST(Statistics, LeaveOutWhatIsNoTime) {
+TEST(Statistics, LeaveOutInvalidTimes) {
   EXPECT_EQ(summarize(std::vector<double>{0, -1, NAN, 3, INFINITY, 1, 2}), (Timing{2, 1, 3, 3}));
   EXPECT_FALSE(summarize(std::vector<double>{0, NAN}).valid());
   EXPECT_EQ(compare({}, {2, 2, 2, 9}, 0), Verdict::Unclear);

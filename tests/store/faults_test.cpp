@@ -150,7 +150,7 @@ TEST_F(StoreFaults, AReaderRecoversFromAWriterKilledInMidWrite) {
   EXPECT_EQ(results_of(store, "a").at(1), failed(tile(2)));
 }
 
-TEST_F(StoreFaults, ALockIsWaitedForOnlySoLong) {
+TEST_F(StoreFaults, WaitingForALockTimesOut) {
   const PlainSqlite other(file_);
   other("BEGIN EXCLUSIVE");
   EXPECT_EQ(cause_of([&] { Store(file_, Store::Access::Read, std::chrono::milliseconds(20)); }),
@@ -195,7 +195,7 @@ TEST_F(StoreFaults, TriggersDoNotRun) {
   EXPECT_EQ(sql(file_, "SELECT count(*) FROM results"), "2\n");
 }
 
-TEST_F(StoreFaults, NonsenseAndHugeValuesAreDamage) {
+TEST_F(StoreFaults, InvalidAndHugeValuesAreReportedAsDamage) {
   const std::string sound = contents_of(file_);
   for (const char* change :
        {"UPDATE runs SET arch = 'x'", "UPDATE runs SET arch = 1e12", "UPDATE runs SET problem = 'rows=0'",

@@ -158,7 +158,7 @@ TEST_F(Prune, AFileOfWinnersDoesNotReplaceADatabaseOfFailures) {
   EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), dir_ / "failures.db"), InputError);
 }
 
-TEST_F(Prune, TakesNoUndatedImportForAnOldOne) {
+TEST_F(Prune, KeepsUndatedImports) {
   RunRecord undated = sample_record("undated", 0, {timed(tile(1), 9), timed(tile(2), 10)});
   undated.run.kernel = "other";
   add(file_, {undated});

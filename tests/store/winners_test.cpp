@@ -31,7 +31,7 @@ class Winners : public ::testing::Test {
   Store store_{dir_ / "a.db", Store::Access::Write};
 };
 
-TEST_F(Winners, OnlyFinalsPublish) {
+TEST_F(Winners, OnlyFinalsPublishAWinner) {
   tune(sample_record("a", 1, {timed(tile(1), 10)}, 0));
   EXPECT_EQ(winner(), Config{});
   tune(sample_record("b", 2, {timed(tile(2), 20)}));
@@ -39,7 +39,7 @@ TEST_F(Winners, OnlyFinalsPublish) {
   EXPECT_EQ(winner(), tile(2));
 }
 
-TEST_F(Winners, AShortRunCannotDisplaceABetterWinnerThatItNeverMet) {
+TEST_F(Winners, AShortRunCannotDisplaceABetterWinnerThatItDidNotTime) {
   tune(sample_record("deep", 1, {timed(tile(1), 10)}));
   tune(sample_record("short", 2, {timed(tile(2), 15)}));
   EXPECT_EQ(winner(), tile(1));
@@ -115,7 +115,7 @@ TEST_F(Winners, AShortRunCannotDisplaceOneThatUsesLessEnergy) {
   EXPECT_EQ(winner(), tile(2));
 }
 
-TEST_F(Winners, TheFastestImportStandsUntilAnythingIsMeasured) {
+TEST_F(Winners, TheFastestImportWinsUntilAnythingIsMeasured) {
   for (const int i : {1, 2, 3}) {
     RunRecord record = sample_record(std::to_string(i), 10 + i, {timed(tile(i), i == 2 ? 10 : 10.01)});
     record.run.origin = Origin::Imported;

@@ -56,13 +56,14 @@ std::vector<StoredSpec> ExportSource::specs() const {
 
 std::vector<Config> ExportSource::configs_to_keep(const SelectedRun& selected) const {
   std::vector<Config> configs;
-  // The finalists of other runs too: if one failed in this run, only that row keeps it from winning again.
+  // Other runs' finalists are kept too. If one failed in this run, only that row keeps it from winning again.
   for (const SelectedRun& other :
        std::ranges::equal_range(runs_, key_of(selected.run), std::less{}, key_of_selected)) {
     for (Finalist& finalist : other.store->finalists(other.run.id))
       configs.push_back(std::move(finalist.config));
   }
-  // Winners at other sizes, in case they fail at this one, and on other GPUs, to compare with.
+  // Winners of other sizes are kept because they may fail at this one, and those of other GPUs for
+  // comparison.
   const std::set<Config>& winners = winners_.at({selected.store, selected.run.kernel});
   configs.insert(configs.end(), winners.begin(), winners.end());
   if (const auto stored = selected.store->spec_rules(selected.run.kernel, selected.run.fingerprint)) {

@@ -27,10 +27,10 @@ class ExportSource {
 
   std::span<const Store> stores() const { return stores_; }
 
-  /// By kernel, GPU, problem and age, so in an order that does not depend on how they were stored.
+  /// Returns the runs sorted by key and age, so the order does not depend on how they were stored.
   const std::vector<SelectedRun>& runs() const { return runs_; }
 
-  /// The specs of those runs, each once.
+  /// Returns the distinct specs of those runs.
   std::vector<StoredSpec> specs() const;
 
   RunRecord load(const SelectedRun& selected) const;
@@ -41,7 +41,7 @@ class ExportSource {
   std::span<const Store> stores_;
   std::vector<SelectedRun> runs_;
   std::optional<std::size_t> keep_;
-  /// With `keep_`: the distinct standing winners of each store and kernel.
+  /// The distinct current winners of each store and kernel. It is filled only if `keep_` is set.
   std::map<std::pair<const Store*, std::string>, std::set<Config>> winners_;
 };
 

@@ -14,7 +14,7 @@
 namespace warptune {
 namespace {
 
-/// More than the first are there for sizes at which the first is illegal.
+/// The choices after the first are for sizes at which the first is illegal.
 constexpr std::size_t max_choices_per_entry = 4;
 
 std::vector<SelectedRun> winning_runs(const ExportSource& source) {
@@ -55,7 +55,8 @@ std::vector<SelectedRun> one_per_key(const std::vector<SelectedRun>& runs, std::
   return chosen;
 }
 
-/// Equal for runs that one C function can serve. Imported runs stay apart from those that have a spec.
+/// Returns a value that is equal for runs that one C function can serve. Imports are kept apart from runs
+/// that have a spec.
 std::vector<std::string> signature_of(const Run& run) {
   std::vector<std::string> signature{run.kernel, run.fingerprint.empty() ? "imported" : ""};
   for (const auto& [name, extent] : run.problem.dimensions) signature.push_back(name);
@@ -76,7 +77,7 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
     for (Finalist& each : ranking) {
       if (entry.spec) each.config = completed(*entry.spec, each.config).value_or(each.config);
     }
-    // A loss is in time, so it says nothing about a winner by energy.
+    // A loss is measured in time, so a winner by energy has no substitutes.
     if (run.objective != Objective::Time) ranking.resize(1);
     rankings.push_back(std::move(ranking));
   }

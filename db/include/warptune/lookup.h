@@ -6,7 +6,7 @@
  *   if (warptune_open(NULL, &db) || warptune_lookup(db, &request, &answer)) puts(warptune_last_error());
  *
  * Every function may be called from any thread, on the same handles too. None throws, aborts, prints or
- * creates a file. Text is UTF-8. Given a null handle, a reader returns zero or "".
+ * creates a file. Text is UTF-8. Given a null answer, an accessor returns zero or "".
  */
 #ifndef WARPTUNE_LOOKUP_H
 #define WARPTUNE_LOOKUP_H
@@ -52,13 +52,13 @@ typedef struct warptune_request {
   size_t dimension_count;
   const char* gpu;         /* A name or a part of one ("H100"). Null: the calling thread's current GPU. */
   const char* where;       /* Parameters that the answer must have: "PAD=1,TILE=32". */
-  const char* fingerprint; /* Of the caller's version of the kernel, to learn whether an answer is stale. */
+  const char* fingerprint; /* The caller's version of the kernel. It decides whether an answer is stale. */
   const char* driver; /* Versions to compare with the measurement's. The current GPU's driver is known. */
   const char* compiler;
   const char* cache;     /* Preferred if both were tuned: "cold" (the default) or "warm". */
   const char* objective; /* Preferred if both were tuned: "time" (the default) or "energy". */
   int64_t alignment;     /* Bytes that all of the caller's arrays are aligned to. Zero: any that is needed. */
-  int32_t arch;          /* Of a named GPU that the databases do not know: 90 for sm_90. */
+  int32_t arch;          /* The architecture of a GPU that the databases lack: 90 for sm_90. */
   int32_t accept;        /* The weakest warptune_match that will do. */
 } warptune_request;
 
@@ -82,18 +82,20 @@ WARPTUNE_API const char* warptune_version(void);
 /* The message of the calling thread's latest failure. Valid until its next one. */
 WARPTUNE_API const char* warptune_last_error(void);
 
-/* Opens the database at `path`. Null means the one named by WARPTUNE_DB, else the user's over the shipped
- * one. Winners are read now; open again to see later tuning. On failure, *db is null. */
+/* Opens the database at `path`. Null means the one named by WARPTUNE_DB, or else the user's database and,
+ * with lower precedence, the shipped one. Winners are read now, so open again to see later tuning.
+ * On failure, *db is null. */
 WARPTUNE_API warptune_status warptune_open(const char* path, warptune_db** db);
-/* No lookup on it may be running. Its answers stay valid. */
+/* Closes a database. No lookup on it may be running. Its answers stay valid. */
 WARPTUNE_API void warptune_close(warptune_db* db);
 
-/* The answer is legal for the request's size and GPU. Free it once. On failure, *answer is null. */
+/* Finds the best configuration that is legal for the request's size and GPU. Free the answer once.
+ * On failure, *answer is null. */
 WARPTUNE_API warptune_status warptune_lookup(warptune_db* db, const warptune_request* request,
                                              warptune_answer** answer);
 WARPTUNE_API void warptune_answer_free(warptune_answer* answer);
 
-/* Pointers that these return live as long as the answer. */
+/* The pointers that the functions below return are valid until the answer is freed. */
 
 WARPTUNE_API warptune_match warptune_answer_match(const warptune_answer* answer);
 /* The time measured at the source's size, on the source's GPU. Zero for a default. */
@@ -118,7 +120,7 @@ WARPTUNE_API warptune_status warptune_answer_float(const warptune_answer* answer
 WARPTUNE_API warptune_status warptune_answer_text(const warptune_answer* answer, const char* name,
                                                   const char** value);
 
-/* The timed launches, in order. None for imported results, which have no spec. Null past the end. */
+/* The timed launches, in order. Imported results have none. Past the end, the launch is null. */
 WARPTUNE_API size_t warptune_answer_launch_count(const warptune_answer* answer);
 WARPTUNE_API const warptune_geometry* warptune_answer_launch(const warptune_answer* answer, size_t index);
 

@@ -1,4 +1,4 @@
-// C++17 over warptune/lookup.h, which has the contract. Failures are thrown as warptune::Failure.
+// A C++17 wrapper of warptune/lookup.h, which documents each call. Failures are thrown as warptune::Failure.
 //
 //   const warptune::Database db;
 //   const warptune::Answer best = db.lookup("transpose", {rows, cols});
@@ -38,7 +38,8 @@ struct Request : warptune_request {
       : warptune_request WARPTUNE_REQUEST(kernel_name, size_text) {}
 };
 
-/// Views and references that it returns live as long as it does. It may outlive its database.
+/// The result of a lookup. The views and references that it returns are valid as long as it is. It may
+/// outlive its database.
 class Answer {
  public:
   explicit Answer(warptune_answer* owned) : handle_(owned) {}
@@ -83,7 +84,7 @@ class Answer {
 
 class Database {
  public:
-  /// Null means the one named by WARPTUNE_DB, else the user's over the shipped one.
+  /// Opens a database, as warptune_open does.
   explicit Database(const char* path = nullptr) {
     warptune_db* opened = nullptr;
     detail::check_lookup(warptune_open(path, &opened));
@@ -97,7 +98,7 @@ class Database {
     return Answer(answer);
   }
 
-  /// For the current GPU, unless one is named.
+  /// Looks up a kernel for the current GPU, unless `gpu` names another.
   Answer lookup(const char* kernel, const char* size = nullptr, const char* gpu = nullptr) const {
     Request request(kernel, size);
     request.gpu = gpu;

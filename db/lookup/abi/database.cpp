@@ -14,10 +14,10 @@ using warptune::require_argument;
 
 namespace warptune {
 
-/// Remembers answers by the bytes of their requests.
+/// Caches answers by the bytes of their requests.
 class AnswerCache {
  public:
-  /// The caller becomes an owner of what these return.
+  /// The caller shares ownership of the answer that find or add returns.
   warptune_answer* find(std::string_view key) {
     const std::shared_lock lock(mutex_);
     const auto found = answers_.find(key);
@@ -28,7 +28,7 @@ class AnswerCache {
     Owner answer(new warptune_answer(std::move(choice)), warptune_answer_free);
     const std::unique_lock lock(mutex_);
     if (const auto found = answers_.find(key); found != answers_.end()) return shared(found->second);
-    // A program that asks about ever new sizes must not grow without end.
+    // The oldest answer is evicted, so that asking about ever new sizes does not exhaust memory.
     if (keys_.size() >= capacity) {
       answers_.erase(keys_.front());
       keys_.pop_front();
