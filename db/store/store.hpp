@@ -107,6 +107,9 @@ class Store {
   /// Returns the winners of a kernel, or of all kernels if `kernel` is empty, oldest first.
   std::vector<CurrentWinner> current_winners(const std::string& kernel = {}) const;
 
+  /// Returns the current winner for one key, cache mode and objective. It reads only the runs of that key.
+  std::optional<CurrentWinner> current_winner(const TuningKey& key, CacheMode cache,
+                                              Objective objective) const;
   /// Returns the winner for the key, fingerprint, origin, cache mode and objective of `like`, even if another
   /// version of the kernel has been tuned since. It reads only the runs of that key. `like` need not be
   /// stored.

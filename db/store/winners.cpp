@@ -18,9 +18,9 @@ Query& with_key(Query& query, const TuningKey& key) {
   return query.with(key.kernel, key.gpu.name, key.gpu.arch, key.gpu.sm_count, to_text(key.problem));
 }
 
-/// Reads the input of decide_winners for the runs of one key that `include` accepts.
+/// Reads the input of decide_winners for the runs of one key that `include`, if given, accepts.
 std::vector<RunOutcome> read_outcomes(Connection& connection, const TuningKey& key,
-                                      const std::function<bool(const Run&)>& include) {
+                                      const std::function<bool(const Run&)>& include = nullptr) {
   Query runs(connection,
              fmt::format("SELECT id, {} FROM runs WHERE {} ORDER BY started_ms, uid", run_columns, has_key));
   Query finalists(
@@ -33,7 +33,7 @@ std::vector<RunOutcome> read_outcomes(Connection& connection, const TuningKey& k
   for (with_key(runs, key); runs.next();) {
     const RunRowId row = runs.integer();
     RunOutcome outcome{read_run(runs)};
-    if (!include(outcome.run)) continue;
+    if (include && !include(outcome.run)) continue;
     if (!outcomes.empty() && outcome.run.started_ms < outcomes.back().run.started_ms)
       connection.damaged("its index of runs is wrong");
     for (finalists.with(row); finalists.next();) {
@@ -46,13 +46,13 @@ std::vector<RunOutcome> read_outcomes(Connection& connection, const TuningKey& k
   return outcomes;
 }
 
-/// Returns the winner among `outcomes` that has the cache mode and the objective of `like`.
+/// Returns the winner among `outcomes` that has this cache mode and objective.
 std::optional<CurrentWinner> read_winner(Connection& connection, std::span<const RunOutcome> outcomes,
-                                         const Run& like) {
+                                         CacheMode cache, Objective objective) {
   const WinnerDecision decision = decide_winners(outcomes);
   for (const std::size_t i : decision.winning_runs) {
     CurrentWinner winner{outcomes[i].run};
-    if (winner.run.cache != like.cache || winner.run.objective != like.objective) continue;
+    if (winner.run.cache != cache || winner.run.objective != objective) continue;
     const std::vector<Finalist> all = read_finalists(connection, winner.run.id, "TRUE");
     for (const FinalistTime* finalist : decision.eligible[i])
       winner.finalists.push_back(all.at(static_cast<std::size_t>(finalist - outcomes[i].finalists.data())));
@@ -65,7 +65,7 @@ std::optional<CurrentWinner> read_winner(Connection& connection, std::span<const
 }  // namespace
 
 void update_winners(Connection& connection, const TuningKey& key) {
-  const std::vector<RunOutcome> outcomes = read_outcomes(connection, key, [](const Run&) { return true; });
+  const std::vector<RunOutcome> outcomes = read_outcomes(connection, key);
   const WinnerDecision decision = decide_winners(outcomes);
   const std::string finalist_row = fmt::format("WHERE run = {} AND rank = ?", row_of_run_id);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
@@ -96,12 +96,19 @@ bool is_eligible_finalist(Connection& connection, const std::string& run_id, std
   return has_row(connection, sql, run_id, config_json);
 }
 
+std::optional<CurrentWinner> Store::current_winner(const TuningKey& key, CacheMode cache,
+                                                   Objective objective) const {
+  const CheckedTransaction reading(*connection_, Connection::Mode::Read);
+  return read_winner(*connection_, read_outcomes(*connection_, key), cache, objective);
+}
+
 std::optional<CurrentWinner> Store::winner_for(const Run& like) const {
   const CheckedTransaction reading(*connection_, Connection::Mode::Read);
   const auto same_version = [&](const Run& run) {
     return run.fingerprint == like.fingerprint && run.origin == like.origin;
   };
-  return read_winner(*connection_, read_outcomes(*connection_, key_of(like), same_version), like);
+  return read_winner(*connection_, read_outcomes(*connection_, key_of(like), same_version), like.cache,
+                     like.objective);
 }
 
 std::optional<CurrentWinner> Store::winner_among(const Run& like,
@@ -112,7 +119,7 @@ std::optional<CurrentWinner> Store::winner_among(const Run& like,
   for (RunOutcome& outcome : outcomes) {
     for (FinalistTime& finalist : outcome.finalists) finalist.eligible = true;
   }
-  return read_winner(*connection_, outcomes, like);
+  return read_winner(*connection_, outcomes, like.cache, like.objective);
 }
 
 double ceiling_gbps(const Run& run, std::span<const CurrentWinner> current_winners) {

@@ -99,6 +99,9 @@ TEST_F(Winners, AnOlderVersionKeepsItsOwnWinnerUnderTheSameRule) {
   tune(edited);
   EXPECT_EQ(store_.winner_for(edited.run).value().finalists.at(0).config, winner());
   EXPECT_EQ(store_.winner_for(first.run).value().finalists, std::vector{first.finalists[1]});
+  EXPECT_EQ(store_.current_winner(key_of(first.run), CacheMode::Cold, Objective::Time).value().run.id,
+            "edited");
+  EXPECT_FALSE(store_.current_winner(key_of(first.run), CacheMode::Cold, Objective::Energy));
   const auto only_first = [](const warptune::Run& run) { return run.id == "a"; };
   EXPECT_EQ(store_.winner_among(first.run, only_first).value().finalists, first.finalists);
   edited.run.cache = CacheMode::Warm;

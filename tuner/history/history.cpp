@@ -66,24 +66,11 @@ void add_outdated(std::vector<ToolchainResults> toolchains, const Space& space, 
   }
 }
 
-/// Returns the current winner, or the last one with this code if other code has been tuned since.
-std::optional<Config> last_winner(const Store& store, const Run& run) {
-  if (const auto current = current_winner_for(store, run)) return current->finalists.at(0).config;
-  std::optional<Config> winner;
-  for (const Run& earlier : store.runs(run.kernel)) {
-    if (!same_setting(earlier, run) || earlier.objective != run.objective) continue;
-    if (const auto finalists = store.finalists(earlier.id); !finalists.empty()) winner = finalists[0].config;
-  }
-  return winner;
-}
-
 }  // namespace
 
 std::optional<CurrentWinner> current_winner_for(const Store& store, const Run& run) {
-  for (CurrentWinner& current : store.current_winners(run.kernel)) {
-    if (same_setting(current.run, run) && current.run.objective == run.objective) return std::move(current);
-  }
-  return std::nullopt;
+  std::optional<CurrentWinner> current = store.current_winner(key_of(run), run.cache, run.objective);
+  return current && same_setting(current->run, run) ? current : std::nullopt;
 }
 
 std::string checks_of(const Spec& spec) {
@@ -105,7 +92,8 @@ History read_history(std::span<const Store* const> stores, const Run& run, const
   std::vector<ToolchainResults> toolchains;
   PriorSources sources(run);
   for (const Store* store : stores) {
-    if (!history.incumbent) history.incumbent = last_winner(*store, run);
+    if (const auto winner = history.incumbent ? std::nullopt : store->winner_for(run))
+      history.incumbent = winner->finalists.front().config;
     for (const Run& earlier : reuse.any ? store->runs(run.kernel) : std::vector<Run>{}) {
       if (store == stores[0] && same_setting(earlier, run) &&
           (run.caveats.unverified || !earlier.caveats.unverified)) {
