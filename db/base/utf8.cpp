@@ -1,6 +1,8 @@
 #include "db/base/utf8.hpp"
 
 #include <bit>
+#include <cstdint>
+#include <cstring>
 
 namespace warptune {
 
@@ -28,6 +30,11 @@ std::size_t utf8_length(std::string_view bytes) {
 
 std::string_view valid_utf8_prefix(std::string_view bytes) {
   for (std::size_t end = 0;;) {
+    // Nearly all input is ASCII, which is skipped eight bytes at a time.
+    for (std::uint64_t word = 0; end + sizeof word <= bytes.size(); end += sizeof word) {
+      std::memcpy(&word, bytes.data() + end, sizeof word);
+      if ((word & 0x8080808080808080) != 0) break;
+    }
     while (end < bytes.size() && static_cast<unsigned char>(bytes[end]) < 0x80) ++end;
     const std::size_t length = utf8_length(bytes.substr(end));
     if (length == 0) return bytes.substr(0, end);
