@@ -12,13 +12,12 @@ if(WARPTUNE_TUNER)
   find_package(CLI11 2 REQUIRED)
   find_package(Eigen3 REQUIRED NO_MODULE)
 
-  # The scripts put Boost's headers under .deps/boost where the distribution's are too old.
-  find_path(WARPTUNE_PFR_INCLUDE_DIR boost/pfr/core.hpp
-    HINTS ${BOOST_ROOT} ENV BOOST_ROOT PATHS ${PROJECT_SOURCE_DIR}/.deps/boost PATH_SUFFIXES include)
+  find_path(WARPTUNE_PFR_INCLUDE_DIR boost/pfr/core.hpp HINTS ${BOOST_ROOT} ENV BOOST_ROOT PATH_SUFFIXES include)
   if(NOT WARPTUNE_PFR_INCLUDE_DIR)
     message(FATAL_ERROR "Boost.PFR, a header-only part of Boost 1.75 and later, was not found. Install "
-                        "libboost-dev (libboost1.81-dev on Debian 12); or run scripts/quickstart, which fetches it; "
-                        "or set BOOST_ROOT; or build lookup alone with -DWARPTUNE_TUNER=OFF.")
+                        "libboost-dev (libboost1.81-dev on Debian 12). Where that is too old, as on Ubuntu 22.04, "
+                        "unpack a newer Boost or github.com/boostorg/pfr, and set BOOST_ROOT to its folder. "
+                        "Lookup alone builds without it, with -DWARPTUNE_TUNER=OFF.")
   endif()
   add_library(warptune_pfr INTERFACE)
   target_include_directories(warptune_pfr SYSTEM INTERFACE ${WARPTUNE_PFR_INCLUDE_DIR})

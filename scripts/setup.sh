@@ -8,6 +8,10 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 python=$PWD/.deps/venv/bin/python
 build_packages=(g++ cmake ninja-build ccache libsqlite3-dev zlib1g-dev nlohmann-json3-dev libfmt-dev
                 libxxhash-dev libcli11-dev libeigen3-dev libjs-chart.js)
+# Boost.PFR came with Boost 1.75. Debian 12's default is 1.74, but it also has 1.81.
+if [[ ! -f ${BOOST_ROOT:-/usr}/include/boost/pfr/core.hpp && ! -f ${BOOST_ROOT:-/usr}/boost/pfr/core.hpp ]]; then
+  if grep -qs '^12' /etc/debian_version; then build_packages+=(libboost1.81-dev); else build_packages+=(libboost-dev); fi
+fi
 test_packages=(libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin git pkg-config make dpkg-dev file)
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -30,7 +34,8 @@ try_packages() {
   say "Installing ${missing[*]}"
   # One unreachable source fails the update, and need not stop the installation.
   "${apt[@]}" update || true
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null && return 0
+  # Two versions of Boost's headers conflict, and the user's must not be removed without asking.
+  "${apt[@]}" install -y --no-remove --no-install-recommends "${missing[@]}" >/dev/null && return 0
   say "That failed. As root, run: apt-get install ${missing[*]}"
   return 1
 }
