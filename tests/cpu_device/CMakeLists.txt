@@ -2,7 +2,7 @@ if(NOT WARPTUNE_TUNER)
   return()
 endif()
 
-warptune_library(cpu_device warptune_spec warptune_test_support)
+warptune_library(cpu_device warptune_driver warptune_test_support)
 file(GLOB prelude CONFIGURE_DEPENDS prelude/*)
 warptune_embed(warptune_cpu_device cpu_prelude_files BASE ${CMAKE_CURRENT_SOURCE_DIR}/prelude FILES ${prelude})
 target_compile_definitions(warptune_cpu_device PRIVATE

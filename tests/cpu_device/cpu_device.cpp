@@ -9,6 +9,7 @@
 #include <cstring>
 #include <random>
 
+#include "db/base/precondition.hpp"
 #include "tests/cpu_device/host_compile.hpp"
 #include "tests/cpu_device/host_library.hpp"
 #include "tests/cpu_device/scheduler.hpp"
@@ -50,7 +51,7 @@ class CpuDevice final : public Device {
   std::int64_t free_bytes() override { return settings_.memory_bytes - used_bytes_; }
 
   DevicePointer allocate(std::int64_t bytes) override {
-    check_sound();
+    throw_if_faulted();
     void* memory = nullptr;
     if (bytes > free_bytes() || posix_memalign(&memory, 256, std::max<std::int64_t>(bytes, 1)) != 0) {
       throw DeviceError(Kind::OutOfMemory, fmt::format("out of memory for {} bytes", bytes));
@@ -67,7 +68,7 @@ class CpuDevice final : public Device {
     if (const auto node = allocations_.extract(memory)) used_bytes_ -= node.mapped().bytes;
   }
 
-  void* allocate_shared(std::int64_t bytes) override {
+  void* allocate_mapped(std::int64_t bytes) override {
     return std::memset(host_address(allocate(bytes)), 0, bytes);
   }
 
@@ -87,20 +88,30 @@ class CpuDevice final : public Device {
   }
 
   std::unique_ptr<Module> load(const Image& image) override;
+  void launch(const KernelLaunch& launch, std::span<void*> arguments) override;
+  double occupancy(const KernelLaunch& /*launch*/) override { return 0; }
 
-  std::string encode(const TensorMap& /*map*/, DevicePointer /*memory*/) override {
+  EncodedTensorMap encode(const TensorMap& /*map*/, DevicePointer /*memory*/) override {
     throw DeviceError(Kind::Refused, "the CPU device has no tensor maps");
   }
 
-  void mark(std::size_t slot) override {
-    check_sound();
-    if (slot >= marks_us_.size()) marks_us_.resize(slot + 1);
-    marks_us_[slot] = now_us_;
+  void record_event(std::size_t event) override {
+    throw_if_faulted();
+    if (event >= event_times_us_.size()) event_times_us_.resize(event + 1);
+    event_times_us_[event] = now_us_;
   }
-  double elapsed_us(std::size_t from_slot, std::size_t to_slot) override {
-    return settings_.stuck_timer_us.value_or(marks_us_.at(to_slot) - marks_us_.at(from_slot));
+  double elapsed_us(std::size_t from_event, std::size_t to_event) override {
+    return settings_.stuck_timer_us.value_or(event_times_us_.at(to_event) - event_times_us_.at(from_event));
   }
-  void synchronize() override { check_sound(); }
+  void synchronize() override { throw_if_faulted(); }
+
+  // Work runs as it is queued, and the virtual clock does not see the host's delays, so no gate is needed.
+  void queue_gated(Module& /*worker_kernels*/, const std::function<void()>& queue_work) override {
+    queue_work();
+  }
+  // One run per batch gives the tuner a heartbeat before each of these slow runs.
+  std::int64_t max_gated_commands() const override { return 0; }
+  std::int64_t calibration_copy_bytes() override { return 0; }
 
   DeviceConditions conditions() override { return settings_.conditions; }
 
@@ -110,7 +121,7 @@ class CpuDevice final : public Device {
   }
 
   void run(CpuLaunch launch) {
-    check_sound();
+    throw_if_faulted();
     if (launches_left_ && --*launches_left_ < 0) throw Error("the CPU device fell off the bus");
     launch.order = settings_.order;
     try {
@@ -134,13 +145,13 @@ class CpuDevice final : public Device {
     std::int64_t bytes;
   };
 
-  void check_sound() const {
+  void throw_if_faulted() const {
     if (!fault_.empty()) throw DeviceError(Kind::Fault, fault_);
   }
 
   void transfer(std::int64_t bytes) {
     constexpr double bytes_per_us = 1e5;
-    check_sound();
+    throw_if_faulted();
     spend(1 + static_cast<double>(bytes) / bytes_per_us, 0);
   }
 
@@ -156,38 +167,27 @@ class CpuDevice final : public Device {
   Scheduler scheduler_;
   std::map<DevicePointer, Allocation> allocations_;
   std::int64_t used_bytes_ = 0;
-  std::vector<double> marks_us_;
+  std::vector<double> event_times_us_;
   double now_us_ = 0, energy_j_ = 0;
   std::string fault_;
 };
 
 class CpuModule final : public Module {
  public:
-  CpuModule(CpuDevice& device, const Program& program)
-      : device_(device),
-        kernels_(program.kernels),
-        symbols_(program.symbols),
-        library_(compile_for_host(program)) {}
+  /// What a handle from `function` points at.
+  struct Function {
+    const HostLibrary* library;
+    const warptune_cpu::Kernel* entry;
+  };
 
-  void launch(const std::string& kernel, const Extent& grid, const Extent& block, std::int64_t shared_bytes,
-              std::span<void*> arguments) override {
-    check_limits(grid, block, shared_bytes);
-    const warptune_cpu::Exports& exports = library_.exports();
-    const warptune_cpu::Kernel& entry = exports.kernels[position_in(kernels_, kernel)];
-    if (arguments.size() != entry.argument_count) {
-      throw DeviceError(Kind::Refused, fmt::format("'{}' takes {} arguments, and got {}", kernel,
-                                                   entry.argument_count, arguments.size()));
-    }
-    const std::span<unsigned char> shared(exports.state->dynamic_shared);
-    const auto guard =
-        shared.subspan(shared_bytes).first(std::min<std::size_t>(256, shared.size() - shared_bytes));
-    constexpr unsigned char guard_byte = 0xfe;
-    std::ranges::fill(guard, guard_byte);
-    device_.run({exports.state, entry, arguments.data(), grid, block, library_.static_shared(),
-                 shared.first(shared_bytes)});
-    if (std::ranges::count(guard, guard_byte) != std::ssize(guard)) {
-      device_.fail("the kernel wrote past its dynamic shared memory");
-    }
+  explicit CpuModule(const Program& program)
+      : kernels_(program.kernels), symbols_(program.symbols), library_(compile_for_host(program)) {
+    for (std::size_t i = 0; i < kernels_.size(); ++i)
+      functions_.push_back({&library_, &library_.exports().kernels[i]});
+  }
+
+  void* function(const std::string& kernel, std::int64_t /*shared_bytes*/) override {
+    return &functions_[position_in(kernels_, kernel)];
   }
 
   std::pair<DevicePointer, std::int64_t> symbol(const std::string& name) override {
@@ -195,20 +195,34 @@ class CpuModule final : public Module {
     return {std::bit_cast<DevicePointer>(found.address), found.bytes};
   }
 
-  double occupancy(const std::string& /*kernel*/, const Extent& /*block*/,
-                   std::int64_t /*shared_bytes*/) override {
-    return 0;
-  }
-
  private:
-  CpuDevice& device_;
   std::vector<std::string> kernels_, symbols_;
   HostLibrary library_;
+  std::vector<Function> functions_;
 };
 
 std::unique_ptr<Module> CpuDevice::load(const Image& image) {
-  check_sound();
-  return std::make_unique<CpuModule>(*this, image.program);
+  throw_if_faulted();
+  precondition(image.source.has_value(), "the image comes with its source");
+  return std::make_unique<CpuModule>(*image.source);
+}
+
+void CpuDevice::launch(const KernelLaunch& launch, std::span<void*> arguments) {
+  check_limits(launch.grid, launch.block, launch.shared_bytes);
+  const auto [library, entry] = *static_cast<const CpuModule::Function*>(launch.function);
+  if (arguments.size() != entry->argument_count) {
+    throw DeviceError(Kind::Refused, fmt::format("'{}' takes {} arguments, and got {}", launch.kernel,
+                                                 entry->argument_count, arguments.size()));
+  }
+  const std::span<unsigned char> shared(library->exports().state->dynamic_shared);
+  const auto unused = shared.subspan(launch.shared_bytes);
+  const auto guard = unused.first(std::min<std::size_t>(256, unused.size()));
+  constexpr unsigned char guard_byte = 0xfe;
+  std::ranges::fill(guard, guard_byte);
+  run({library->exports().state, *entry, arguments.data(), launch.grid, launch.block,
+       library->static_shared(), shared.first(launch.shared_bytes)});
+  if (std::ranges::count(guard, guard_byte) != std::ssize(guard))
+    fail("the kernel wrote past its dynamic shared memory");
 }
 
 class CpuPlatform final : public Platform {
@@ -220,15 +234,18 @@ class CpuPlatform final : public Platform {
     if (settings_->devices.empty()) throw Error("there is no CPU device; name one in WARPTUNE_CPU_DEVICES");
     const std::string uuid = settings_->uuid.empty() ? fmt::format("cpu-{}", getppid()) : settings_->uuid;
     std::vector<DeviceInfo> found;
-    for (int slot = 0; slot < std::ssize(settings_->devices); ++slot) {
-      if (slot == settings_->unlisted) continue;
-      const CpuSettings::Model& model = settings_->devices[slot];
+    for (int index = 0; index < std::ssize(settings_->devices); ++index) {
+      if (index == settings_->unlisted) continue;
+      const CpuSettings::Model& model = settings_->devices[index];
       found.push_back({.gpu = {model.name, model.arch, 2, warptune_cpu::max_shared_bytes, 0},
                        .ordinal = static_cast<int>(found.size()),
-                       .uuid = fmt::format("{}-{}", uuid, slot),
+                       .uuid = fmt::format("{}-{}", uuid, index),
                        .driver = settings_->driver,
                        .memory_bytes = settings_->memory_bytes,
-                       .emulated = true});
+                       .origin = Origin::Emulated,
+                       // Kernels run on the host, so a busy host slows them down in full.
+                       .minimum_timeout_s = 3,
+                       .loads_source = true});
     }
     return found;
   }
@@ -236,8 +253,8 @@ class CpuPlatform final : public Platform {
   std::unique_ptr<Device> open(int ordinal) override {
     if (ordinal < 0 || ordinal >= std::ssize(devices()))
       throw Error(fmt::format("there is no device {}", ordinal));
-    const int slot = settings_->unlisted >= 0 && ordinal >= settings_->unlisted ? ordinal + 1 : ordinal;
-    return std::make_unique<CpuDevice>(*settings_, settings_->devices[slot].launches);
+    const int index = settings_->unlisted >= 0 && ordinal >= settings_->unlisted ? ordinal + 1 : ordinal;
+    return std::make_unique<CpuDevice>(*settings_, settings_->devices[index].launches);
   }
 
  private:

@@ -11,7 +11,7 @@ namespace warptune::testing {
 
 enum class ThreadOrder {
   Forward,
-  Reverse,  ///< Blocks too.
+  Reverse,  ///< Both threads and blocks run in reverse.
   Mixed     ///< Forward in even blocks and reversed in odd ones, so that one launch tries both.
 };
 
@@ -20,10 +20,10 @@ struct CpuSettings {
   struct Model {
     std::string name = "Emulated CPU device";
     int arch = 75;
-    std::optional<std::int64_t> launches;  ///< After which it fails.
+    std::optional<std::int64_t> launches;  ///< The number of launches after which the device fails.
   };
   std::vector<Model> devices{Model{}};
-  std::string uuid;  ///< The ordinal is appended. Empty: one that only this program's parent shares.
+  std::string uuid;  ///< The start of each device's UUID. By default it is made from the parent's process ID.
   std::string driver = "1.0";
   std::int64_t memory_bytes = std::int64_t{256} << 20;
   ThreadOrder order = ThreadOrder::Mixed;
@@ -32,7 +32,7 @@ struct CpuSettings {
   std::uint64_t seed = 1;
   double sleep_factor = 1;               ///< Scales __nanosleep, to change which candidate is the fastest.
   std::optional<double> stuck_timer_us;  ///< What a broken timer always answers.
-  double watts = 0;  ///< While threads work; a tenth of it while they sleep. Zero: no energy counter.
+  double watts = 0;  ///< The power of working threads; sleeping ones draw a tenth. Zero means no counter.
   DeviceConditions conditions;
   int unlisted = -1;  ///< A device that has dropped out, so that those after it are numbered anew.
 

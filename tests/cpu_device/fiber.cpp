@@ -49,7 +49,7 @@ void Fiber::begin(unsigned high, unsigned low) {
   started_ = true;
   ucontext_t context;
   getcontext(&context);
-  // Stacks that all end at one offset in a page would fight over a few sets of the cache.
+  // Stacks that all end at one offset in a page would share a few sets of the cache.
   const std::size_t stagger = std::bit_cast<std::uintptr_t>(stack_) / stack_bytes % 64 * 64;
   context.uc_stack.ss_sp = stack_ + stack_guard_bytes;
   context.uc_stack.ss_size = stack_bytes - stack_guard_bytes - stagger;

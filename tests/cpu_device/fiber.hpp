@@ -4,7 +4,8 @@
 
 namespace warptune::testing {
 
-/// A stack, and the place where it stopped. Switching makes no system call.
+/// A thread of execution with its own stack, which runs until it switches to another. Switching makes no
+/// system call.
 class Fiber {
  public:
   /// Stands for the stack that the caller is on.
@@ -15,7 +16,7 @@ class Fiber {
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;
 
-  /// Called on the running fiber. Returns when another switches back to it.
+  /// Call this on the running fiber. It returns when another switches back to it.
   void switch_to(Fiber& next);
 
  private:

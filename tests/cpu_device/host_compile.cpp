@@ -24,7 +24,7 @@ using Words = std::vector<std::string>;
 /// Raise it when the steps below, or rewrite_for_host, give other code for the same files and flags.
 constexpr std::string_view recipe_version = "1";
 
-/// Deep enough for headers that lie above the source.
+/// The user's files go this deep, so that headers in folders above the source fit too.
 constexpr std::string_view user_folder = "user/a/b/c/";
 
 Words compiler_and_flags() {
@@ -40,7 +40,7 @@ Words compiler_and_flags() {
   return words;
 }
 
-/// The #define that an NVRTC option stands for, if any.
+/// Returns the #define that an NVRTC option stands for, if any.
 std::string definition_in(const std::string& option) {
   for (const std::string_view prefix : {"-D", "--define-macro="}) {
     if (!option.starts_with(prefix)) continue;

@@ -6,8 +6,8 @@
 
 namespace warptune::testing {
 
-/// The bytes of a shared object that holds the program, built by the host's compiler with checks of array
-/// bounds and alignment. Results are kept in cpu-cache/ in the build tree, which processes may share.
+/// Returns the bytes of a shared object that holds the program, built by the host's compiler with checks of
+/// array bounds and alignment. Results are kept in cpu-cache/ in the build tree, which processes may share.
 /// Throws DeviceError (Refused), with the compiler's messages, for what only a GPU can run.
 std::string compile_for_host(const Program& program);
 

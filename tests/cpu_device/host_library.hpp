@@ -10,7 +10,7 @@ namespace warptune::testing {
 /// A shared object from compile_for_host, loaded. Like modules on a GPU, two of them share no variables.
 class HostLibrary {
  public:
-  /// Throws DeviceError (Refused).
+  /// Throws DeviceError (Refused) if the object cannot be loaded.
   explicit HostLibrary(const std::string& object);
   ~HostLibrary();
   HostLibrary(const HostLibrary&) = delete;
@@ -18,7 +18,7 @@ class HostLibrary {
 
   const warptune_cpu::Exports& exports() const { return *exports_; }
 
-  /// The `__shared__` variables of all of its kernels, for the calling system thread.
+  /// Returns the `__shared__` variables of all of its kernels, for the calling system thread.
   std::span<unsigned char> static_shared() const;
 
  private:

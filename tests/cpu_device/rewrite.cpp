@@ -25,7 +25,7 @@ void rewrite_dynamic_shared(std::string& source) {
   }
 }
 
-/// The first of `wanted` that is outside the parentheses which open from `at` on.
+/// Returns the position of the first character of `wanted`, from `at` on, that is outside any parentheses.
 std::size_t find_outside_parentheses(const std::string& source, std::size_t at, std::string_view wanted) {
   for (int depth = 0; at < source.size(); ++at) {
     if (source[at] == '(') ++depth;

@@ -65,7 +65,7 @@ void Scheduler::run_block(bool reversed) {
   }
 }
 
-// What every fiber repeats.
+// Every fiber calls this in a loop.
 void Scheduler::run_new_threads() {
   while (!ready_.empty() && threads_[ready_.back()].fiber == nullptr) {
     enter(ready_.back());

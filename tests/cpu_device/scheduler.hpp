@@ -23,8 +23,8 @@ struct CpuLaunch {
 /// What a launch did, for the virtual clock.
 struct LaunchWork {
   std::int64_t threads = 0;
-  std::int64_t waits = 0;             ///< Of a thread, at a barrier or in a warp function.
-  std::int64_t longest_sleep_ns = 0;  ///< Of any one thread, in total.
+  std::int64_t waits = 0;  ///< The number of times that a thread waited at a barrier or in a warp function.
+  std::int64_t longest_sleep_ns = 0;  ///< The longest total sleep of any one thread.
 };
 
 /// Runs a grid block by block, and a block thread by thread. A thread runs until it ends or has to wait, and
@@ -70,7 +70,7 @@ class Scheduler final : warptune_cpu::Host {
 
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;
-  std::vector<unsigned> ready_;  ///< The last runs next.
+  std::vector<unsigned> ready_;  ///< The threads that can run. The last one runs next.
   unsigned current_ = 0;
   std::size_t live_ = 0, at_barrier_ = 0;
   int votes_ = 0, counted_votes_ = 0;

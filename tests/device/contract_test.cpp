@@ -1,4 +1,4 @@
-// What the worker relies on, asked of every kind of device.
+// Tests what the worker relies on, on every kind of device.
 
 #include <gmock/gmock.h>
 
@@ -50,7 +50,7 @@ class DeviceContract : public ::testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(On, DeviceContract, ::testing::Values("cpu_forward", "cpu_reverse", "cuda"),
                          [](const auto& test) { return test.param; });
 
-// So that the tests for a GPU cannot rot on machines without one.
+// This keeps the kernels of the GPU tests compiling on machines that have no GPU.
 TEST(DeviceContractKernels, CompileForAGpu) {
   EXPECT_FALSE(compiled_for(90, contract_program()).cubin.empty());
 }
@@ -63,7 +63,7 @@ TEST_P(DeviceContract, DescribesItself) {
   EXPECT_GT(on->info.gpu.sm_count, 0);
   EXPECT_GE(on->info.gpu.shared_bytes, 48 * 1024);
   EXPECT_GE(on->info.memory_bytes, on->device->free_bytes());
-  EXPECT_EQ(on->info.emulated, GetParam() != "cuda");
+  EXPECT_EQ(on->info.origin == Origin::Emulated, GetParam() != "cuda");
   EXPECT_THROW(on->platform->open(1000), Error);
 }
 
@@ -77,7 +77,7 @@ TEST_P(DeviceContract, MemoryIsAlignedCountedAndGivenBack) {
   EXPECT_GT(on->device->free_bytes(), before - bytes);
 }
 
-TEST_P(DeviceContract, RunningOutOfMemoryLeavesItSound) {
+TEST_P(DeviceContract, RunningOutOfMemoryLeavesItUsable) {
   EXPECT_TRUE(fails_with(Kind::OutOfMemory, [&] { on->device->allocate(2 * on->info.memory_bytes); }));
   EXPECT_THAT(on->get(on->put<unsigned>({7}), 1), ElementsAre(7));
 }
@@ -90,8 +90,8 @@ TEST_P(DeviceContract, SetsAndCopiesInOrder) {
   EXPECT_THAT(on->get(b, 4), ElementsAre(1, 0x11111111, 3, 0));
 }
 
-TEST_P(DeviceContract, KernelsReachSharedMemoryAtTheHostsAddress) {
-  auto* words = static_cast<unsigned*>(on->device->allocate_shared(12));
+TEST_P(DeviceContract, KernelsReachMappedMemoryAtTheHostsAddress) {
+  auto* words = static_cast<unsigned*>(on->device->allocate_mapped(12));
   on->launch("number_threads", row(1, 2), words);
   on->device->synchronize();
   EXPECT_THAT(std::vector(words, words + 3), ElementsAre(10, 11, 0));
@@ -175,7 +175,7 @@ TEST_P(DeviceContract, SymbolsAreWritableAndBelongToOneModule) {
   EXPECT_THAT(on->get(second->symbol("outer::calls").first, 1), ElementsAre(5));
 }
 
-TEST_P(DeviceContract, IllegalLaunchesAreRefusedAndLeaveItSound) {
+TEST_P(DeviceContract, IllegalLaunchesAreRefusedAndLeaveItUsable) {
   const DevicePointer out = on->zeros(1);
   const std::vector<OpenedDevice::Geometry> illegal{row(0, 1),
                                                     row(1, 1025),
@@ -192,16 +192,16 @@ TEST_P(DeviceContract, IllegalLaunchesAreRefusedAndLeaveItSound) {
   EXPECT_THAT(on->get(out, 1), ElementsAre(64));
 }
 
-TEST_P(DeviceContract, MarksTimeTheWorkBetweenThem) {
+TEST_P(DeviceContract, EventsTimeTheWorkBetweenThem) {
   on->time_us("wait_cycles", {}, 1LL);
-  // At any clock rate between 0.2 and 4 GHz.
+  // These bounds hold at any clock rate between 0.2 and 4 GHz.
   const double time_us = on->time_us("wait_cycles", {}, 2'000'000LL);
   EXPECT_GT(time_us, 500);
   EXPECT_LT(time_us, 10'000);
 }
 
 TEST_P(DeviceContract, ATrapRuinsTheDevice) {
-  // On a GPU it ruins the whole process, so it gets one of its own.
+  // On a GPU a fault ruins the whole process, so this runs in a process of its own.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto trap_and_exit = [&] {
     const bool surfaced = fails_with(Kind::Fault, [&] { on->time_us("trap", {}); });

@@ -1,4 +1,4 @@
-// The CPU device as an instrument: the mistakes that it catches, and its virtual clock.
+// Tests which mistakes in a kernel the CPU device catches, and its virtual clock.
 
 #include "tests/cpu_device/cpu_device.hpp"
 

@@ -15,7 +15,7 @@ Image compiled_for(int arch, Program program) {
 
 OpenedDevice::OpenedDevice(std::unique_ptr<Platform> chosen, const Program& program)
     : platform(std::move(chosen)), info(platform->devices().front()), device(platform->open(info.ordinal)) {
-  image = info.emulated ? Image{.program = program} : compiled_for(info.gpu.arch, program);
+  image = info.loads_source ? Image{.source = program} : compiled_for(info.gpu.arch, program);
   module = device->load(image);
 }
 

@@ -9,7 +9,7 @@
 
 namespace warptune::testing {
 
-/// By NVRTC, through the cache that the tests share.
+/// Compiles a program with NVRTC, through the cache that the tests share.
 Image compiled_for(int arch, Program program);
 
 /// A device with one program loaded, and short ways to use both.
@@ -42,14 +42,16 @@ class OpenedDevice {
   template <class... Arguments>
   void launch(const std::string& kernel, const Geometry& geometry, Arguments... arguments) {
     std::array<void*, sizeof...(Arguments)> addresses{&arguments...};
-    module->launch(kernel, geometry.grid, geometry.block, geometry.shared_bytes, addresses);
+    device->launch({module->function(kernel, geometry.shared_bytes), kernel, geometry.grid, geometry.block,
+                    geometry.shared_bytes},
+                   addresses);
   }
 
   template <class... Arguments>
   double time_us(const std::string& kernel, const Geometry& geometry, Arguments... arguments) {
-    device->mark(0);
+    device->record_event(0);
     launch(kernel, geometry, arguments...);
-    device->mark(1);
+    device->record_event(1);
     device->synchronize();
     return device->elapsed_us(0, 1);
   }
@@ -61,12 +63,12 @@ class OpenedDevice {
   std::unique_ptr<Module> module;
 };
 
-/// A row of blocks, each a row of threads.
+/// Returns the geometry of a one-dimensional grid of one-dimensional blocks.
 inline OpenedDevice::Geometry row(std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes = 0) {
   return {{blocks, 1, 1}, {threads, 1, 1}, shared_bytes};
 }
 
-/// The DeviceError that `action` throws.
+/// Returns the DeviceError that `action` throws, if any.
 template <class Action>
 std::optional<DeviceError> error_of(Action action) {
   try {

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "tests/cpu_device/cpu_device.hpp"
+#include "tuner/driver/bound_job.hpp"
 
 namespace warptune::testing {
 
@@ -53,21 +54,6 @@ std::optional<std::size_t> first_difference(const std::string& actual, const std
     if (!matches) return at / size;
   }
   return std::nullopt;
-}
-
-void launch_step(Module& module, const Step& step, std::vector<DevicePointer>& memory) {
-  std::vector<Operand> operands = step.operands;
-  for (std::int64_t repetition = 0; repetition < step.repeat; ++repetition) {
-    std::vector<void*> arguments;
-    for (Operand& operand : operands) {
-      if (const auto* buffer = std::get_if<std::size_t>(&operand)) {
-        arguments.push_back(&memory[step.buffer_in(repetition, *buffer)]);
-      } else {
-        arguments.push_back(std::get<std::string>(operand).data());
-      }
-    }
-    module.launch(step.kernel, step.grid, step.block, step.shared_bytes, arguments);
-  }
 }
 
 }  // namespace
@@ -118,10 +104,12 @@ EmulatedProblem::Arrays EmulatedProblem::run(const Job& job, const Program& prog
       device_->upload(memory.back(), arrays_.at(buffer.name).data(), buffer.bytes());
   }
 
-  Image image;
-  image.program = program;
-  const auto module = device_->load(image);
-  for (const Step* step : job.steps()) launch_step(*module, *step, memory);
+  const Image image{.source = program};
+  BoundJob bound(job);
+  if (const auto error = bound.attach(device_->load(image), image)) throw Error(*error);
+  for (std::size_t i = 0; i < memory.size(); ++i) bound.address(i) = memory[i];
+  bound.bind_arrays(AllParts, *device_);
+  bound.queue(AllParts, *device_);
 
   Arrays arrays;
   for (std::size_t i = 0; i < memory.size(); ++i) {

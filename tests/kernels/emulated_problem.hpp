@@ -16,11 +16,11 @@ class EmulatedProblem {
 
   bool is_legal(const Config& config) const;
 
-  /// Runs a configuration. Says where its output differs from the reference's, or which input it wrote;
-  /// empty if all is well.
+  /// Runs a configuration. Returns where its output differs from the reference's, or which input it wrote.
+  /// The result is empty if nothing is wrong.
   std::string fault_of(const Config& config);
 
-  /// An input, or the reference's output.
+  /// Returns an input, or the reference's output.
   template <class T>
   std::vector<T> array(const std::string& name) const {
     const std::string& bytes = arrays_.at(name);
@@ -32,7 +32,7 @@ class EmulatedProblem {
  private:
   using Arrays = std::map<std::string, std::string>;
 
-  /// Every array's bytes after the job. Those that are not inputs start poisoned.
+  /// Returns every array's bytes after the job. Arrays that are not inputs start with wrong values.
   Arrays run(const Job& job, const Program& program);
 
   Spec spec_;

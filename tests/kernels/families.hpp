@@ -16,14 +16,14 @@ struct VariantCase {
   std::string size;
   int first_arch = 75;
 
-  /// For a test's name.
+  /// Returns text that can be part of a test's name.
   friend std::ostream& operator<<(std::ostream& out, const VariantCase& each);
 };
 
-/// Every variant of every built-in kernel; more than once where labels or sizes select other code.
+/// Returns every variant of every built-in kernel, more than once where labels or sizes select other code.
 std::vector<VariantCase> variant_cases();
 
-/// A repeatable sample of the variant's configurations. WARPTUNE_KERNEL_SAMPLES multiplies `count`.
+/// Returns a repeatable sample of the variant's configurations. WARPTUNE_KERNEL_SAMPLES multiplies `count`.
 std::vector<Config> sample_configs(const Spec& spec, const Gpu& gpu, const VariantCase& each, int count);
 
 }  // namespace warptune::testing

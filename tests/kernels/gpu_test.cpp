@@ -1,4 +1,5 @@
-// What the CPU device cannot run: inline PTX, and sizes beyond 32-bit offsets. The tuner does the checking.
+// Tests what the CPU device cannot run: inline PTX, and sizes beyond 32-bit offsets. The tuner does the
+// checking.
 
 #include <gtest/gtest.h>
 

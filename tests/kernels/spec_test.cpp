@@ -10,7 +10,7 @@
 namespace warptune::testing {
 namespace {
 
-/// Why the configuration cannot be launched; empty if it can.
+/// Returns why the configuration cannot be launched, or "" if it can.
 std::string obstacle(const Spec& spec, const Problem& problem, const Config& config) {
   const Gpu gpu = typical_gpu(75);
   const Bindings scope = make_scope(spec, gpu, problem, config);

@@ -8,7 +8,7 @@
 namespace warptune::testing {
 namespace {
 
-/// With the labels of the case's own size.
+/// Returns awkward sizes with the labels of the case's own size.
 std::vector<std::string> awkward_sizes(const VariantCase& each) {
   std::vector<std::string> sizes{"1x1", "2x16", "33x31", "16x16", "67x1"};
   if (each.kernel == "gather") sizes = {"1", "32", "1023"};

@@ -1,4 +1,4 @@
-// The real library and the real compiler, over a driver that only takes notes.
+// Tests the real library and the real compiler over a mock driver, which only records its calls.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 

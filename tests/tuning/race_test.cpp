@@ -4,8 +4,6 @@
 
 #include <random>
 
-#include "tuner/worker/stopping.hpp"
-
 namespace warptune {
 namespace {
 
@@ -96,15 +94,6 @@ TEST(Racing, DriftIsFlagged) {
   SimulatedRace simulated({500, 900}, 0.001, 1);
   simulated.drift_per_s = 20;
   EXPECT_TRUE(simulated.run().unstable);
-}
-
-TEST(Stopping, SpendsSamplesOnlyOnContenders) {
-  EXPECT_EQ(samples_wanted({}, 90'000, 5000), 0) << "long and far behind: its verified run will do";
-  EXPECT_EQ(samples_wanted({60, 59, 61, 3}, 60, 50), 0) << "clearly behind";
-  EXPECT_GT(samples_wanted({50, 50, 50, 3}, 50, 50), 0) << "three samples can agree by chance";
-  EXPECT_GT(samples_wanted({51, 49, 53, 7}, 50, 50), 0) << "uncertain";
-  EXPECT_EQ(samples_wanted({50, 49.9, 50.1, 7}, 50, 50), 0) << "certain";
-  EXPECT_EQ(samples_wanted({51, 40, 60, 15}, 50, 50), 0) << "never certain";
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "db/base/hash.hpp"
 #include "db/base/locations.hpp"
 #include "db/expr/value.hpp"
-#include "tuner/process/descriptor.hpp"
+#include "tuner/process/file_descriptor.hpp"
 
 namespace warptune {
 
@@ -19,12 +19,14 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::size_t seal_bytes = 32;
+constexpr std::size_t checksum_bytes = 32;
 constexpr std::string_view entry_suffix = ".entry";
 constexpr std::string_view scratch_suffix = ".tmp";
 
-/// Covers the key too, so an entry under another's name is damage.
-std::string seal(const std::string& key, std::string_view bytes) { return hash_text(key + hash_text(bytes)); }
+/// The checksum covers the key too, so that an entry that is stored under the wrong name counts as damaged.
+std::string checksum(const std::string& key, std::string_view bytes) {
+  return hash_text(key + hash_text(bytes));
+}
 
 bool is_private(const struct stat& status) {
   return status.st_uid == geteuid() && (status.st_mode & 0022) == 0;
@@ -59,27 +61,27 @@ CompileCache CompileCache::from_environment() {
 std::optional<std::string> CompileCache::find(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;
   const fs::path path = (folder_ / key).concat(entry_suffix);
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || !is_private(status) ||
-      status.st_size < static_cast<off_t>(seal_bytes) || status.st_size > limit_bytes_) {
+      status.st_size < static_cast<off_t>(checksum_bytes) || status.st_size > limit_bytes_) {
     return std::nullopt;
   }
   std::string entry(status.st_size, '\0');
   if (read(file.get(), entry.data(), entry.size()) != status.st_size) return std::nullopt;
-  std::string bytes = entry.substr(seal_bytes);
-  if (!entry.starts_with(seal(key, bytes))) return std::nullopt;
+  std::string bytes = entry.substr(checksum_bytes);
+  if (!entry.starts_with(checksum(key, bytes))) return std::nullopt;
   futimens(file.get(), nullptr);
   return bytes;
 }
 
 void CompileCache::keep(const std::string& key, std::string_view bytes) const {
   if (folder_.empty()) return;
-  const std::string entry = seal(key, bytes).append(bytes);
+  const std::string entry = checksum(key, bytes).append(bytes);
   const fs::path draft = (folder_ / random_id()).concat(scratch_suffix);
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return;
-  // No fsync: the seal catches an entry that a power cut left incomplete.
+  // There is no fsync, because the checksum catches an entry that a power cut left incomplete.
   if (write(file.get(), entry.data(), entry.size()) != std::ssize(entry) ||
       rename(draft.c_str(), (folder_ / key).concat(entry_suffix).c_str()) != 0) {
     unlink(draft.c_str());
@@ -90,8 +92,9 @@ void CompileCache::keep(const std::string& key, std::string_view bytes) const {
 
 void CompileCache::note_growth(std::size_t bytes) const {
   // Listing the folder is slow, so it waits until an eighth of the limit has been added. Every process
-  // appends a byte for each KiB to one file, whose length is the tally.
-  const Descriptor tally(open((folder_ / "growth").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  // appends a byte for each KiB to one file, whose length is thus the growth in KiB.
+  const FileDescriptor tally(
+      open((folder_ / "growth").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   const std::string marks(bytes / 1024 + 1, '.');
   const bool counted = tally && write(tally.get(), marks.data(), marks.size()) > 0;
   if (counted && lseek(tally.get(), 0, SEEK_END) * 1024 < limit_bytes_ / 8) return;

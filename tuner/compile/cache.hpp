@@ -8,23 +8,23 @@
 
 namespace warptune {
 
-/// Compiled programs on disk, for one user and any number of threads and processes. Nothing here fails: what
-/// cannot be read or is damaged is a miss, and what cannot be written is dropped.
+/// Keeps compiled programs on disk, for one user and any number of threads and processes. Reading and writing
+/// never fail: an unreadable or damaged entry is a miss, and an entry that cannot be written is dropped.
 class CompileCache {
  public:
   /// Creates the folder, for its owner only. The cache is off if it belongs to somebody else.
   CompileCache(const std::filesystem::path& folder, std::int64_t limit_bytes);
 
-  /// $WARPTUNE_CACHE_DIR or the XDG cache folder, with a limit of $WARPTUNE_CACHE_MB or 1024 MiB. A limit of
-  /// zero turns it off. Throws InputError for a limit that is not a number.
+  /// Returns the cache in $WARPTUNE_CACHE_DIR or the XDG cache folder, with a limit of $WARPTUNE_CACHE_MB or
+  /// 1024 MiB. A limit of zero turns it off. Throws InputError for a limit that is not a number.
   static CompileCache from_environment();
 
-  /// Empty if the cache is off.
+  /// Returns an empty path if the cache is off.
   const std::filesystem::path& folder() const { return folder_; }
 
-  /// `key` is from hash_text.
+  /// Returns the entry under `key`, which is a result of hash_text.
   std::optional<std::string> find(const std::string& key) const;
-  /// Drops the least recently used entries to stay under the limit.
+  /// Stores an entry, and drops the least recently used entries to stay under the limit.
   void keep(const std::string& key, std::string_view bytes) const;
 
  private:

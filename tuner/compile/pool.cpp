@@ -8,13 +8,14 @@
 #include <thread>
 
 #include "db/base/hash.hpp"
-#include "tuner/compile/compiler.hpp"
+#include "db/base/precondition.hpp"
+#include "tuner/compile/compiler_process.hpp"
 
 namespace warptune {
 
 struct CompilePool::State {
   using Callback = std::function<void(const Future&)>;
-  struct Request {
+  struct QueuedCompile {
     Program program;
     std::stop_token cancel;
     Callback done;
@@ -25,26 +26,26 @@ struct CompilePool::State {
     for (std::jthread& thread : threads) thread.request_stop();
   }
 
-  void serve(const std::stop_token& stop, bool introduces) {
+  void serve(const std::stop_token& stop, bool reports_info) {
     const std::filesystem::path scratch =
         cache.folder().empty() ? "" : cache.folder() / (random_id() + ".tmp");
-    Compiler compiler(scratch, [&] { return stop.stop_requested(); });
-    if (introduces) settle(info_promise, [&] { return compiler.info(); });
-    while (const std::optional<Request> request = next(stop)) {
-      if (!request->cancel.stop_requested()) fulfil(*request, compiler);
+    CompilerProcess compiler(scratch, [&] { return stop.stop_requested(); });
+    if (reports_info) set_from(info_promise, [&] { return compiler.info(); });
+    while (const std::optional<QueuedCompile> request = next(stop)) {
+      if (!request->cancel.stop_requested()) process(*request, compiler);
     }
   }
 
-  std::optional<Request> next(const std::stop_token& stop) {
+  std::optional<QueuedCompile> next(const std::stop_token& stop) {
     std::unique_lock lock(mutex);
     if (!work_arrived.wait(lock, stop, [&] { return !queue.empty(); }) || stop.stop_requested())
       return std::nullopt;
-    Request request = std::move(queue.front());
+    QueuedCompile request = std::move(queue.front());
     queue.pop_front();
     return request;
   }
 
-  void fulfil(const Request& request, Compiler& compiler) {
+  void process(const QueuedCompile& request, CompilerProcess& compiler) {
     const std::string program_hash = hash_text(encode(request.program));
     {
       const std::lock_guard lock(mutex);
@@ -53,7 +54,7 @@ struct CompilePool::State {
       if (callbacks.size() > 1) return;
     }
     std::promise<Compiled> promise;
-    settle(promise, [&] { return fetch_or_compile(request.program, program_hash, compiler); });
+    set_from(promise, [&] { return fetch_or_compile(request.program, program_hash, compiler); });
     const Future future = promise.get_future().share();
     std::unique_lock lock(mutex);
     const auto finished = waiting.extract(program_hash);
@@ -62,26 +63,26 @@ struct CompilePool::State {
   }
 
   Compiled fetch_or_compile(const Program& program, const std::string& program_hash,
-                            Compiler& compiler) const {
+                            CompilerProcess& compiler) const {
     const std::string key = hash_text(info.get().identity + program_hash);
     try {
       if (const auto bytes = cache.find(key)) return decode<Compiled>(*bytes);
-    } catch (
-        const VersionMismatch&) {  // NOLINT(bugprone-empty-catch): an entry of another version is a miss.
+    } catch (const VersionMismatch&) {  // NOLINT(bugprone-empty-catch)
+      // An entry of another version is a miss.
     }
-    Compiler::Outcome outcome = compiler.compile(program, limit_s);
+    CompilerProcess::Outcome outcome = compiler.compile(program, limit_s);
     if (outcome.repeatable) cache.keep(key, encode(outcome.compiled));
     return std::move(outcome.compiled);
   }
 
-  void enqueue(Request request, bool urgent) {
+  void enqueue(QueuedCompile request, bool urgent) {
     const std::lock_guard lock(mutex);
     queue.insert(urgent ? queue.begin() : queue.end(), std::move(request));
     work_arrived.notify_one();
   }
 
   template <class T, class Work>
-  static void settle(std::promise<T>& promise, const Work& work) {
+  static void set_from(std::promise<T>& promise, const Work& work) {
     try {
       promise.set_value(work());
     } catch (const std::exception&) {
@@ -96,13 +97,14 @@ struct CompilePool::State {
 
   std::mutex mutex;
   std::condition_variable_any work_arrived;
-  std::deque<Request> queue;
-  std::map<std::string, std::vector<Callback>> waiting;  ///< For each program being compiled.
-  std::vector<std::jthread> threads;                     ///< Last, so they end before the rest.
+  std::deque<QueuedCompile> queue;
+  std::map<std::string, std::vector<Callback>> waiting;  ///< The callbacks of each running compile, by hash.
+  std::vector<std::jthread> threads;                     ///< Declared last, so that they end first.
 };
 
 CompilePool::CompilePool(int jobs, double limit_s, CompileCache cache)
     : state_(std::make_unique<State>(limit_s, std::move(cache))) {
+  precondition(jobs >= 0, "the number of jobs is not negative");
   if (jobs == 0) jobs = default_jobs(usable_processors());
   for (int i = 0; i < jobs; ++i) {
     state_->threads.emplace_back(
@@ -114,8 +116,8 @@ CompilePool::~CompilePool() = default;
 
 int CompilePool::default_jobs(int processors) {
   // Each helper holds about 100 MB, and one GPU cannot keep up with more of them.
-  constexpr int most = 64;
-  return std::min(processors, most);
+  constexpr int max_jobs = 64;
+  return std::min(processors, max_jobs);
 }
 
 int CompilePool::jobs() const { return static_cast<int>(state_->threads.size()); }
@@ -141,7 +143,7 @@ CompilePool::Future CompilePool::compile(Program program) {
   const auto promise = std::make_shared<std::promise<Compiled>>();
   Future future = promise->get_future().share();
   const auto pass_on = [promise](const Future& ready) {
-    State::settle(*promise, [&] { return ready.get(); });
+    State::set_from(*promise, [&] { return ready.get(); });
   };
   state_->enqueue({std::move(program), {}, pass_on}, true);
   return future;

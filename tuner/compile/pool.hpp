@@ -6,25 +6,34 @@
 #include <stop_token>
 
 #include "tuner/compile/cache.hpp"
-#include "tuner/compile/messages.hpp"
+#include "tuner/compile/compile_protocol.hpp"
+
+// This folder turns a Program (sources, macros and options) into an Image (CUBIN and kernel signatures).
+//
+// - CompilePool is the entry point. Each of its threads looks in the CompileCache, and after a miss asks its
+//   own CompilerProcess.
+// - A CompilerProcess runs the helper program warptune-compiler, whose sources are in nvrtc/. NVRTC runs in
+//   other processes because it does not scale over threads, and may crash or never end.
+//
+// CompilePool and CompileCache may be called from any thread. A CompilerProcess is for one thread.
 
 namespace warptune {
 
-/// Compiles programs in helper processes, several at a time, through the cache. NVRTC does not scale over
-/// threads, and may crash or never end. Safe to call from any thread.
+/// Compiles programs in helper processes, several at a time, through the cache.
 class CompilePool {
  public:
   using Future = std::shared_future<Compiled>;
 
   static constexpr double default_limit_s = 60;
 
-  /// `jobs` of zero means default_jobs for all usable processors. Helpers start as they are needed.
+  /// If `jobs` is zero, default_jobs chooses it from the usable processors. `limit_s` is the timeout per
+  /// compile. Helpers start when they are first needed.
   explicit CompilePool(int jobs, double limit_s = default_limit_s,
                        CompileCache cache = CompileCache::from_environment());
   /// Kills the helpers without waiting for their work.
   ~CompilePool();
 
-  /// One for each processor, up to a limit.
+  /// Returns one job per processor, up to a maximum.
   static int default_jobs(int processors);
 
   int jobs() const;
@@ -35,12 +44,12 @@ class CompilePool {
   /// Throws Error, with the versions and what to do, if this NVRTC cannot compile for the architecture.
   void require_arch(int arch) const;
 
-  /// Returns at once. `done` is called on a thread of the pool with a ready future, which throws Error if
-  /// there is no compiler. Equal programs in flight are compiled once. Work is dropped if `cancel` is set in
-  /// time.
+  /// Queues a compile and returns at once. `done` is called on a thread of the pool with a ready future,
+  /// which throws Error if there is no compiler. Equal programs in flight are compiled once. If `cancel` is
+  /// set before the compile starts, it is dropped and `done` is not called.
   void submit(Program program, std::stop_token cancel, std::function<void(const Future&)> done);
 
-  /// The same, ahead of everything that submit has queued.
+  /// Queues a compile ahead of everything that `submit` has queued.
   Future compile(Program program);
 
  private:

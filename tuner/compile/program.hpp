@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,29 +22,29 @@ struct Program {
 };
 
 struct CompiledKernel {
-  std::string lowered_name;
+  std::string lowered_name;  ///< The mangled name.
   std::vector<int> argument_bytes;
-  Resources resources;  ///< Its shared memory is the static part.
+  Resources resources;  ///< Its `shared_bytes` are the static shared memory only.
 };
 
 /// A compiled program.
 struct Image {
   std::string cubin;
-  std::map<std::string, CompiledKernel> kernels;  ///< By the names in Program::kernels.
-  std::map<std::string, std::string> symbols;     ///< Lowered names, by the names in Program::symbols.
-  Program program;                                ///< Filled in for an emulated device only.
+  std::map<std::string, CompiledKernel> kernels;  ///< The kernels, by their names in Program::kernels.
+  std::map<std::string, std::string> symbols;     ///< The mangled names of Program::symbols.
+  std::optional<Program> source;                  ///< The program itself, for a device that asks for it.
 };
 
-/// The program that holds a job's kernels.
+/// Returns the program that holds a job's kernels.
 Program make_program(const Spec& spec, const Bindings& scope, const Job& job, int arch);
 
-/// The same for a job from make_reference_job.
+/// Returns the program that holds the kernels of a job from make_reference_job.
 Program make_reference_program(const Spec& spec, const Bindings& scope, const Job& job, int arch);
 
-/// Why the job cannot call the image's kernels: a wrong number of arguments, or one of the wrong size.
+/// Returns the reason if the job passes a kernel the wrong number of arguments, or one of the wrong size.
 std::optional<std::string> signature_mismatch(const Job& job, const Image& image);
 
-/// The most that any timed launch uses.
+/// Returns the maximum of each resource over the timed launches.
 Resources resources_of(const Job& job, const Image& image);
 
 }  // namespace warptune

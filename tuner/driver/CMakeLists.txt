@@ -1,1 +1,1 @@
-warptune_library(driver warptune_spec warptune_cuda_headers)
+warptune_library(driver warptune_compile warptune_cuda_headers)

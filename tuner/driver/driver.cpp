@@ -9,7 +9,7 @@ namespace warptune {
 
 namespace {
 
-/// The kernel module's version: the first word of its banner that is digits and points.
+/// Returns the kernel module's version, which is the first word of its banner that has only digits and dots.
 std::string module_version() {
   std::ifstream banner("/proc/driver/nvidia/version");
   for (std::string word; banner >> word && word != "GCC";) {
@@ -17,35 +17,6 @@ std::string module_version() {
       return word;
   }
   return {};
-}
-
-CUtensorMapDataType tensor_map_type(ElementType type) {
-  // Copies move bits, so only the size matters.
-  switch (size_of(type)) {
-    case 1:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT8;
-    case 2:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT16;
-    case 4:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT32;
-    default:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT64;
-  }
-}
-
-std::optional<CUtensorMapSwizzle> tensor_map_swizzle(std::int64_t bytes) {
-  switch (bytes) {
-    case 0:
-      return CU_TENSOR_MAP_SWIZZLE_NONE;
-    case 32:
-      return CU_TENSOR_MAP_SWIZZLE_32B;
-    case 64:
-      return CU_TENSOR_MAP_SWIZZLE_64B;
-    case 128:
-      return CU_TENSOR_MAP_SWIZZLE_128B;
-    default:
-      return std::nullopt;
-  }
 }
 
 }  // namespace
@@ -76,8 +47,8 @@ std::string Driver::describe(CUresult result) const {
   return fmt::format("{} ({})", name, meaning);
 }
 
-void Driver::check(CUresult result, const char* doing) const {
-  if (result != CUDA_SUCCESS) throw Error(fmt::format("{}: {}", doing, describe(result)));
+void Driver::throw_error(const Driver& driver, CUresult result, std::string_view doing) {
+  throw Error(fmt::format("{}: {}", doing, driver.describe(result)));
 }
 
 Gpu Driver::gpu(CUdevice device) const {
@@ -102,29 +73,6 @@ std::string Driver::version() const {
   const std::string supported = fmt::format("CUDA {}.{}", cuda / 1000, cuda % 1000 / 10);
   const std::string own = module_version();
   return own.empty() ? supported : fmt::format("{} ({})", own, supported);
-}
-
-CUresult Driver::encode(CUtensorMap& encoded, const TensorMap& map, CUdeviceptr memory) const {
-  constexpr std::size_t max_dimensions = 5;
-  constexpr std::int64_t largest_box = 256;
-  const auto swizzle = tensor_map_swizzle(map.swizzle_bytes);
-  const std::size_t rank = map.shape.size();
-  if (!swizzle || rank > max_dimensions || map.box.size() != rank) return CUDA_ERROR_INVALID_VALUE;
-
-  std::array<cuuint64_t, max_dimensions> shape{}, strides{};
-  std::array<cuuint32_t, max_dimensions> box{}, steps{1, 1, 1, 1, 1};
-  cuuint64_t stride = size_of(map.type);
-  for (std::size_t i = 0; i < rank; ++i) {
-    if (map.box[i] < 1 || map.box[i] > largest_box) return CUDA_ERROR_INVALID_VALUE;
-    shape[i] = map.shape[i];
-    box[i] = map.box[i];
-    strides[i] = stride *= shape[i];
-  }
-  return cuTensorMapEncodeTiled(&encoded, tensor_map_type(map.type), rank,
-                                reinterpret_cast<void*>(memory),  // NOLINT(performance-no-int-to-ptr)
-                                shape.data(), strides.data(), box.data(), steps.data(),
-                                CU_TENSOR_MAP_INTERLEAVE_NONE, *swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                                CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 }  // namespace warptune

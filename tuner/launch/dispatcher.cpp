@@ -5,7 +5,8 @@
 namespace warptune {
 namespace {
 
-// A program that launches ever new sizes must not grow without end. Compiled code is kept.
+// The plans are dropped at this number, so that a program that keeps launching new sizes does not grow
+// without limit. Compiled code is kept.
 constexpr std::size_t max_plans = 4096;
 
 }  // namespace
@@ -27,7 +28,8 @@ LaunchContext& Dispatcher::current_context() {
   CUcontext handle = nullptr;
   driver.check(driver.cuCtxGetCurrent(&handle), "finding the current context");
   if (handle == nullptr) {
-    // What the CUDA runtime does on a new thread. Like it, this holds the context until the process ends.
+    // This does what the CUDA runtime does on a new thread, and also keeps the context until the process
+    // ends.
     CUdevice device = 0;
     driver.check(driver.cuDeviceGet(&device, 0), "finding GPU 0");
     driver.check(driver.cuDevicePrimaryCtxRetain(&handle, device), "creating a context");
@@ -56,7 +58,7 @@ void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions
   LaunchContext& context = current_context();
   std::int64_t alignment = 0;
   const std::shared_ptr<LaunchPlan>* plan = &plan_for(context, dimensions, alignment);
-  // Each round asks for less, as another array may be what the next configuration is strict about.
+  // This is a loop because the next configuration may need a stricter alignment of another array.
   while (const std::int64_t lesser = (*plan)->bind(arguments)) {
     if (alignment != 0 && lesser >= alignment) {
       throw InputError(fmt::format("no configuration of {} suits the arrays' alignment", spec_.name));
@@ -66,10 +68,12 @@ void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions
   }
   LaunchPlan& chosen = **plan;
   chosen.check_arrays(parts, arguments);
-  if (!chosen.loaded) context.load(chosen, spec_);
-  context.lend_scratch(chosen, parts, stream);
+  if (!chosen.job().attached()) context.load(chosen, spec_);
+  context.assign_scratch(chosen, parts, stream);
   if (latest_ != *plan) latest_ = *plan;
-  chosen.enqueue(*driver_, parts, stream);
+  CudaStream queue(*driver_, stream);
+  chosen.job().bind_arrays(parts, queue);
+  chosen.job().queue(parts, queue);
 }
 
 }  // namespace warptune

@@ -1,12 +1,20 @@
 #pragma once
 
 #include "db/lookup/catalog.hpp"
-#include "tuner/launch/context.hpp"
+#include "tuner/launch/launch_context.hpp"
+
+// The launch library, which warptune/launch.h describes. abi/launch.cpp is its C boundary.
+//
+// - A Dispatcher is what is behind a warptune_launcher.
+// - It keeps a LaunchPlan per context, size and alignment. That is the configuration that lookup chose, with
+//   its BoundJob.
+// - It keeps a LaunchContext per CUDA context, which owns the loaded modules and the scratch arrays.
+//
+// A Dispatcher is for one thread at a time, and shares nothing with other dispatchers.
 
 namespace warptune {
 
-/// Launches one kernel, keeping a plan for each context, size and alignment that it has met. It is what
-/// warptune/launch.h describes, with exceptions.
+/// Launches the best configuration of one kernel. Failures are thrown.
 class Dispatcher {
  public:
   /// Checks the question against the kernel's spec. The driver is loaded by the first launch.
@@ -15,7 +23,7 @@ class Dispatcher {
   void launch(unsigned parts, std::span<const std::int64_t> dimensions,
               std::span<const warptune_argument> arguments, CUstream stream);
 
-  /// Null before the first launch.
+  /// Returns the choice behind the latest launch, or null before the first launch.
   const Choice* latest_choice() const { return latest_ ? &latest_->choice() : nullptr; }
 
  private:
@@ -28,9 +36,9 @@ class Dispatcher {
   LookupRequest question_;
   Spec spec_;
   std::optional<Driver> driver_;
-  std::map<CUcontext, LaunchContext> contexts_;
+  std::map<CUcontext, LaunchContext> contexts_;  ///< Declared before the plans, so that it outlives them.
   std::map<std::vector<std::int64_t>, std::shared_ptr<LaunchPlan>> plans_;
-  std::vector<std::int64_t> key_;  ///< Kept for its memory.
+  std::vector<std::int64_t> key_;  ///< A key of `plans_`, reused so that a launch does not allocate.
   std::shared_ptr<LaunchPlan> latest_;
 };
 

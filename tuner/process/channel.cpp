@@ -15,7 +15,7 @@
 
 namespace warptune {
 
-Transfer Channel::transfer(char* bytes, std::size_t count, bool sending, const GiveUp& give_up) {
+Transfer Channel::transfer(char* bytes, std::size_t count, bool sending, const StopCondition& should_stop) {
   constexpr int poll_ms = 20;
   while (count > 0) {
     const ssize_t moved = sending ? ::send(socket_.get(), bytes, count, MSG_DONTWAIT | MSG_NOSIGNAL)
@@ -27,27 +27,29 @@ Transfer Channel::transfer(char* bytes, std::size_t count, bool sending, const G
     }
     if (moved == 0 || (errno != EAGAIN && errno != EINTR)) return Transfer::Closed;
     pollfd watched{socket_.get(), static_cast<short>(sending ? POLLOUT : POLLIN), 0};
-    // What has arrived counts even past the deadline: it may be this process that was held up.
-    if (poll(&watched, 1, give_up ? poll_ms : -1) <= 0 && give_up && give_up()) return Transfer::GaveUp;
+    // Data that has arrived is read even after the deadline, because this process may be the one that was
+    // delayed.
+    if (poll(&watched, 1, should_stop ? poll_ms : -1) <= 0 && should_stop && should_stop())
+      return Transfer::Stopped;
   }
   return Transfer::Done;
 }
 
-Transfer Channel::send(std::string_view message, const GiveUp& give_up) {
+Transfer Channel::send(std::string_view message, const StopCondition& should_stop) {
   const std::uint64_t size = message.size();
   std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
   frame += message;
-  return transfer(frame.data(), frame.size(), true, give_up);
+  return transfer(frame.data(), frame.size(), true, should_stop);
 }
 
-Transfer Channel::receive(std::string& message, const GiveUp& give_up) {
+Transfer Channel::receive(std::string& message, const StopCondition& should_stop) {
   constexpr std::uint64_t largest_message = std::uint64_t{1} << 31;
   std::uint64_t size = 0;
-  const Transfer header = transfer(reinterpret_cast<char*>(&size), sizeof size, false, give_up);
+  const Transfer header = transfer(reinterpret_cast<char*>(&size), sizeof size, false, should_stop);
   if (header != Transfer::Done) return header;
   if (size > largest_message) return Transfer::Closed;
   message.resize(size);
-  return transfer(message.data(), message.size(), false, give_up);
+  return transfer(message.data(), message.size(), false, should_stop);
 }
 
 Channel connect_to_parent() {
@@ -69,7 +71,7 @@ Channel connect_to_parent() {
     }
     kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL);
   }).detach();
-  return Channel(Descriptor(parent_descriptor));
+  return Channel(FileDescriptor(parent_descriptor));
 }
 
 }  // namespace warptune

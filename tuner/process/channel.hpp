@@ -4,34 +4,37 @@
 #include <string>
 #include <string_view>
 
-#include "tuner/process/descriptor.hpp"
+#include "tuner/process/file_descriptor.hpp"
 
 namespace warptune {
 
-enum class Transfer { Done, Closed, GaveUp };
+/// How a send or a receive ended: complete, with the other end closed, or by its StopCondition.
+enum class Transfer { Done, Closed, Stopped };
 
-/// Asked about 50 times a second while a transfer waits. It may throw.
-using GiveUp = std::function<bool()>;
+/// Returns true to end a transfer early. It is called about 50 times per second while one waits, and may
+/// throw.
+using StopCondition = std::function<bool()>;
 
-/// One end of a socket that carries whole messages. After anything but Done it is of no more use.
+/// One end of a socket that carries whole messages. It cannot be used again after any result but Done.
 class Channel {
  public:
-  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit Channel(FileDescriptor socket) : socket_(std::move(socket)) {}
 
-  Transfer send(std::string_view message, const GiveUp& give_up = {});
-  Transfer receive(std::string& message, const GiveUp& give_up = {});
+  Transfer send(std::string_view message, const StopCondition& should_stop = {});
+  Transfer receive(std::string& message, const StopCondition& should_stop = {});
 
  private:
-  Transfer transfer(char* bytes, std::size_t count, bool sending, const GiveUp& give_up);
+  Transfer transfer(char* bytes, std::size_t count, bool sending, const StopCondition& should_stop);
 
-  Descriptor socket_;
+  FileDescriptor socket_;
 };
 
 /// The descriptor on which a helper program finds its channel.
 inline constexpr int parent_descriptor = 3;
 
-/// For a helper program: the channel to the Child that started it. From here on the program ends, wherever it
-/// is, when the other end closes, and leaves SIGINT and SIGTERM to its parent. Throws Error if a user ran it.
+/// Returns a helper program's channel to its parent. From then on, the helper is killed as soon as the other
+/// end closes, and it ignores SIGINT and SIGTERM. Throws Error if the program was not started by a
+/// ChildProcess.
 Channel connect_to_parent();
 
 }  // namespace warptune

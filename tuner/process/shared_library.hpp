@@ -6,13 +6,14 @@
 
 #include "db/base/error.hpp"
 
-/// The name that a header's macros turn `function` into, such as "cuMemAlloc_v2".
+/// Expands to the name that a header's macros turn `function` into, such as "cuMemAlloc_v2".
 #define WARPTUNE_SYMBOL_NAME(function) WARPTUNE_SYMBOL_TEXT(function)
 #define WARPTUNE_SYMBOL_TEXT(function) #function
 
 namespace warptune {
 
-/// A function of a library that dlopen loaded. Throws Error if `what`, the library, lacks it.
+/// Returns a function of a library that dlopen loaded. Throws Error if it is missing. `what` names the
+/// library.
 template <class Pointer>
 Pointer library_function(void* library, const char* name, const char* what) {
   void* address = dlsym(library, name);

@@ -14,7 +14,7 @@
 #include "tuner/backend/local/local_backend.hpp"
 #include "tuner/backend/mpi/backend_server.hpp"
 #include "tuner/backend/mpi/remote_backend.hpp"
-#include "tuner/process/child.hpp"
+#include "tuner/process/child_process.hpp"
 #include "tuner/process/clock.hpp"
 
 namespace warptune {

@@ -257,7 +257,7 @@ Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   run.fingerprint = fingerprint(spec);
   run.checks = checks_of(spec);
   run.problem = task.problem;
-  run.origin = backend.device.emulated ? Origin::Emulated : Origin::Measured;
+  run.origin = backend.device.origin;
   run.driver = backend.device.driver;
   run.compiler = backend.compiler;
   run.cache = task.settings.cache;

@@ -2,105 +2,37 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <atomic>
 #include <future>
 
-#include "tuner/driver/driver.hpp"
+#include "db/model/timing_thresholds.hpp"
+#include "tuner/driver/cuda_stream.hpp"
 #include "tuner/worker/nvml.hpp"
 
 namespace warptune {
 
 namespace {
 
-/// The driver, with the stream that all work goes to.
-struct Queue {
-  std::shared_ptr<const Driver> driver;
-  CUstream stream = nullptr;
-  int threads_per_sm = 0;
-
-  void check(CUresult result, std::string_view doing) const {
-    if (result == CUDA_SUCCESS) return;
-    // A kernel's fault sticks to the context and is returned by whatever is called next.
-    const bool fault = driver->cuCtxSynchronize() != CUDA_SUCCESS;
-    if (fault) throw DeviceError(DeviceError::Kind::Fault, driver->describe(result));
-    throw DeviceError(
-        result == CUDA_ERROR_OUT_OF_MEMORY ? DeviceError::Kind::OutOfMemory : DeviceError::Kind::Refused,
-        fmt::format("{}: {}", doing, driver->describe(result)));
-  }
-};
-
-class CudaModule final : public Module {
- public:
-  CudaModule(const Queue& queue, const Image& image)
-      : queue_(queue), cuda_(*queue.driver), symbols_(image.symbols) {
-    CUmodule module = nullptr;
-    queue.check(cuda_.cuModuleLoadData(&module, image.cubin.data()), "loading the module");
-    module_.reset(module, cuda_.cuModuleUnload);
-    // Asking for a function also loads it, which would otherwise happen inside its first launch.
-    for (const auto& [name, kernel] : image.kernels) {
-      queue.check(cuda_.cuModuleGetFunction(&functions_[name].handle, module, kernel.lowered_name.c_str()),
-                  name);
-    }
-  }
-
-  void launch(const std::string& kernel, const Extent& grid, const Extent& block, std::int64_t shared_bytes,
-              std::span<void*> arguments) override {
-    queue_.check(
-        cuda_.cuLaunchKernel(function(kernel, shared_bytes), grid[0], grid[1], grid[2], block[0], block[1],
-                             block[2], shared_bytes, queue_.stream, arguments.data(), nullptr),
-        "the launch was refused");
-  }
-
-  std::pair<DevicePointer, std::int64_t> symbol(const std::string& name) override {
-    CUdeviceptr address = 0;
-    std::size_t bytes = 0;
-    queue_.check(cuda_.cuModuleGetGlobal(&address, &bytes, module_.get(), symbols_.at(name).c_str()), name);
-    return {address, bytes};
-  }
-
-  double occupancy(const std::string& kernel, const Extent& block, std::int64_t shared_bytes) override {
-    const auto threads = static_cast<int>(block[0] * block[1] * block[2]);
-    int blocks = 0;
-    cuda_.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function(kernel, shared_bytes), threads,
-                                                      shared_bytes);
-    const int resident_threads = blocks * ((threads + 31) / 32 * 32);
-    return static_cast<double>(resident_threads) / queue_.threads_per_sm;
-  }
-
- private:
-  struct Function {
-    CUfunction handle = nullptr;
-    std::int64_t allowed_shared_bytes = 0;
-  };
-
-  /// Static and dynamic shared memory together may pass 48 KiB only after opting in.
-  CUfunction function(const std::string& kernel, std::int64_t shared_bytes) {
-    Function& function = functions_.at(kernel);
-    if (shared_bytes > function.allowed_shared_bytes) {
-      queue_.check(cuda_.cuFuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                            static_cast<int>(shared_bytes)),
-                   fmt::format("asking for {} bytes of shared memory", shared_bytes));
-      function.allowed_shared_bytes = shared_bytes;
-    }
-    return function.handle;
-  }
-
-  const Queue& queue_;
-  const Driver& cuda_;
-  std::shared_ptr<CUmod_st> module_;
-  std::map<std::string, Function> functions_;
-  std::map<std::string, std::string> symbols_;
-};
+void throw_device_error(const Driver& driver, CUresult result, std::string_view doing) {
+  // A kernel's fault sticks to the context and is returned by whatever is called next.
+  const bool fault = driver.cuCtxSynchronize() != CUDA_SUCCESS;
+  if (fault) throw DeviceError(DeviceError::Kind::Fault, driver.describe(result));
+  throw DeviceError(
+      result == CUDA_ERROR_OUT_OF_MEMORY ? DeviceError::Kind::OutOfMemory : DeviceError::Kind::Refused,
+      fmt::format("{}: {}", doing, driver.describe(result)));
+}
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(const std::shared_ptr<const Driver>& driver, int ordinal) : queue_{driver}, cuda_(*driver) {
+  CudaDevice(const Driver& driver, int ordinal) : cuda_(driver) {
     cuda_.check(cuda_.cuDeviceGet(&device_, ordinal), "finding the GPU");
-    cuda_.cuDeviceGetAttribute(&queue_.threads_per_sm, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
-                               device_);
+    cuda_.cuDeviceGetAttribute(&threads_per_sm_, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device_);
     CUcontext context = nullptr;
     cuda_.check(cuda_.cuDevicePrimaryCtxRetain(&context, device_), "opening the GPU");
     cuda_.check(cuda_.cuCtxSetCurrent(context), "opening the GPU");
-    cuda_.check(cuda_.cuStreamCreate(&queue_.stream, CU_STREAM_NON_BLOCKING), "opening the GPU");
+    cuda_.check(cuda_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "opening the GPU");
+    cuda_.on_failure = throw_device_error;
 
     std::array<char, 32> bus{};
     cuda_.cuDeviceGetPCIBusId(bus.data(), bus.size() - 1, device_);
@@ -111,88 +43,119 @@ class CudaDevice final : public Device {
   std::int64_t free_bytes() override {
     std::size_t free = 0;
     std::size_t total = 0;
-    queue_.check(cuda_.cuMemGetInfo(&free, &total), "asking for the free memory");
+    cuda_.check(cuda_.cuMemGetInfo(&free, &total), "asking for the free memory");
     return static_cast<std::int64_t>(free);
   }
 
   DevicePointer allocate(std::int64_t bytes) override {
     CUdeviceptr memory = 0;
-    queue_.check(cuda_.cuMemAlloc(&memory, std::max<std::int64_t>(bytes, 1)),
-                 fmt::format("allocating {} bytes", bytes));
+    cuda_.check(cuda_.cuMemAlloc(&memory, std::max<std::int64_t>(bytes, 1)),
+                fmt::format("allocating {} bytes", bytes));
     return memory;
   }
 
   void release(DevicePointer memory) noexcept override { cuda_.cuMemFree(memory); }
 
-  void* allocate_shared(std::int64_t bytes) override {
+  void* allocate_mapped(std::int64_t bytes) override {
     void* memory = nullptr;
-    queue_.check(cuda_.cuMemHostAlloc(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocating pinned memory");
+    cuda_.check(cuda_.cuMemHostAlloc(&memory, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocating pinned memory");
     std::fill_n(static_cast<char*>(memory), bytes, 0);
     return memory;
   }
 
   void set(DevicePointer to, unsigned char byte, std::int64_t bytes) override {
-    if (bytes != 0) queue_.check(cuda_.cuMemsetD8Async(to, byte, bytes, queue_.stream), "setting memory");
+    if (bytes != 0) cuda_.check(cuda_.cuMemsetD8Async(to, byte, bytes, stream_), "setting memory");
   }
 
+  void launch(const KernelLaunch& launch, std::span<void*> arguments) override {
+    stream().launch(launch, arguments);
+  }
   void copy(DevicePointer to, DevicePointer from, std::int64_t bytes) override {
-    if (bytes != 0) queue_.check(cuda_.cuMemcpyDtoDAsync(to, from, bytes, queue_.stream), "copying");
+    stream().copy(to, from, bytes);
+  }
+  EncodedTensorMap encode(const TensorMap& map, DevicePointer memory) override {
+    return stream().encode(map, memory);
   }
 
   void upload(DevicePointer to, const void* from, std::int64_t bytes) override {
-    if (bytes != 0)
-      queue_.check(cuda_.cuMemcpyHtoDAsync(to, from, bytes, queue_.stream), "copying to the GPU");
+    if (bytes != 0) cuda_.check(cuda_.cuMemcpyHtoDAsync(to, from, bytes, stream_), "copying to the GPU");
     synchronize();
   }
 
   void download(void* to, DevicePointer from, std::int64_t bytes) override {
-    if (bytes != 0)
-      queue_.check(cuda_.cuMemcpyDtoHAsync(to, from, bytes, queue_.stream), "copying from the GPU");
+    if (bytes != 0) cuda_.check(cuda_.cuMemcpyDtoHAsync(to, from, bytes, stream_), "copying from the GPU");
     synchronize();
   }
 
   std::unique_ptr<Module> load(const Image& image) override {
-    return std::make_unique<CudaModule>(queue_, image);
+    return std::make_unique<CudaModule>(cuda_, image);
   }
 
-  std::string encode(const TensorMap& map, DevicePointer memory) override {
-    CUtensorMap encoded{};
-    queue_.check(cuda_.encode(encoded, map, memory), "the tensor map was refused");
-    return {reinterpret_cast<const char*>(&encoded), sizeof encoded};
+  double occupancy(const KernelLaunch& launch) override {
+    const auto threads = static_cast<int>(launch.block[0] * launch.block[1] * launch.block[2]);
+    int blocks = 0;
+    cuda_.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, static_cast<CUfunction>(launch.function),
+                                                      threads, launch.shared_bytes);
+    const int resident_threads = blocks * ((threads + 31) / 32 * 32);
+    return static_cast<double>(resident_threads) / threads_per_sm_;
   }
 
-  void mark(std::size_t slot) override {
-    if (slot >= events_.size()) events_.resize(slot + 1);
-    if (events_[slot] == nullptr)
-      queue_.check(cuda_.cuEventCreate(&events_[slot], CU_EVENT_DEFAULT), "making an event");
-    queue_.check(cuda_.cuEventRecord(events_[slot], queue_.stream), "recording an event");
+  void record_event(std::size_t event) override {
+    if (event >= events_.size()) events_.resize(event + 1);
+    if (events_[event] == nullptr)
+      cuda_.check(cuda_.cuEventCreate(&events_[event], CU_EVENT_DEFAULT), "making an event");
+    cuda_.check(cuda_.cuEventRecord(events_[event], stream_), "recording an event");
   }
 
-  double elapsed_us(std::size_t from_slot, std::size_t to_slot) override {
+  double elapsed_us(std::size_t from_event, std::size_t to_event) override {
     float ms = 0;
-    queue_.check(cuda_.cuEventElapsedTime(&ms, events_.at(from_slot), events_.at(to_slot)), "reading a time");
+    cuda_.check(cuda_.cuEventElapsedTime(&ms, events_.at(from_event), events_.at(to_event)),
+                "reading a time");
     return ms * 1e3;
   }
 
-  void synchronize() override {
-    queue_.check(cuda_.cuStreamSynchronize(queue_.stream), "waiting for the GPU");
+  // A kernel blocks the stream until the host writes this batch's number into mapped memory.
+  void queue_gated(Module& worker_kernels, const std::function<void()>& queue_work) override {
+    if (queued_batch_ == nullptr) queued_batch_ = static_cast<unsigned*>(allocate_mapped(sizeof(unsigned)));
+    unsigned batch = ++gated_batches_;
+    std::int64_t timeout_cycles = timing_thresholds.gate_timeout_cycles;
+    std::array<void*, 3> arguments{&queued_batch_, &batch, &timeout_cycles};
+    launch({worker_kernels.function("wait_for_host", 0), "wait_for_host", {1, 1, 1}, {32, 1, 1}}, arguments);
+    // The gate also opens if `queue_work` throws.
+    const auto open_gate = [batch](unsigned* queued_batch) { std::atomic_ref(*queued_batch).store(batch); };
+    const std::unique_ptr<unsigned, decltype(open_gate)> open_on_return(queued_batch_, open_gate);
+    queue_work();
   }
+
+  std::int64_t max_gated_commands() const override { return timing_thresholds.max_queued_commands; }
+
+  std::int64_t calibration_copy_bytes() override {
+    return std::min(timing_thresholds.calibration_copy_bytes, free_bytes() / 4) / 256 * 256;
+  }
+
+  void synchronize() override { cuda_.check(cuda_.cuStreamSynchronize(stream_), "waiting for the GPU"); }
 
   DeviceConditions conditions() override { return nvml_.get().conditions(); }
   double energy_j() override { return nvml_.get().energy_j(); }
 
  private:
-  Queue queue_;
-  const Driver& cuda_;
+  CudaStream stream() const { return {cuda_, stream_}; }
+
+  Driver cuda_;  ///< A copy whose failures are DeviceErrors.
   CUdevice device_ = 0;
+  CUstream stream_ = nullptr;
+  int threads_per_sm_ = 0;
   std::vector<CUevent> events_;
-  std::shared_future<Nvml> nvml_;  ///< It is slow to start, and not needed at once.
+  unsigned gated_batches_ = 0;
+  unsigned* queued_batch_ = nullptr;  ///< The latest batch that is fully queued, in mapped memory.
+
+  std::shared_future<Nvml> nvml_;  ///< NVML starts in the background, because that is slow.
 };
 
 class CudaPlatform final : public Platform {
  public:
   std::vector<DeviceInfo> devices() override {
-    const Driver& cuda = *driver();
+    const Driver& cuda = driver();
     int count = 0;
     cuda.check(cuda.cuDeviceGetCount(&count), "counting GPUs");
     if (count == 0)
@@ -219,12 +182,9 @@ class CudaPlatform final : public Platform {
   }
 
  private:
-  const std::shared_ptr<const Driver>& driver() {
-    if (driver_ == nullptr) driver_ = std::make_shared<const Driver>();
-    return driver_;
-  }
+  const Driver& driver() { return driver_ ? *driver_ : driver_.emplace(); }
 
-  std::shared_ptr<const Driver> driver_;
+  std::optional<Driver> driver_;
 };
 
 }  // namespace

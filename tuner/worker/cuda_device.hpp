@@ -4,7 +4,7 @@
 
 namespace warptune {
 
-/// The GPUs of the CUDA driver, which is loaded when they are first asked for.
+/// Returns the platform of real GPUs. It loads the CUDA driver when it is first used.
 std::unique_ptr<Platform> make_cuda_platform();
 
 }  // namespace warptune

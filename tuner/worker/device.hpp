@@ -1,37 +1,45 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "db/base/error.hpp"
 #include "db/model/records.hpp"
-#include "db/spec/job.hpp"
 #include "tuner/compile/program.hpp"
+#include "tuner/driver/stream.hpp"
+
+// What the worker needs from a GPU. cuda_device.cpp implements it with the CUDA driver, and the tests
+// implement it on the CPU.
 
 namespace warptune {
-
-using DevicePointer = std::uint64_t;
 
 struct DeviceInfo {
   Gpu gpu;
   int ordinal = 0;
-  std::string uuid;  ///< Of this one card; names its lock.
+  std::string uuid;  ///< The identity of this one card, which also names its lock file.
   std::string driver;
   std::int64_t memory_bytes = 0;
-  /// A device that is not a GPU. It gets each module's source, runs work as it is queued, and its runs are
-  /// stored as emulated.
-  bool emulated = false;
+  Origin origin = Origin::Measured;  ///< The origin that its runs are stored with.
+  double minimum_timeout_s = 1;      ///< The part of a candidate's timeout that allows for a busy host.
+  bool loads_source = false;         ///< Whether Device::load reads Image::source.
 };
+
+/// Returns `image`, which was compiled from `program`, in the form that the device loads. The source goes
+/// only to a device that asks for it, because with its headers it can take many megabytes per candidate.
+inline Image image_for(const DeviceInfo& device, Image image, const Program& program) {
+  if (device.loads_source) image.source = program;
+  return image;
+}
 
 /// A call that the device refused or that failed on it.
 class DeviceError : public Error {
  public:
   enum class Kind {
-    Refused,      ///< A load or a launch was turned down. The device is still sound.
-    OutOfMemory,  ///< The device is still sound.
+    Refused,      ///< A load or a launch was turned down. The device can still be used.
+    OutOfMemory,  ///< An allocation failed. The device can still be used.
     Fault         ///< A kernel failed. The process cannot use the device again.
   };
   DeviceError(Kind kind, const std::string& message) : Error(message), kind_(kind) {}
@@ -41,70 +49,63 @@ class DeviceError : public Error {
   Kind kind_;
 };
 
-/// Whether the surroundings spoil measurements at the moment.
+/// What disturbs measurements at the moment.
 struct DeviceConditions {
-  bool throttled = false;
-  bool contended = false;
+  bool throttled = false;  ///< Whether a power or temperature limit has lowered the clocks.
+  bool contended = false;  ///< Whether another process uses the GPU.
 };
 
-/// Loaded code. It must not outlive its device, or be destroyed while its work is queued.
-class Module {
+/// One GPU with one stream, for one thread. Any method may throw DeviceError. A kernel's fault may be
+/// reported by any later call, or may end the process.
+class Device : public Stream {
  public:
-  virtual ~Module() = default;
-
-  /// Queues a kernel, named as in Program::kernels. `arguments` point at the values, which are copied.
-  virtual void launch(const std::string& kernel, const Extent& grid, const Extent& block,
-                      std::int64_t shared_bytes, std::span<void*> arguments) = 0;
-
-  /// The address and the size of a variable, named as in Program::symbols.
-  virtual std::pair<DevicePointer, std::int64_t> symbol(const std::string& name) = 0;
-
-  /// Resident over possible warps; zero if unknown.
-  virtual double occupancy(const std::string& kernel, const Extent& block, std::int64_t shared_bytes) = 0;
-};
-
-/// One GPU with one queue of work, for one thread. Everything throws DeviceError; a kernel's fault may
-/// surface in any later call, or end the process.
-class Device {
- public:
-  virtual ~Device() = default;
-
   virtual std::int64_t free_bytes() = 0;
-  virtual DevicePointer allocate(std::int64_t bytes) = 0;  ///< Aligned to 256 bytes.
+  /// Returns memory that is aligned to 256 bytes.
+  virtual DevicePointer allocate(std::int64_t bytes) = 0;
   virtual void release(DevicePointer memory) noexcept = 0;
-  /// Zeroed memory that the host and kernels both reach at this address. Lives as long as the device.
-  virtual void* allocate_shared(std::int64_t bytes) = 0;
+  /// Returns zeroed memory that the host and kernels both reach at this address, for the device's lifetime.
+  virtual void* allocate_mapped(std::int64_t bytes) = 0;
 
-  virtual void set(DevicePointer to, unsigned char byte, std::int64_t bytes) = 0;   ///< Queued.
-  virtual void copy(DevicePointer to, DevicePointer from, std::int64_t bytes) = 0;  ///< Queued.
-  virtual void upload(DevicePointer to, const void* from, std::int64_t bytes) = 0;  ///< In order; waits.
-  virtual void download(void* to, DevicePointer from, std::int64_t bytes) = 0;      ///< In order; waits.
-
-  virtual std::unique_ptr<Module> load(const Image& image) = 0;
-
-  /// The 128 bytes of a CUtensorMap over `memory`.
-  virtual std::string encode(const TensorMap& map, DevicePointer memory) = 0;
-
-  /// Queues a timestamp into a slot; slots are made as they are first used.
-  virtual void mark(std::size_t slot) = 0;
-  /// After synchronize.
-  virtual double elapsed_us(std::size_t from_slot, std::size_t to_slot) = 0;
+  /// Queues a memset.
+  virtual void set(DevicePointer to, unsigned char byte, std::int64_t bytes) = 0;
+  /// These two copy after the work that is queued, and wait until the copy is done.
+  virtual void upload(DevicePointer to, const void* from, std::int64_t bytes) = 0;
+  virtual void download(void* to, DevicePointer from, std::int64_t bytes) = 0;
   virtual void synchronize() = 0;
 
+  virtual std::unique_ptr<Module> load(const Image& image) = 0;
+  /// Returns the fraction of an SM's warps that the launch can keep resident, or zero if that is unknown.
+  virtual double occupancy(const KernelLaunch& launch) = 0;
+
+  /// Queues a timestamp. Events are numbered from zero, and are created when they are first recorded.
+  virtual void record_event(std::size_t event) = 0;
+  /// Returns the time between two events. Call `synchronize` first.
+  virtual double elapsed_us(std::size_t from_event, std::size_t to_event) = 0;
+
+  /// Calls `queue_work`, and keeps the device from starting that work until all of it is queued. Otherwise
+  /// the host's launch delays would be timed too. `worker_kernels` is the module of worker_kernels.cu.
+  virtual void queue_gated(Module& worker_kernels, const std::function<void()>& queue_work) = 0;
+  /// Returns how many commands one gated batch may have. A single run that has more gets a batch of its own.
+  virtual std::int64_t max_gated_commands() const = 0;
+  /// Returns the size of a copy that shows the memory's bandwidth, or zero if there is none to measure.
+  virtual std::int64_t calibration_copy_bytes() = 0;
+
   virtual DeviceConditions conditions() = 0;
-  /// A counter that moves several times a second. Throws Error, saying why, if there is none.
+  /// Reads the energy counter, which advances several times per second. Throws Error if there is none.
   virtual double energy_j() = 0;
 };
 
-/// A kind of device. Listing is quick; opening creates the context. Both throw Error.
+/// Lists and opens the devices of one kind.
 class Platform {
  public:
   virtual ~Platform() = default;
-  virtual std::vector<DeviceInfo> devices() = 0;  ///< Never empty: it throws, saying what to do.
+  /// Lists the devices without creating a context. Throws Error, saying what to do, if there is none.
+  virtual std::vector<DeviceInfo> devices() = 0;
+  /// Creates a device's context. Throws Error.
   virtual std::unique_ptr<Device> open(int ordinal) = 0;
 };
 
-/// The whole of a worker program: serves the tuner that started it, and returns the exit status.
+/// Answers the requests of the tuner that started this process, and returns the exit status for main.
 int serve(Platform& platform);
 
 }  // namespace warptune

@@ -11,16 +11,16 @@
 namespace warptune {
 
 GpuLock::GpuLock(const std::string& uuid, std::function<void()> on_wait) : on_wait_(std::move(on_wait)) {
-  // Not TMPDIR, which differs between users and between jobs.
+  // TMPDIR is not used, because it differs between users and between jobs.
   const std::string path =
       environment_variable("WARPTUNE_LOCK_DIR").value_or("/tmp") + "/warptune-" + uuid + ".lock";
   constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-  file_ = Descriptor(open(path.c_str(), flags | O_CREAT | O_EXCL, 0444));
+  file_ = FileDescriptor(open(path.c_str(), flags | O_CREAT | O_EXCL, 0444));
   if (file_) {
     fchmod(file_.get(), 0444);
   } else {
     // In a sticky folder, O_CREAT on another user's file is refused.
-    file_ = Descriptor(open(path.c_str(), flags));
+    file_ = FileDescriptor(open(path.c_str(), flags));
   }
 }
 

@@ -3,12 +3,12 @@
 #include <functional>
 #include <string>
 
-#include "tuner/process/descriptor.hpp"
+#include "tuner/process/file_descriptor.hpp"
 
 namespace warptune {
 
 /// Keeps the tuners of all users of a machine from working on one card at the same moment. The system
-/// releases it when its holder dies. Where no lock file can be made, it excludes nobody.
+/// releases it when its holder dies. If no lock file can be made, locking does nothing.
 class GpuLock {
  public:
   /// `on_wait` is called before waiting for another holder.
@@ -18,7 +18,7 @@ class GpuLock {
   void unlock();
 
  private:
-  Descriptor file_;
+  FileDescriptor file_;
   std::function<void()> on_wait_;
 };
 

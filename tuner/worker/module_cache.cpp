@@ -1,7 +1,7 @@
 #include "tuner/worker/module_cache.hpp"
 
 #include "db/base/hash.hpp"
-#include "tuner/compile/messages.hpp"
+#include "tuner/compile/compile_protocol.hpp"
 
 namespace warptune {
 

@@ -11,13 +11,14 @@ class ModuleCache {
  public:
   explicit ModuleCache(Device& device) : device_(device) {}
 
-  /// No work may be queued.
+  /// Returns the loaded module of an image. It may unload other modules, so no work may be queued.
   std::shared_ptr<Module> load(const Image& image);
   void clear() { modules_.clear(); }
 
  private:
   Device& device_;
-  std::deque<std::pair<std::string, std::shared_ptr<Module>>> modules_;  ///< By hash, oldest first.
+  /// The modules with their hashes, oldest first.
+  std::deque<std::pair<std::string, std::shared_ptr<Module>>> modules_;
 };
 
 }  // namespace warptune

@@ -12,7 +12,7 @@ namespace {
 constexpr int nvml_insufficient_size = 7;
 constexpr int nvml_function_not_found = 13;
 
-/// The power cap, the hardware's slowdown, the two thermal slowdowns and the power brake.
+/// These bits are the power cap, the hardware's slowdown, the two thermal slowdowns and the power brake.
 constexpr unsigned long long nvml_slowdowns = 0x4 | 0x8 | 0x20 | 0x40 | 0x80;
 
 }  // namespace
@@ -26,17 +26,17 @@ int Nvml::call(const char* function, Arguments... arguments) const {
 
 Nvml::Nvml(const std::string& pci_bus_id) : library_(dlopen("libnvidia-ml.so.1", RTLD_LAZY)) {
   if (library_ == nullptr) {
-    absence_ = "libnvidia-ml.so.1 was not found";
+    unavailable_reason_ = "libnvidia-ml.so.1 was not found";
   } else if (const int status = call("nvmlInit_v2"); status != 0) {
-    absence_ = fmt::format("it did not start (status {})", status);
+    unavailable_reason_ = fmt::format("it did not start (status {})", status);
   } else if (const int found = call("nvmlDeviceGetHandleByPciBusId_v2", pci_bus_id.c_str(), &card_);
              found != 0) {
-    absence_ = fmt::format("it does not know the GPU at {} (status {})", pci_bus_id, found);
+    unavailable_reason_ = fmt::format("it does not know the GPU at {} (status {})", pci_bus_id, found);
   }
 }
 
 DeviceConditions Nvml::conditions() const {
-  if (!absence_.empty()) return {};
+  if (!unavailable_reason_.empty()) return {};
   unsigned long long reasons = 0;
   call("nvmlDeviceGetCurrentClocksThrottleReasons", card_, &reasons);
   // With no room for the list, it returns the number of processes.
@@ -47,7 +47,7 @@ DeviceConditions Nvml::conditions() const {
 }
 
 double Nvml::energy_j() const {
-  if (!absence_.empty()) throw Error("energy is read through NVML, but " + absence_);
+  if (!unavailable_reason_.empty()) throw Error("energy is read through NVML, but " + unavailable_reason_);
   unsigned long long millijoules = 0;
   if (const int status = call("nvmlDeviceGetTotalEnergyConsumption", card_, &millijoules); status != 0) {
     throw Error(fmt::format("NVML has no energy counter for this GPU (status {})", status));

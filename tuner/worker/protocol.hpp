@@ -1,10 +1,20 @@
 #pragma once
 
-#include "tuner/compile/messages.hpp"
+#include "tuner/compile/compile_protocol.hpp"
 #include "tuner/worker/device.hpp"
 
-// The worker greets with a Devices or a Failure. It answers each request with any number of Heartbeats, then
-// with the request's Answer or a Failure.
+// The worker is the program that runs candidates on one GPU. It is a process of its own, because a fault
+// ruins a CUDA context for the life of its process, and because a running kernel cannot be cancelled.
+//
+// This header has the messages between the tuner and the worker. The worker first sends a DeviceList or a
+// WorkerFailure. It answers each request with any number of Heartbeats, and then with the request's Answer or
+// a WorkerFailure.
+//
+// Inside the worker, which has one thread:
+// - `serve` reads requests, takes the GpuLock, and passes them to the RequestHandler.
+// - A Workload is the arrays of one problem on the Device. It fills the inputs and verifies the outputs, on
+//   the GPU and with the WorkerKernels.
+// - A BoundJob is a candidate's launches on those arrays, and the DeviceTimer times it.
 
 namespace warptune {
 
@@ -14,103 +24,112 @@ struct Candidate {
   Job job;
 };
 
-/// How one array is filled and compared, with its expressions worked out.
+/// How one array is filled and compared, with its expressions evaluated.
 struct ArrayRules {
   Fill::Kind fill = Fill::Kind::Random;
-  std::optional<Value> low, high;  ///< Random; `low` alone is a Constant.
-  std::string fill_source;         ///< An Index fill's expression, or a File's path.
-  double absolute = 0, relative = 0;
+  std::optional<Value> low, high;     ///< The range of a Random fill. A Constant fill has only `low`.
+  std::string fill_source;            ///< An Index fill's expression, or a File fill's path.
+  double absolute = 0, relative = 0;  ///< The tolerances of the comparison.
   std::string expected_file;
 };
 
-/// The data of one problem.
+/// Everything that the worker needs to make the data of one problem.
 struct WorkloadPlan {
   std::vector<Buffer> buffers;
-  std::vector<ArrayRules> rules;  ///< One for each buffer.
-  Bindings scope;                 ///< For Index fills.
+  std::vector<ArrayRules> rules;  ///< One entry per buffer.
+  Bindings scope;                 ///< The names that Index fills can use.
   std::uint64_t seed = 0;
-  std::optional<Candidate> initializer;  ///< Its setup steps finish the inputs.
-  std::optional<Candidate> reference;    ///< Its whole job gives the expected outputs.
+  std::optional<Candidate> initializer;  ///< A job whose setup launches finish the inputs.
+  std::optional<Candidate> reference;    ///< A job that computes the expected outputs.
   bool compare = true;
 };
 
-/// The worker holds the problem being tuned, and one other on which finalists are checked.
-enum class Slot { Tuned, Check };
+/// The worker keeps two workloads: the problem being tuned, and another size at which finalists are checked.
+enum class WorkloadId { Tuned, Check };
 
-/// What the worker is doing, which decides how long it may stay silent.
-enum class Phase { Waiting, Loading, Running };
+/// What the worker is doing, which decides the timeout for its next message. While it is Waiting, another
+/// tuner has the GPU's lock.
+enum class WorkerPhase { Waiting, Loading, Running };
 
 struct Heartbeat {
-  Phase phase = Phase::Loading;
-  int runs = 1;  ///< Of a job, before the next sign of life.
+  WorkerPhase phase = WorkerPhase::Loading;
+  int runs = 1;  ///< The maximum number of runs of a job before the next message.
 };
 
-struct Failure {
+struct WorkerFailure {
   enum class Kind {
     Input,    ///< The spec is at fault.
-    Machine,  ///< Nothing can go on.
+    Machine,  ///< The machine is at fault, and tuning cannot go on.
     Refused,  ///< The candidate could not be loaded or launched.
-    Fault     ///< A kernel ruined the context, and the worker is ending.
+    Fault     ///< A kernel ruined the context, so the worker must be replaced.
   };
   Kind kind = Kind::Machine;
   std::string message;
 };
 
-struct Devices {
+struct DeviceList {
   std::vector<DeviceInfo> devices;
 };
 
 struct Calibration {
-  double copy_gbps = 0;  ///< The driver's copy, read plus written. Zero on an emulated device.
-  double floor_us = 0;   ///< What an empty kernel measures.
+  double copy_gbps = 0;  ///< The bandwidth of the driver's copy, read plus written. Zero if unknown.
+  double floor_us = 0;   ///< The measured time of an empty kernel.
 };
 
 struct Measurement {
-  std::string wrong;  ///< What was wrong with the output; empty if nothing.
+  std::string wrong;  ///< What was wrong with the output. It is empty if the output was right.
   Timing timing;
   double occupancy = 0;
-  double run_s = 0;  ///< Wall time of the verified run.
+  double run_s = 0;  ///< The wall time of the verified run.
 };
 
 namespace request {
 
+/// Creates the device's context. It must be the first request.
 struct Open {
   using Answer = bool;
   int ordinal = 0;
 };
 
-/// Drops both workloads, and asks what memory that leaves for the next.
+/// Loads the worker's own kernels and calibrates the timer. It must come before the first Prepare.
+struct Calibrate {
+  using Answer = Calibration;
+  Image worker_kernels;  ///< The image of worker_kernels_program().
+};
+
+/// Asks how much of the device's memory is free. It changes nothing.
 struct FreeBytes {
   using Answer = std::int64_t;
 };
 
-struct Equip {
-  using Answer = Calibration;
-  Image support;
+/// Frees the arrays of both workloads.
+struct ReleaseWorkloads {
+  using Answer = bool;
 };
 
-/// The answer is the wall time of the reference.
+/// Replaces a workload: makes its inputs and its expected outputs. The answer is how many seconds that took.
 struct Prepare {
   using Answer = double;
-  Slot slot = Slot::Tuned;
+  WorkloadId workload = WorkloadId::Tuned;
   WorkloadPlan plan;
 };
 
-/// Verifies, and then times unless the output was wrong.
+/// Verifies a candidate on the tuned workload, and times it if its output was right.
 struct Measure {
   using Answer = Measurement;
   Candidate candidate;
   CacheMode cache = CacheMode::Cold;
-  double best_us = 0;  ///< So far; zero if there is none.
+  double best_us = 0;  ///< The best median so far, or zero if there is none.
 };
 
+/// Runs a candidate once, and checks its output.
 struct Verify {
   using Answer = Measurement;
   Candidate candidate;
-  Slot slot = Slot::Tuned;
+  WorkloadId workload = WorkloadId::Tuned;
 };
 
-/// Takes turns between the candidates. The answer has `rounds` samples for each.
+/// Times candidates in turns. The answer has `rounds` samples per candidate, in microseconds.
 struct Sample {
   using Answer = std::vector<std::vector<double>>;
   std::vector<Candidate> candidates;
@@ -118,24 +137,25 @@ struct Sample {
   int rounds = 0;
 };
 
-/// The answer is joules for one job.
+/// Measures a candidate's energy. The answer is in joules per job.
 struct Energy {
   using Answer = double;
   Candidate candidate;
 };
 
+/// Asks what disturbs measurements at the moment. It changes nothing.
 struct Conditions {
   using Answer = DeviceConditions;
-  bool need_energy = false;  ///< Fail if there is no energy counter.
+  bool need_energy = false;  ///< Whether to fail if the device has no energy counter.
 };
 
 }  // namespace request
 
-using Request =
-    std::variant<request::Open, request::FreeBytes, request::Equip, request::Prepare, request::Measure,
-                 request::Verify, request::Sample, request::Energy, request::Conditions>;
+using WorkerRequest = std::variant<request::Open, request::Calibrate, request::FreeBytes,
+                                   request::ReleaseWorkloads, request::Prepare, request::Measure,
+                                   request::Verify, request::Sample, request::Energy, request::Conditions>;
 
 template <class Answer>
-using Reply = std::variant<Heartbeat, Failure, Answer>;
+using WorkerReply = std::variant<Heartbeat, WorkerFailure, Answer>;
 
 }  // namespace warptune

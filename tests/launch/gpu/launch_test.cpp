@@ -29,7 +29,7 @@ class LaunchOnGpu : public ::testing::Test {
     for (const CUdeviceptr address : allocations_) driver_->cuMemFree(address);
   }
 
-  /// A copy on the device, `offset` elements into its allocation.
+  /// Returns a copy on the device, `offset` elements into its allocation.
   float* uploaded(const std::vector<float>& values, std::size_t offset = 0) {
     CUdeviceptr& address = allocations_.emplace_back();
     driver_->check(driver_->cuMemAlloc(&address, 4 * (values.size() + offset)), "allocating");

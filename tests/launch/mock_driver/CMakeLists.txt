@@ -1,4 +1,4 @@
-# A library with the driver's name. A program that links it gets it from dlopen("libcuda.so.1") too.
+# This library has the driver's name, so a program that links it gets it from dlopen("libcuda.so.1") too.
 # Whatever else the product asks of a driver gets a stub that fails.
 set(driver_header ${PROJECT_SOURCE_DIR}/tuner/driver/driver.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver_header})
@@ -11,4 +11,4 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/stubs.cpp PROPERTIES SKI
 add_library(warptune_mock_driver SHARED mock_driver.cpp ${CMAKE_CURRENT_BINARY_DIR}/stubs.cpp)
 target_link_libraries(warptune_mock_driver PUBLIC warptune_settings warptune_cuda_headers)
 set_target_properties(warptune_mock_driver PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1 CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  OUTPUT_NAME cuda SOVERSION 1  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

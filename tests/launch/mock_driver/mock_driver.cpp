@@ -77,7 +77,6 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule, const 
   return give(address, MockDriver::symbol_address);
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute, CUfunction) { return give(value, 0); }
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute, int value) {
   return give(&reinterpret_cast<Function*>(function)->second, value);
 }

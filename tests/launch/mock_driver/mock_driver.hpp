@@ -1,6 +1,9 @@
 #pragma once
 
+// The mock library exports the functions of cuda.h that it defines.
+#pragma GCC visibility push(default)
 #include <cuda.h>
+#pragma GCC visibility pop
 
 #include <functional>
 #include <map>
@@ -8,7 +11,7 @@
 
 namespace warptune::testing {
 
-/// A driver with one GPU, which runs nothing and keeps account of what it was asked.
+/// A driver with one GPU, which runs nothing and records its calls.
 struct MockDriver {
   struct Launch {
     const std::string& kernel;
@@ -29,6 +32,6 @@ struct MockDriver {
   std::map<std::string, unsigned> shared_bytes_allowed;  ///< Its keys serve as the functions' handles.
 };
 
-MockDriver& mock_driver();
+[[gnu::visibility("default")]] MockDriver& mock_driver();
 
 }  // namespace warptune::testing

@@ -38,12 +38,18 @@ CandidateRunner::CandidateRunner(WorkerClient& worker, CompilePool& pool, Task t
       default_(default_config(*task_.spec)) {
   if (task_.settings.objective == Objective::Energy)
     worker_.call(request::Conditions{true}, timing_thresholds.first_run_timeout_s);
-  const double reference_s = prepare(Slot::Tuned, task_.problem);
-  if (task_.settings.compare && task_.spec->reference.kind != Reference::Kind::Files)
-    usual_run_s_ = reference_s;
+  try {
+    const double reference_s = prepare(WorkloadId::Tuned, task_.problem);
+    if (task_.settings.compare && task_.spec->reference.kind != Reference::Kind::Files)
+      usual_run_s_ = reference_s;
+  } catch (...) {
+    // The destructor will not run, and the arrays of a failed reference would take the next task's memory.
+    worker_.release_workloads();
+    throw;
+  }
 }
 
-double CandidateRunner::prepare(Slot slot, const Problem& problem) {
+double CandidateRunner::prepare(WorkloadId workload, const Problem& problem) {
   WorkloadPlan plan = plan_workload(task_, device_.gpu, problem);
   const ReferenceSources sources = resolve_reference(*task_.spec, device_.gpu, problem);
   const auto built = [&](const CandidateSource& source) {
@@ -60,7 +66,7 @@ double CandidateRunner::prepare(Slot slot, const Problem& problem) {
   if (sources.initializer) plan.initializer = built(*sources.initializer);
   if (sources.reference && task_.settings.compare) plan.reference = built(*sources.reference);
   return worker_.prepare(
-      slot, std::move(plan),
+      workload, std::move(plan),
       std::max(timing_thresholds.first_run_timeout_s, task_.settings.timeout_s.value_or(0)));
 }
 
@@ -68,16 +74,15 @@ std::variant<Candidate, Result> CandidateRunner::assembled(const Config& config,
                                                            const CandidateSource& source,
                                                            const Compiled& compiled) const {
   auto outcome = assemble_candidate(config, source, compiled, device_.gpu);
-  if (auto* candidate = std::get_if<Candidate>(&outcome); candidate != nullptr && device_.emulated) {
-    candidate->image.program = source.program;
-  }
+  if (auto* candidate = std::get_if<Candidate>(&outcome))
+    candidate->image = image_for(device_, std::move(candidate->image), source.program);
   return outcome;
 }
 
 double CandidateRunner::derived_timeout_s(const Config& config) const {
   if (!usual_run_s_ || config == default_) return timing_thresholds.first_run_timeout_s;
   // A candidate that is this slow cannot win. The constant part allows for a busy host.
-  return (device_.emulated ? 3 : 1) + timing_thresholds.timeout_factor * *usual_run_s_;
+  return device_.minimum_timeout_s + timing_thresholds.timeout_factor * *usual_run_s_;
 }
 
 double CandidateRunner::finalist_timeout_s(const Config& config) const {
@@ -165,10 +170,10 @@ std::vector<FinalsAnswer> CandidateRunner::answer(const FinalsRequest& request) 
 
 std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& configs,
                                                   const Problem& problem) {
-  const Slot slot = problem == task_.problem ? Slot::Tuned : Slot::Check;
-  if (slot == Slot::Check && check_problem_ != problem) {
+  const WorkloadId workload = problem == task_.problem ? WorkloadId::Tuned : WorkloadId::Check;
+  if (workload == WorkloadId::Check && check_problem_ != problem) {
     check_problem_.reset();
-    prepare(slot, problem);
+    prepare(workload, problem);
     check_problem_ = problem;
   }
   std::vector<FinalsAnswer> answers(configs.size());
@@ -180,12 +185,12 @@ std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& con
       continue;
     }
     const auto [status, measurement] =
-        run(configs[i], request::Verify{*candidate, slot}, finalist_timeout_s(configs[i]));
+        run(configs[i], request::Verify{*candidate, workload}, finalist_timeout_s(configs[i]));
     if (status != Status::Ok) answers[i].failure = failed_result(configs[i], status, measurement.wrong);
-    if (slot == Slot::Tuned) finalists_[configs[i]] = *candidate;
+    if (workload == WorkloadId::Tuned) finalists_[configs[i]] = *candidate;
   }
   // The finals begin and end with this step.
-  if (slot == Slot::Tuned) poll_conditions();
+  if (workload == WorkloadId::Tuned) poll_conditions();
   return answers;
 }
 

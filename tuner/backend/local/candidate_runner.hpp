@@ -30,7 +30,7 @@ class CandidateRunner {
     Measurement measurement;
   };
 
-  double prepare(Slot slot, const Problem& problem);
+  double prepare(WorkloadId workload, const Problem& problem);
   std::variant<Candidate, Result> assembled(const Config& config, const CandidateSource& source,
                                             const Compiled& compiled) const;
   std::vector<std::variant<Candidate, Result>> build(const std::vector<Config>& configs,

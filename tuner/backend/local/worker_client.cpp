@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tuner/worker/support.hpp"
+#include "tuner/worker/worker_kernels.hpp"
 
 namespace warptune {
 
@@ -65,16 +65,15 @@ void WorkerClient::start() {
   pool_.require_arch(info_.device.gpu.arch);
 
   // Compiling and creating the context take about equally long, so both run at once.
-  const Program program = support_program(info_.device.gpu.arch);
-  const CompilePool::Future support = pool_.compile(program);
+  const Program program = worker_kernels_program(info_.device.gpu.arch);
+  const CompilePool::Future kernels = pool_.compile(program);
   process_->call(request::Open{info_.device.ordinal}, housekeeping_limit_s);
-  const Compiled& compiled = await(support);
+  const Compiled& compiled = await(kernels);
   if (!compiled.image) throw Error("warptune's own kernels did not compile: " + compiled.log);
-  request::Equip equip{*compiled.image};
-  if (info_.device.emulated) equip.support.program = program;
-  info_.calibration = process_->call(equip, housekeeping_limit_s);
+  const request::Calibrate calibrate{image_for(info_.device, *compiled.image, program)};
+  info_.calibration = process_->call(calibrate, housekeeping_limit_s);
 
-  for (const auto& [slot, prepared] : prepared_) process_->call(prepared.first, prepared.second);
+  for (const auto& [workload, prepared] : prepared_) process_->call(prepared.first, prepared.second);
 }
 
 std::int64_t WorkerClient::free_bytes() { return call(request::FreeBytes{}, housekeeping_limit_s); }
@@ -82,18 +81,19 @@ std::int64_t WorkerClient::free_bytes() { return call(request::FreeBytes{}, hous
 void WorkerClient::release_workloads() noexcept {
   prepared_.clear();
   try {
-    if (process_ != nullptr && process_->alive()) process_->call(request::FreeBytes{}, housekeeping_limit_s);
+    if (process_ != nullptr && process_->alive())
+      process_->call(request::ReleaseWorkloads{}, housekeeping_limit_s);
   } catch (const std::exception&) {
     process_.reset();
   }
 }
 
-double WorkerClient::prepare(Slot slot, WorkloadPlan plan, double run_limit_s) {
-  prepared_.erase(slot);
-  request::Prepare prepare{slot, std::move(plan)};
+double WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s) {
+  prepared_.erase(workload);
+  request::Prepare prepare{workload, std::move(plan)};
   try {
     const double wall_s = call(prepare, run_limit_s);
-    prepared_[slot] = {std::move(prepare), run_limit_s};
+    prepared_[workload] = {std::move(prepare), run_limit_s};
     return wall_s;
   } catch (const CandidateFailure& failure) {
     throw InputError(fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));

@@ -21,7 +21,7 @@ class WorkerClient {
 
   /// Makes a workload's arrays, and returns the reference's wall time. Throws InputError if the reference
   /// fails.
-  double prepare(Slot slot, WorkloadPlan plan, double run_limit_s);
+  double prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s);
 
   /// Sends a request and returns its answer. It throws the same exceptions as WorkerProcess::call.
   template <class Message>
@@ -59,7 +59,7 @@ class WorkerClient {
   std::unique_ptr<WorkerProcess> process_;
   bool ready_ = false;
   BackendInfo info_;
-  std::map<Slot, std::pair<request::Prepare, double>> prepared_;  ///< Each request with its timeout.
+  std::map<WorkloadId, std::pair<request::Prepare, double>> prepared_;  ///< Each request with its timeout.
 };
 
 }  // namespace warptune

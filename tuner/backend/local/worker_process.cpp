@@ -18,11 +18,11 @@ constexpr double loading_limit_s = 600;
 WorkerProcess::WorkerProcess(InterruptCheck interrupted, std::function<void()> on_long_wait)
     : interrupted_(std::move(interrupted)),
       on_long_wait_(std::move(on_long_wait)),
-      child_(std::make_unique<Child>(helper_program("warptune-worker", "WARPTUNE_WORKER"))) {}
+      child_(std::make_unique<ChildProcess>(helper_program("warptune-worker", "WARPTUNE_WORKER"))) {}
 
 const std::vector<DeviceInfo>& WorkerProcess::devices() {
   try {
-    if (devices_.empty()) devices_ = await<Devices>("", 0).devices;
+    if (devices_.empty()) devices_ = await<DeviceList>("", 0).devices;
   } catch (const CandidateFailure& failure) {
     throw Error(fmt::format("the GPU worker did not start: {}", failure.what()));
   }
@@ -35,44 +35,44 @@ void WorkerProcess::send(const std::string& request) {
               loading_limit_s);
 }
 
-std::string WorkerProcess::receive(Phase phase, double run_limit_s) {
+std::string WorkerProcess::receive(WorkerPhase phase, double run_limit_s) {
   // Waiting for another tuner has no timeout, because that tuner's own timeouts end it.
   double limit_s = std::numeric_limits<double>::infinity();
-  if (phase != Phase::Waiting) limit_s = phase == Phase::Running ? run_limit_s : loading_limit_s;
+  if (phase != WorkerPhase::Waiting) limit_s = phase == WorkerPhase::Running ? run_limit_s : loading_limit_s;
   const double start_s = steady_s();
   std::string reply;
-  const GiveUp overdue = [&] {
+  const StopCondition overdue = [&] {
     const double waited_s = steady_s() - start_s;
-    if (phase == Phase::Waiting && waited_s > 1) std::exchange(on_long_wait_, [] {})();
+    if (phase == WorkerPhase::Waiting && waited_s > 1) std::exchange(on_long_wait_, [] {})();
     return interrupted_() || waited_s > limit_s;
   };
-  expect_done(interrupted_() ? Transfer::GaveUp : child_->channel().receive(reply, overdue), limit_s);
+  expect_done(interrupted_() ? Transfer::Stopped : child_->channel().receive(reply, overdue), limit_s);
   return reply;
 }
 
 void WorkerProcess::expect_done(Transfer transfer, double limit_s) {
   if (transfer == Transfer::Done) return;
   // A running kernel cannot be cancelled, except with its process.
-  const Death death = std::exchange(child_, nullptr)->reap();
+  const ChildExit ending = std::exchange(child_, nullptr)->reap();
   if (interrupted_()) throw Interrupted();
-  if (transfer == Transfer::GaveUp) {
+  if (transfer == Transfer::Stopped) {
     throw CandidateFailure(Status::TimedOut,
                            fmt::format("it was still running after {:.3g} s (--timeout)", limit_s));
   }
-  if (death.killed) throw WorkerKilled();
-  throw CandidateFailure(Status::Crashed, "the worker ended with " + death.description);
+  if (ending.killed) throw WorkerKilled();
+  throw CandidateFailure(Status::Crashed, "the worker ended with " + ending.description);
 }
 
-void WorkerProcess::raise(const Failure& failure) {
+void WorkerProcess::raise(const WorkerFailure& failure) {
   switch (failure.kind) {
-    case Failure::Kind::Input:
+    case WorkerFailure::Kind::Input:
       throw InputError(failure.message);
-    case Failure::Kind::Refused:
+    case WorkerFailure::Kind::Refused:
       throw CandidateFailure(Status::CannotLaunch, failure.message);
-    case Failure::Kind::Fault:
+    case WorkerFailure::Kind::Fault:
       child_.reset();
       throw CandidateFailure(Status::Crashed, failure.message);
-    case Failure::Kind::Machine:
+    case WorkerFailure::Kind::Machine:
       break;
   }
   throw Error(failure.message);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/backend/backend.hpp"
-#include "tuner/process/child.hpp"
+#include "tuner/process/child_process.hpp"
 
 namespace warptune {
 
@@ -37,7 +37,7 @@ class WorkerProcess {
   /// CandidateFailure, WorkerKilled, InputError, Error or Interrupted.
   template <class Message>
   typename Message::Answer call(const Message& message, double run_limit_s) {
-    return await<typename Message::Answer>(encode(Request(message)), run_limit_s);
+    return await<typename Message::Answer>(encode(WorkerRequest(message)), run_limit_s);
   }
 
   /// Returns false once the process has crashed, was killed or has a ruined CUDA context.
@@ -48,21 +48,22 @@ class WorkerProcess {
   Answer await(const std::string& request, double run_limit_s) {
     if (!request.empty()) send(request);
     for (Heartbeat beat;;) {
-      auto reply = decode<Reply<Answer>>(receive(beat.phase, beat.runs * run_limit_s));
-      if (const auto* failure = std::get_if<Failure>(&reply)) raise(*failure);
+      auto reply =
+          decode<WorkerReply<Answer>>(receive(beat.phase, beat.runs * run_limit_s), "warptune-worker");
+      if (const auto* failure = std::get_if<WorkerFailure>(&reply)) raise(*failure);
       if (auto* answer = std::get_if<Answer>(&reply)) return std::move(*answer);
       beat = std::get<Heartbeat>(reply);
     }
   }
 
   void send(const std::string& request);
-  std::string receive(Phase phase, double run_limit_s);
+  std::string receive(WorkerPhase phase, double run_limit_s);
   void expect_done(Transfer transfer, double limit_s);
-  [[noreturn]] void raise(const Failure& failure);
+  [[noreturn]] void raise(const WorkerFailure& failure);
 
   InterruptCheck interrupted_;
   std::function<void()> on_long_wait_;
-  std::unique_ptr<Child> child_;
+  std::unique_ptr<ChildProcess> child_;
   std::vector<DeviceInfo> devices_;
 };
 

@@ -25,11 +25,11 @@ ExitStatus run_devices(const CommonOptions& options) {
                     {"l2_bytes", gpu.l2_bytes},
                     {"shared_bytes", gpu.shared_bytes},
                     {"driver", device.driver},
-                    {"emulated", device.emulated}});
+                    {"emulated", device.origin == Origin::Emulated}});
     table.add({std::to_string(device.ordinal), gpu.name, fmt::format("sm_{}", gpu.arch),
                std::to_string(gpu.sm_count), format_bytes(static_cast<double>(device.memory_bytes)),
                format_bytes(static_cast<double>(gpu.l2_bytes)), device.driver,
-               device.emulated ? "emulated" : ""});
+               device.origin == Origin::Measured ? "" : std::string(name_of(device.origin))});
   }
   if (options.json) {
     print_json({{"devices", list}});

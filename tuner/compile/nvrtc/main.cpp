@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "tuner/compile/nvrtc/translate.hpp"
+#include "tuner/compile/nvrtc/nvrtc_compile.hpp"
 #include "tuner/process/channel.hpp"
 
 namespace warptune {
@@ -21,18 +21,19 @@ void keep_freed_memory() {
 void serve_compiles() {
   Channel parent = connect_to_parent();
   keep_freed_memory();
-  // The thread that feeds the GPU goes first.
+  // Compiles run at a lower priority, so that they do not delay the thread that feeds the GPU.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
 
   std::optional<Nvrtc> nvrtc;
   try {
-    parent.send(encode(describe_compiler(nvrtc.emplace())));
+    parent.send(encode<CompilerMessage>(describe_compiler(nvrtc.emplace())));
   } catch (const Error& error) {
-    parent.send(encode(CompilerInfo{error.what()}));
+    parent.send(encode<CompilerMessage>(CompilerInfo{error.what()}));
     return;
   }
   for (std::string request; parent.receive(request) == Transfer::Done;) {
-    parent.send(encode(translate(*nvrtc, decode<CompileRequest>(request))));
+    parent.send(encode<CompilerMessage>(
+        compile_program(*nvrtc, std::get<CompileRequest>(decode<CompilerMessage>(request)))));
   }
 }
 

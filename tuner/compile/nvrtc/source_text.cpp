@@ -17,7 +17,8 @@ bool is_system_include(std::string_view line) {
          line.find("/*") == std::string_view::npos;
 }
 
-/// The length of the opening lines that are comments and system includes, up to the last such include.
+/// Returns the length of the opening lines that are comments and system includes, up to the last such
+/// include.
 std::size_t opening_includes(std::string_view source, const Program& program) {
   std::size_t end = 0;
   for (std::size_t at = 0; at < source.size();) {

@@ -16,9 +16,9 @@ extern "C" {
 /* One of the spec's arrays in device memory, or a value for one of its scalars. */
 typedef struct warptune_argument {
   const char* name;
-  const void* data; /* An array: its device address. A scalar: the host address of a value of `type`. */
-  const char* type; /* Of the elements: "f32", "float32" or "float". Null: not checked. */
-  int64_t count;    /* Of the elements, which must be at least what the kernel uses. Or one of these: */
+  const void* data; /* An array's device address, or the host address of a scalar of `type`. */
+  const char* type; /* The element type, such as "f32", "float32" or "float". Null skips the check. */
+  int64_t count;    /* The number of elements, at least as many as the kernel uses, or a value below. */
 } warptune_argument;
 
 #define WARPTUNE_ANY_COUNT (-1) /* An array whose length is not checked. */
@@ -27,19 +27,19 @@ typedef struct warptune_argument {
 /* The parts of a spec's job, to be combined with |. */
 typedef enum warptune_part {
   WARPTUNE_PART_SETUP = 1,  /* Packs inputs into the configuration's own layout. */
-  WARPTUNE_PART_TIMED = 2,  /* What was tuned. */
+  WARPTUNE_PART_TIMED = 2,  /* The launches that were tuned. */
   WARPTUNE_PART_FINISH = 4, /* Unpacks outputs. */
   WARPTUNE_PART_ALL = 7
 } warptune_part;
 
 typedef struct warptune_launcher warptune_launcher;
 
-/* The message of the calling thread's latest failure in this library. Valid until its next one. */
+/* Returns the message of the calling thread's latest failure in this library. It is valid until the next. */
 WARPTUNE_API const char* warptune_launch_last_error(void);
 
-/* `db_path` is as for warptune_open. Of the request, which is copied, `kernel`, `size` (for its labels and
- * the dimensions that launches leave out), `where`, `fingerprint`, `cache`, `objective` and `accept` are
- * used. It needs no GPU yet. On failure, *launcher is null. */
+/* Creates a launcher. `db_path` is as for warptune_open. The request is copied, and its fields `kernel`,
+ * `size` (for its labels and the dimensions that launches leave out), `where`, `fingerprint`, `cache`,
+ * `objective` and `accept` are used. It needs no GPU yet. On failure, *launcher is null. */
 WARPTUNE_API warptune_status warptune_launcher_create(const char* db_path, const warptune_request* request,
                                                       warptune_launcher** launcher);
 /* Waits for the launcher's work, and frees its modules and scratch arrays. Call it before destroying or
@@ -47,24 +47,26 @@ WARPTUNE_API warptune_status warptune_launcher_create(const char* db_path, const
 WARPTUNE_API void warptune_launcher_destroy(warptune_launcher* launcher);
 
 /* Queues the timed launches on `stream` (a cudaStream_t or a CUstream) in the current context, or else in
- * the primary context of device 0. `dimensions` are the first of the kernel's, in its order.
+ * the primary context of device 0. `dimensions` are the kernel's dimensions in the spec's order; the last
+ * ones may be left out.
  *
  * Pass every array that those launches use. A scratch array may be left to the launcher, unless setup or
- * finish launches use it too. Scalars follow from the spec; one that is a constant there may be passed. If an
- * array is not aligned as the winner needs, the best configuration that suits it runs instead. The first call
- * at a size may compile. */
+ * finish launches use it too. Scalars are computed from the spec, but one that is a constant there may be
+ * passed to override it. If an array is not aligned as the winner needs, the best configuration that suits it
+ * runs instead. The first call at a size may compile. */
 WARPTUNE_API warptune_status warptune_launch(warptune_launcher* launcher, const int64_t* dimensions,
                                              size_t dimension_count, const warptune_argument* arguments,
                                              size_t argument_count, void* stream);
 
-/* The same for any parts of the job. With all three, the launcher can own every scratch array. */
+/* Like warptune_launch, but queues any parts of the job. With all three, the launcher can own every scratch
+ * array. */
 WARPTUNE_API warptune_status warptune_launch_parts(warptune_launcher* launcher, unsigned parts,
                                                    const int64_t* dimensions, size_t dimension_count,
                                                    const warptune_argument* arguments, size_t argument_count,
                                                    void* stream);
 
-/* The answer behind the latest launch, as `warptune best --json` prints it; "" before the first. Valid until
- * the next call on the launcher. */
+/* Returns the answer behind the latest launch, as `warptune best --json` prints it, or "" before the first.
+ * It is valid until the next call on the launcher. */
 WARPTUNE_API const char* warptune_launcher_answer_json(warptune_launcher* launcher);
 
 #ifdef __cplusplus

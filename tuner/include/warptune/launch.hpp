@@ -1,4 +1,4 @@
-// C++17 over warptune/launch.h, which has the contract. Failures are thrown as warptune::Failure.
+// A C++17 wrapper of warptune/launch.h, which has the contract. Failures are thrown as warptune::Failure.
 //
 //   warptune::Launcher transpose("transpose", "type=f32");
 //   transpose.launch({rows, cols}, {{"in", in}, {"out", out}}, stream);
@@ -14,7 +14,7 @@ inline namespace v1 {
 
 namespace detail {
 
-/// Null for a type that C++ cannot tell us about, such as void or __half.
+/// Returns warptune's name for an element type, or null for one that it cannot name, such as void or __half.
 template <class T>
 constexpr const char* element_type_name() {
   if constexpr (std::is_same_v<T, float>) {
@@ -41,7 +41,7 @@ struct LaunchArgument : warptune_argument {
   LaunchArgument(const char* argument_name, T* array, std::int64_t elements = WARPTUNE_ANY_COUNT)
       : warptune_argument{argument_name, array, detail::element_type_name<std::remove_cv_t<T>>(), elements} {}
 
-  /// A scalar, which must outlive this; a temporary in the call to `launch` does.
+  /// A scalar, which must outlive this argument. A temporary in the call to `launch` lives long enough.
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   LaunchArgument(const char* argument_name, const T& value)
       : warptune_argument{argument_name, &value, detail::element_type_name<T>(), WARPTUNE_SCALAR} {}

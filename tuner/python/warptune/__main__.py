@@ -1,4 +1,4 @@
-"""The `warptune` command: becomes the program that the package carries."""
+"""The `warptune` command, which replaces this process with the program that the package carries."""
 
 import os
 import signal
@@ -12,7 +12,7 @@ def main() -> None:
         program = installed_file("bin/warptune")
     except Error as error:
         sys.exit(f"warptune: {error}")
-    # Python ignores these two, and a program inherits that.
+    # Python ignores these two signals, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     os.execv(program, [str(program), *sys.argv[1:]])

@@ -15,10 +15,10 @@ class GpuArray(NamedTuple):
     elements: int
     is_dense: bool
     stream: int
-    """The one that its library would use for it now."""
+    """The stream that the array's library would use for it now."""
     device: int | None
     on_device: AbstractContextManager[Any]
-    """Makes its device current."""
+    """A context manager that makes the array's device current."""
 
 
 def _from_torch(torch: Any, tensor: Any) -> GpuArray | None:
@@ -68,7 +68,7 @@ def _from_interface(interface: dict[str, Any]) -> GpuArray:
 
 
 def gpu_array(value: object) -> GpuArray | None:
-    """None for anything that is not an array in GPU memory."""
+    """Describes an array in GPU memory. Returns None for any other value."""
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
         return _from_torch(torch, value)
     if (cupy := sys.modules.get("cupy")) and isinstance(value, cupy.ndarray):
@@ -78,7 +78,7 @@ def gpu_array(value: object) -> GpuArray | None:
 
 
 def stream_handle(stream: object) -> int:
-    """Of a PyTorch or CuPy stream, or the handle itself."""
+    """Returns the handle of a PyTorch or CuPy stream. An integer is taken to be a handle already."""
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
     if not isinstance(handle, int):
         raise TypeError(f"expected a PyTorch or CuPy stream, or a handle, not {type(stream).__name__}")

@@ -56,7 +56,7 @@ def _shared_stream(arrays: Sequence[GpuArray]) -> int:
 class Launcher:
     """Looks a kernel up, compiles it through the disk cache and launches it, choosing again for each size.
 
-    `labels` is such as "type=f16" or {"type": "f16"}. The keywords are those of Database.lookup.
+    `labels` is text such as "type=f16", or a mapping. The keywords are those of Database.lookup.
     """
 
     def __init__(
@@ -112,7 +112,7 @@ class Launcher:
 
     @property
     def answer(self) -> Answer | None:
-        """What the latest launch ran; None before the first."""
+        """The configuration that the latest launch ran, or None before the first launch."""
         with self._lock:
             text = self._library.warptune_launcher_answer_json(self._handle)
         return parse_answer(text) if text else None

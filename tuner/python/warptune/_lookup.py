@@ -1,4 +1,4 @@
-"""Which stored configuration fits a kernel, a GPU and a size."""
+"""Looks up the stored configuration that fits a kernel, a GPU and a size."""
 
 import weakref
 from ctypes import c_void_p
@@ -11,14 +11,15 @@ from warptune._request import Match, PathLike, Settings, Size, c_integer, c_text
 class Database:
     """The winners as they were when it was opened. Threads may share it.
 
-    Without a path it is the database that WARPTUNE_DB names, else the user's over the shipped one.
+    Without a path, it opens the database that WARPTUNE_DB names. If that is not set, it opens the user's
+    database, and falls back on the shipped one.
     """
 
     def __init__(self, path: PathLike | None = None) -> None:
         self._library = lookup_library()
         self._handle = c_void_p()
         check(self._library.warptune_open(c_text(path), self._handle), self._library.warptune_last_error)
-        # Not at exit, when a daemon thread may still be looking something up.
+        # It is not closed at exit, when a daemon thread may still be looking something up.
         weakref.finalize(self, self._library.warptune_close, self._handle).atexit = False
 
     def lookup(
@@ -38,10 +39,10 @@ class Database:
         driver: str | None = None,
         compiler: str | None = None,
     ) -> Answer:
-        """The best legal configuration; raises Error if none matches at least as well as `accept`.
+        """Returns the best legal configuration. Raises Error if none matches at least as well as `accept`.
 
-        `size` is "8192x4096", (8192, 4096) or {"rows": 8192, "type": "f16"}. Without `gpu` it is the current
-        one. The other keywords are the fields of warptune_request (docs/lookup.md).
+        `size` is "8192x4096", (8192, 4096) or {"rows": 8192, "type": "f16"}. `gpu` defaults to the current
+        GPU. The other keywords are the fields of warptune_request (docs/lookup.md).
         """
         request = make_request(
             kernel,
@@ -73,5 +74,5 @@ def lookup(
     gpu: str | None = None,
     where: Settings | None = None,
 ) -> Answer:
-    """One lookup in the default databases. To ask often, or for more options, keep a Database."""
+    """Does one lookup in the default databases. To ask often, or for more options, keep a Database."""
     return Database().lookup(kernel, size, labels=labels, gpu=gpu, where=where)

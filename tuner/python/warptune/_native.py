@@ -1,4 +1,4 @@
-"""warptune/lookup.h and warptune/launch.h for ctypes. Each library is loaded when it is first used."""
+"""Declares warptune/lookup.h and warptune/launch.h for ctypes. Each library is loaded on first use."""
 
 import ctypes
 import enum
@@ -61,7 +61,7 @@ SCALAR_COUNT = -2
 
 
 def installed_file(relative: str) -> Path:
-    """A file that the package carries. For the bare sources, WARPTUNE_PREFIX names a build folder."""
+    """Finds a file in the package, or else in the build folder that WARPTUNE_PREFIX names."""
     for prefix in (Path(__file__).parent, os.environ.get("WARPTUNE_PREFIX")):
         if prefix and (file := Path(prefix, relative)).exists():
             return file.absolute()
@@ -109,5 +109,5 @@ def check(status: int, last_error: Callable[[], bytes]) -> None:
 
 
 def version() -> str:
-    """Of the library that the package carries."""
+    """Returns the version of the library that the package carries."""
     return str(lookup_library().warptune_version().decode())

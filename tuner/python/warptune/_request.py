@@ -1,4 +1,7 @@
-"""Python values as a warptune_request. ctypes would cut text at a NUL and wrap integers without a word."""
+"""Builds a warptune_request.
+
+Values are checked here, because ctypes would silently cut text at a NUL and wrap large integers.
+"""
 
 import ctypes
 import enum

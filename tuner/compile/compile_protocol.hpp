@@ -1,0 +1,32 @@
+#pragma once
+
+#include "tuner/compile/program.hpp"
+#include "tuner/process/wire.hpp"
+
+// The messages between a CompilerProcess and the helper program warptune-compiler. The helper first sends a
+// CompilerInfo, and then answers each CompileRequest with a Compiled.
+
+namespace warptune {
+
+struct CompilerInfo {
+  std::string error;     ///< The reason if there is no compiler. The other fields are then empty.
+  std::string version;   ///< NVRTC's version, such as "13.0".
+  std::string identity;  ///< A hash that differs between any two builds of the compiler and its helper.
+  std::vector<int> archs;
+};
+
+struct CompileRequest {
+  Program program;
+  std::string scratch_dir;  ///< A folder that the helper may create and fill, or "" for none.
+};
+
+struct Compiled {
+  std::optional<Image> image;  ///< Empty if the compile failed.
+  std::string log;             ///< The errors of a failed compile.
+  double compile_ms = 0;       ///< The time of the original compile, even after a cache hit.
+};
+
+/// Every message is sent as this one type, so that the version of the first message covers all of them.
+using CompilerMessage = std::variant<CompilerInfo, CompileRequest, Compiled>;
+
+}  // namespace warptune

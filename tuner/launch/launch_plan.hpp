@@ -1,0 +1,65 @@
+#pragma once
+
+#include <warptune/launch.h>
+
+#include <span>
+
+#include "db/lookup/choice.hpp"
+#include "tuner/driver/bound_job.hpp"
+
+namespace warptune {
+
+/// The configuration that lookup chose for one size, with its BoundJob. The plan checks the caller's
+/// arguments against the spec and puts them into that job. After its construction it allocates nothing,
+/// unless it throws.
+class LaunchPlan {
+ public:
+  struct Array {
+    const Buffer* buffer = nullptr;
+    DevicePointer* address = nullptr;  ///< The place in the job that holds the array's address.
+    unsigned parts = 0;                ///< The parts of the job that use the array.
+    bool passed = false;               ///< Whether the caller passed it to the current launch.
+  };
+
+  explicit LaunchPlan(Choice choice);
+  LaunchPlan(const LaunchPlan&) = delete;
+  LaunchPlan& operator=(const LaunchPlan&) = delete;
+
+  const Choice& choice() const { return choice_; }
+  BoundJob& job() { return job_; }
+  std::span<Array> arrays() { return arrays_; }
+
+  /// Takes the caller's arguments, and returns zero. If an array is less aligned than this configuration
+  /// needs, it returns the alignment to look up instead. Throws InputError if the arguments suit no
+  /// configuration.
+  std::int64_t bind(std::span<const warptune_argument> arguments);
+
+  /// Throws InputError if an array that `parts` use is missing or too short. Call `bind` first.
+  void check_arrays(unsigned parts, std::span<const warptune_argument> arguments);
+
+ private:
+  struct Scalar {
+    const Argument* argument = nullptr;
+    ElementType type = ElementType::I32;
+    std::string from_spec;    ///< The bytes that it has unless the caller passes it.
+    std::vector<char*> uses;  ///< Its storage in each launch that takes it.
+    bool passed = false;
+
+    void set(std::string_view bytes) const {
+      for (char* storage : uses) bytes.copy(storage, from_spec.size());
+    }
+  };
+
+  void add_part(JobPart part, const std::vector<Launch>& launches, std::size_t& step_index);
+  void add_scalar(const std::string& name, std::span<char> storage, const Bindings& scope);
+  Array* array_named(std::string_view name);
+  void bind_array(Array& array, const warptune_argument& given) const;
+  void bind_scalar(const warptune_argument& given);
+
+  Choice choice_;
+  BoundJob job_;
+  std::vector<Array> arrays_;
+  std::vector<Scalar> scalars_;  ///< The scalars that at least one launch takes.
+};
+
+}  // namespace warptune

@@ -1,0 +1,166 @@
+// The methods of LaunchPlan that check the caller's arguments against the spec.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "tuner/launch/launch_plan.hpp"
+
+namespace warptune {
+namespace {
+
+ElementType given_type(const warptune_argument& given, ElementType expected) {
+  if (given.type == name_of(expected)) return expected;
+  if (const std::optional<ElementType> type = parse_element_type(given.type)) return *type;
+  throw InputError(fmt::format("argument '{}' has the unknown type '{}'", given.name, given.type));
+}
+
+template <class Number>
+Value value_at(const void* data) {
+  Number number{};
+  std::memcpy(&number, data, sizeof number);
+  if constexpr (std::is_integral_v<Number>) {
+    if (std::in_range<std::int64_t>(number)) return static_cast<std::int64_t>(number);
+  }
+  return static_cast<double>(number);
+}
+
+Value value_at(const void* data, ElementType type) {
+  using enum ElementType;
+  // clang-format off
+  switch (type) {
+    case I8: return value_at<std::int8_t>(data);
+    case U8: return value_at<std::uint8_t>(data);
+    case I16: return value_at<std::int16_t>(data);
+    case U16: return value_at<std::uint16_t>(data);
+    case I32: return value_at<std::int32_t>(data);
+    case U32: return value_at<std::uint32_t>(data);
+    case I64: return value_at<std::int64_t>(data);
+    case U64: return value_at<std::uint64_t>(data);
+    case F32: return value_at<float>(data);
+    case F64: return value_at<double>(data);
+    default: throw InputError(fmt::format("a {} is not converted to other types", name_of(type)));
+  }
+  // clang-format on
+}
+
+std::string converted_scalar(const warptune_argument& given, ElementType from, ElementType to) try {
+  return encode_element(to, value_at(given.data, from));
+} catch (const InputError& error) {
+  throw InputError(fmt::format("argument '{}': {}", given.name, error.what()));
+}
+
+/// Throws unless the spec has a scalar of that name.
+void require_scalar(const Spec& spec, const warptune_argument& given) {
+  const auto found = std::ranges::find(spec.arguments, given.name, &Argument::name);
+  if (found == spec.arguments.end()) {
+    std::vector<std::string> names;
+    names.reserve(spec.arguments.size());
+    for (const Argument& argument : spec.arguments) names.push_back(argument.name);
+    throw InputError(
+        fmt::format("{} has no argument '{}'{}", spec.name, given.name, suggestion(given.name, names)));
+  }
+  if (found->role == Role::TensorMap) {
+    throw InputError(fmt::format("argument '{}' is made from '{}'; pass that", given.name, found->map.of));
+  }
+  if (given.count != WARPTUNE_SCALAR) {
+    throw InputError(fmt::format("argument '{}' is a scalar, not an array", given.name));
+  }
+  if (given.data == nullptr || given.type == nullptr) {
+    throw InputError(fmt::format("the scalar '{}' needs a value and a type", given.name));
+  }
+}
+
+}  // namespace
+
+LaunchPlan::Array* LaunchPlan::array_named(std::string_view name) {
+  const auto found =
+      std::ranges::find_if(arrays_, [&](const Array& each) { return each.buffer->name == name; });
+  return found != arrays_.end() ? &*found : nullptr;
+}
+
+std::int64_t LaunchPlan::bind(std::span<const warptune_argument> arguments) {
+  for (Array& array : arrays_) array.passed = false;
+  for (Scalar& scalar : scalars_) {
+    if (std::exchange(scalar.passed, false)) scalar.set(scalar.from_spec);
+  }
+  std::int64_t lower_alignment = 0;
+  for (const warptune_argument& given : arguments) {
+    if (given.name == nullptr) throw InputError("an argument has no name");
+    Array* array = array_named(given.name);
+    if (array == nullptr) {
+      bind_scalar(given);
+      continue;
+    }
+    bind_array(*array, given);
+    if (*array->address % static_cast<DevicePointer>(array->buffer->alignment) != 0) {
+      const auto lowest_bit = static_cast<std::int64_t>(*array->address & -*array->address);
+      lower_alignment = lower_alignment == 0 ? lowest_bit : std::min(lower_alignment, lowest_bit);
+    }
+  }
+  return lower_alignment;
+}
+
+void LaunchPlan::bind_array(Array& array, const warptune_argument& given) const {
+  const Buffer& buffer = *array.buffer;
+  const auto refuse = [&](std::string_view why) {
+    throw InputError(fmt::format("argument '{}' of {} {}", buffer.name, choice_.kernel, why));
+  };
+  if (std::exchange(array.passed, true)) refuse("is given twice");
+  if (given.count == WARPTUNE_SCALAR) refuse("is an array, not a scalar");
+  if (given.type != nullptr && given_type(given, buffer.type) != buffer.type) {
+    refuse(fmt::format("holds {}, but at {} it must hold {}", given.type, to_text(choice_.problem),
+                       name_of(buffer.type)));
+  }
+  *array.address = reinterpret_cast<std::uintptr_t>(given.data);
+  if (*array.address == 0 && buffer.count > 0) refuse("is null");
+  if (*array.address % size_of(buffer.type) != 0) {
+    refuse(fmt::format("is not aligned to its elements of {} bytes", size_of(buffer.type)));
+  }
+}
+
+void LaunchPlan::bind_scalar(const warptune_argument& given) {
+  require_scalar(choice_.version->spec, given);
+  for (Scalar& scalar : scalars_) {
+    if (scalar.argument->name != given.name) continue;
+    if (std::exchange(scalar.passed, true))
+      throw InputError(fmt::format("argument '{}' is given twice", given.name));
+    std::string_view bytes(static_cast<const char*>(given.data), scalar.from_spec.size());
+    std::string converted;
+    if (const ElementType type = given_type(given, scalar.type); type != scalar.type) {
+      converted = converted_scalar(given, type, scalar.type);
+      bytes = converted;
+    }
+    scalar.set(bytes);
+    // Only a constant may be changed, because the grid and the arrays' lengths were computed from the same
+    // names.
+    if (bytes != scalar.from_spec && !scalar.argument->value.names().empty()) {
+      throw InputError(
+          fmt::format("argument '{}' follows from the size and the configuration, and is {} here", given.name,
+                      to_text(scalar.argument->value.evaluate(choice_.scope()))));
+    }
+  }
+}
+
+void LaunchPlan::check_arrays(unsigned parts, std::span<const warptune_argument> arguments) {
+  for (const warptune_argument& given : arguments) {
+    const Array* array = given.count >= 0 ? array_named(given.name) : nullptr;
+    if (array != nullptr && given.count < array->buffer->count) {
+      throw InputError(fmt::format("argument '{}' of {} has {} elements, but at {} it needs {}", given.name,
+                                   choice_.kernel, given.count, to_text(choice_.problem),
+                                   array->buffer->count));
+    }
+  }
+  for (const Array& array : arrays_) {
+    if (array.passed || (array.parts & parts) == 0) continue;
+    const bool scratch = array.buffer->role == Role::Scratch;
+    if (scratch && (array.parts & ~parts) == 0) continue;
+    throw InputError(fmt::format(
+        "argument '{}' of {} is missing{}", array.buffer->name, choice_.kernel,
+        scratch ? "; it carries data between setup, timed and finish launches, so pass it or run them all"
+                : ""));
+  }
+}
+
+}  // namespace warptune

@@ -1,0 +1,83 @@
+#include "tuner/worker/worker_kernels.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "db/base/embedded_file.hpp"
+
+namespace warptune {
+
+std::span<const EmbeddedFile> worker_kernel_sources();
+
+namespace {
+
+int element_bytes(const ArrayView& array) { return static_cast<int>(size_of(array.type)); }
+
+}  // namespace
+
+Program worker_kernels_program(int arch) {
+  Program program;
+  program.source = worker_kernel_sources()[0].name;
+  program.files[program.source] = worker_kernel_sources()[0].text;
+  program.kernels = {
+      "fill_floats", "fill_integers", "fill_permutation", "poison_integers", "check_and_reset_guards",
+      "checksum",    "compare",       "flush_l2",         "wait_for_host",   "empty_kernel"};
+  program.arch = arch;
+  return program;
+}
+
+// A device without an L2 has no memory latency to hide, so it gets one block per SM.
+WorkerKernels::WorkerKernels(Device& device, const Gpu& gpu, const Image& image)
+    : device_(device),
+      module_(device.load(image)),
+      max_blocks_(std::int64_t{gpu.sm_count} * (gpu.l2_bytes > 0 ? 32 : 1)) {}
+
+template <class... Arguments>
+void WorkerKernels::launch(const char* kernel, std::int64_t items, Arguments... arguments) {
+  const std::int64_t threads = items > 32 ? 256 : 32;
+  std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
+  const std::int64_t blocks = std::clamp<std::int64_t>((items + threads - 1) / threads, 1, max_blocks_);
+  device_.launch({module_->function(kernel, 0), kernel, {blocks, 1, 1}, {threads, 1, 1}}, pointers);
+}
+
+void WorkerKernels::fill_floats(const ArrayView& array, double low, double high, std::uint64_t seed) {
+  launch("fill_floats", array.count, array.address, array.count, element_bytes(array), array.type, low, high,
+         seed);
+}
+
+void WorkerKernels::fill_integers(const ArrayView& array, std::uint64_t low, std::uint64_t range,
+                                  std::uint64_t seed) {
+  launch("fill_integers", array.count, array.address, array.count, element_bytes(array), low, range, seed);
+}
+
+void WorkerKernels::fill_permutation(const ArrayView& array, std::uint64_t seed) {
+  const int half_bits = (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(array.count))) + 1) / 2;
+  launch("fill_permutation", array.count, array.address, array.count, element_bytes(array), half_bits, seed);
+}
+
+void WorkerKernels::poison_integers(const ArrayView& array, DevicePointer expected) {
+  launch("poison_integers", array.bytes() / 16, array.address, expected, array.bytes());
+}
+
+void WorkerKernels::check_and_reset_guards(const ArrayView& array, std::int64_t guard_bytes, unsigned tag,
+                                           DevicePointer checks) {
+  launch("check_and_reset_guards", 2 * guard_bytes, array.address, array.bytes(), guard_bytes, tag, checks);
+}
+
+void WorkerKernels::checksum(const ArrayView& array, DevicePointer checks) {
+  launch("checksum", array.bytes() / 16, array.address, array.bytes(), checks);
+}
+
+void WorkerKernels::compare(const ArrayView& array, DevicePointer expected, double absolute, double relative,
+                            DevicePointer checks) {
+  launch("compare", array.bytes() / 16, array.address, expected, array.count, element_bytes(array),
+         array.type, absolute, relative, checks);
+}
+
+void WorkerKernels::flush_l2(DevicePointer zeros, std::int64_t bytes) {
+  launch("flush_l2", bytes / 16, zeros, bytes / 16);
+}
+
+void WorkerKernels::empty_kernel() { launch("empty_kernel", 1); }
+
+}  // namespace warptune

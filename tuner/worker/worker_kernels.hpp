@@ -1,0 +1,53 @@
+#pragma once
+
+#include "tuner/worker/device.hpp"
+
+namespace warptune {
+
+/// Returns worker_kernels.cu as a program. The tuner compiles it, and sends the image in request::Calibrate.
+Program worker_kernels_program(int arch);
+
+/// What the checking kernels found in one array. It is in device memory, and starts as zeros. The index of
+/// the first mismatch is stored inverted, so that an atomic maximum over those zeros finds the lowest index.
+struct ArrayCheck {
+  std::uint64_t mismatches, first_mismatch_inverted, checksum, written_before, written_after;
+};
+
+/// An array in device memory, which this does not own.
+struct ArrayView {
+  DevicePointer address = 0;
+  ElementType type = ElementType::U8;
+  std::int64_t count = 0;
+
+  std::int64_t bytes() const { return count * static_cast<std::int64_t>(size_of(type)); }
+};
+
+/// Queues the kernels of worker_kernels.cu, which says what each one does.
+class WorkerKernels {
+ public:
+  WorkerKernels(Device& device, const Gpu& gpu, const Image& image);
+
+  void fill_floats(const ArrayView& array, double low, double high, std::uint64_t seed);
+  void fill_integers(const ArrayView& array, std::uint64_t low, std::uint64_t range, std::uint64_t seed);
+  void fill_permutation(const ArrayView& array, std::uint64_t seed);
+  void poison_integers(const ArrayView& array, DevicePointer expected);
+  void check_and_reset_guards(const ArrayView& array, std::int64_t guard_bytes, unsigned tag,
+                              DevicePointer checks);
+  void checksum(const ArrayView& array, DevicePointer checks);
+  void compare(const ArrayView& array, DevicePointer expected, double absolute, double relative,
+               DevicePointer checks);
+  void flush_l2(DevicePointer zeros, std::int64_t bytes);
+  void empty_kernel();
+
+  Module& module() { return *module_; }
+
+ private:
+  template <class... Arguments>
+  void launch(const char* kernel, std::int64_t items, Arguments... arguments);
+
+  Device& device_;
+  std::unique_ptr<Module> module_;
+  std::int64_t max_blocks_;
+};
+
+}  // namespace warptune
