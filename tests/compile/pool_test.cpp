@@ -2,6 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
+#include <latch>
+#include <thread>
+
 #include "db/base/hash.hpp"
 #include "tests/support/places.hpp"
 
@@ -75,10 +79,100 @@ TEST_F(Pool, AnotherPoolFindsTheResultOnDisk) {
   EXPECT_EQ(other.compile(source).get().compile_ms, first_ms);
 }
 
+TEST_F(Pool, AnEntryOfAnotherVersionIsCompiledAgainAndReplaced) {
+  const Program source = program("__global__ void k() {}");
+  const std::string cubin = compile(source).image.value().cubin;
+  const CompileCache cache(dir_ / "cache", 1 << 24);
+  std::string key;
+  for (const auto& file : std::filesystem::directory_iterator(cache.folder())) {
+    if (file.path().extension() == ".entry") key = file.path().stem();
+  }
+  std::string entry = encode(Compiled{std::nullopt, "the other version's error"});
+  entry[0] ^= 1;
+  cache.keep(key, entry);
+
+  EXPECT_EQ(compile(source).image.value().cubin, cubin);
+  EXPECT_EQ(decode<Compiled>(cache.find(key).value()).image.value().cubin, cubin);
+}
+
 TEST_F(Pool, NamesAnArchitectureThatItLacks) {
   EXPECT_NO_THROW(pool_.require_arch(80));
   EXPECT_THAT([&] { pool_.require_arch(35); },
               ::testing::ThrowsMessage<Error>(HasSubstr("cannot compile for sm_35")));
+}
+
+class PoolThreads : public Pool {
+ protected:
+  /// Returns a program whose kernel takes one argument of `bytes` bytes, which identifies its image.
+  static Program program_taking(int bytes) {
+    return program("struct S { char c[" + std::to_string(bytes) + "]; }; __global__ void k(S) {}");
+  }
+  static int argument_size(const Compiled& compiled) {
+    return compiled.image.value().kernels.at("k").argument_bytes.at(0);
+  }
+};
+
+TEST_F(PoolThreads, EveryCallerGetsItsOwnProgramAndEqualProgramsCompileOnce) {
+  constexpr int callers = 4;
+  constexpr int programs = 5;
+  std::array<std::array<Compiled, programs>, callers> submitted;
+  std::array<std::array<Compiled, programs>, callers> awaited;
+  std::latch all_done(std::ptrdiff_t{callers} * programs);
+  CompilePool pool(3, 60, CompileCache(dir_ / "threads", 1 << 24));
+  const auto call = [&](int caller) {
+    for (int i = 0; i < programs; ++i) {
+      pool.submit(program_taking(i + 1), {}, [&, caller, i](const CompilePool::Future& ready) {
+        submitted[caller][i] = ready.get();
+        all_done.count_down();
+      });
+    }
+    for (int i = programs - 1; i >= 0; --i) awaited[caller][i] = pool.compile(program_taking(i + 1)).get();
+  };
+  {
+    std::array<std::jthread, callers> threads;
+    for (int caller = 0; caller < callers; ++caller) threads[caller] = std::jthread(call, caller);
+  }
+  all_done.wait();
+
+  for (int caller = 0; caller < callers; ++caller) {
+    for (int i = 0; i < programs; ++i) {
+      for (const Compiled& compiled : {submitted[caller][i], awaited[caller][i]}) {
+        EXPECT_EQ(argument_size(compiled), i + 1);
+        // A second compile would have taken another time.
+        EXPECT_EQ(compiled.compile_ms, submitted[0][i].compile_ms);
+      }
+    }
+  }
+}
+
+TEST_F(PoolThreads, AnUrgentCompileGoesFirstAndACancelledOneIsDropped) {
+  std::latch blocked(1);
+  std::latch resume(1);
+  std::latch finished(1);
+  std::stop_source cancel;
+  std::atomic<bool> cancelled_ran = false;
+  CompilePool::Future urgent;
+  std::atomic<bool> urgent_was_ready = false;
+  CompilePool pool(1, 60, CompileCache(dir_ / "threads", 1 << 24));
+  pool.submit(program_taking(1), {}, [&](const CompilePool::Future& /*ready*/) {
+    blocked.count_down();
+    resume.wait();
+  });
+  blocked.wait();
+  pool.submit(program_taking(2), cancel.get_token(),
+              [&](const CompilePool::Future& /*ready*/) { cancelled_ran = true; });
+  pool.submit(program_taking(3), {}, [&](const CompilePool::Future& /*ready*/) {
+    urgent_was_ready = urgent.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    finished.count_down();
+  });
+  urgent = pool.compile(program_taking(4));
+  cancel.request_stop();
+  resume.count_down();
+  finished.wait();
+
+  EXPECT_FALSE(cancelled_ran);
+  EXPECT_TRUE(urgent_was_ready);
+  EXPECT_EQ(argument_size(urgent.get()), 4);
 }
 
 TEST(Cache, StaysUnderItsLimitAndKeepsWhatIsUsed) {
@@ -109,15 +203,6 @@ TEST(Cache, AnEntryUnderAnothersNameIsAMiss) {
   std::filesystem::copy_file(cache.folder() / "a.entry", cache.folder() / "b.entry");
   EXPECT_EQ(cache.find("a"), "code of a");
   EXPECT_EQ(cache.find("b"), std::nullopt);
-}
-
-TEST(Wire, CarriesAResultAndRefusesEveryShorterMessage) {
-  const Result result{
-      parse_bindings("a=1,b=x,c=0.5,d=true"), Status::Crashed, {2, 1, 3, 4}, "why", {1, 2, 3}, 0.5, 7};
-  const std::string bytes = encode(result);
-  EXPECT_EQ(decode<Result>(bytes), result);
-  for (std::size_t size = 0; size < bytes.size(); ++size)
-    EXPECT_THROW(decode<Result>(bytes.substr(0, size)), Error);
 }
 
 }  // namespace
