@@ -29,12 +29,15 @@ std::string_view enum_name(Enum value) {
   return enum_names<Enum>.at(static_cast<std::size_t>(value));
 }
 
-constexpr std::array<std::pair<std::string_view, bool Caveats::*>, 5> caveat_names{{
+constexpr std::array<std::pair<std::string_view, bool Caveats::*>, 8> caveat_names{{
     {"unverified", &Caveats::unverified},
     {"throttled", &Caveats::throttled},
     {"contended", &Caveats::contended},
     {"unstable", &Caveats::unstable},
     {"too_short", &Caveats::too_short},
+    {"zeros_would_pass", &Caveats::zeros_would_pass},
+    {"no_op_would_pass", &Caveats::no_op_would_pass},
+    {"launch_blocking", &Caveats::launch_blocking},
 }};
 
 }  // namespace

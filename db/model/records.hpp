@@ -59,7 +59,12 @@ struct Result {
   double compile_ms = 0;
   double measure_ms = 0;
   double at_s = 0;  ///< The time since the run began.
+  /// Whether this failure may be the machine's, as when memory was short or the user's timeout cut it off.
+  /// It is listed like any other, but it is tried again, withdraws no winner and keeps lookup from nothing.
+  bool inconclusive = false;
 
+  /// Returns whether the candidate failed by its own fault.
+  bool at_fault() const { return status != Status::Ok && !inconclusive; }
   /// Returns whether the candidate passed and has a valid time.
   bool timed() const { return status == Status::Ok && timing.valid(); }
 
@@ -78,6 +83,13 @@ struct Finalist {
   double energy_j = 0;  ///< The energy of one job, or zero if it was not measured.
   bool tie = false;     ///< It is indistinguishable from the winner. False for the winner itself.
   bool is_default = false;
+  // The fields below are absent where they are unknown, as in an import or a run of an older release.
+  /// The time that the GPU spends on the job, which is `timing` without the fixed cost of measuring it.
+  std::optional<double> kernel_time_us;
+  /// The largest absolute difference between an element of its outputs and the reference's.
+  std::optional<double> max_error;
+  /// The sizes other than the run's at which it was verified. An empty list means that there were none.
+  std::optional<std::vector<Problem>> checked_sizes;
 
   friend bool operator==(const Finalist&, const Finalist&) = default;
 };
@@ -86,9 +98,12 @@ struct Finalist {
 struct Caveats {
   bool unverified = false;  ///< Outputs were not compared with a reference.
   bool throttled = false;
-  bool contended = false;  ///< Another process used the GPU.
-  bool unstable = false;   ///< Times drifted, or stayed noisy.
-  bool too_short = false;  ///< The job is too short for the timer to rank candidates.
+  bool contended = false;         ///< Another process used the GPU.
+  bool unstable = false;          ///< Times drifted, or stayed noisy.
+  bool too_short = false;         ///< The job is too short for the timer to rank candidates.
+  bool zeros_would_pass = false;  ///< An output of only zeros would have passed verification.
+  bool no_op_would_pass = false;  ///< A kernel that leaves an array as it is would have passed verification.
+  bool launch_blocking = false;   ///< CUDA_LAUNCH_BLOCKING was set, so the times include the host's delays.
 
   friend bool operator==(const Caveats&, const Caveats&) = default;
 };

@@ -152,10 +152,11 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
 void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists) {
   execute_with(connection, "DELETE FROM finalists WHERE run = ?", run);
   int rank = 0;
-  for (const auto& [config, timing, energy_j, tie, is_default] : finalists) {
+  for (const Finalist& finalist : finalists) {
+    const Timing& timing = finalist.timing;
     execute_with(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run, rank++,
-                 to_json(config), timing.median_us, timing.low_us, timing.high_us, timing.samples, energy_j,
-                 tie, is_default, timing.valid());
+                 to_json(finalist.config), timing.median_us, timing.low_us, timing.high_us, timing.samples,
+                 finalist.energy_j, finalist.tie, finalist.is_default, timing.valid());
   }
 }
 

@@ -24,6 +24,10 @@ struct Compiled {
   std::optional<Image> image;  ///< Empty if the compile failed.
   std::string log;             ///< The errors of a failed compile.
   double compile_ms = 0;       ///< The time of the original compile, even after a cache hit.
+  /// Whether the compile failed for a cause outside the source, such as a missing header or a killed
+  /// compiler.
+  bool inconclusive = false;
+  bool timed_out = false;  ///< Whether the compile failed by reaching the pool's time limit.
 };
 
 /// Every message is sent as this one type, so that the version of the first message covers all of them.
