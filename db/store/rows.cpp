@@ -5,6 +5,8 @@
 #include <charconv>
 
 #include "db/base/words.hpp"
+#include "db/json/json_reader.hpp"
+#include "db/json/json_text.hpp"
 #include "db/store/config_json.hpp"
 
 namespace warptune {
@@ -56,7 +58,26 @@ Problem stored_problem(std::string_view text) {
   return problem;
 }
 
+/// Returns the text of a size. One row that cannot be read back would make the whole file count as damaged.
+std::string storable_text(const Problem& problem) {
+  std::string text = to_text(problem);
+  if (stored_problem(text) == problem) return text;
+  throw InputError(fmt::format("the size '{}' cannot be stored: its names or labels are ambiguous", text));
+}
+
+std::vector<Problem> stored_problems(std::string_view json) {
+  JsonReader reader({.text = json, .describe = [](const JsonPlace&) { return "a list of sizes"; }});
+  std::vector<Problem> problems = reader.list([](JsonReader& size) { return stored_problem(size.text()); });
+  reader.finish();
+  return problems;
+}
+
 }  // namespace
+
+std::optional<std::vector<Problem>> read_checked_sizes(Query& row) {
+  if (row.skip_null()) return std::nullopt;
+  return read_parsed(row, "a list of sizes", stored_problems);
+}
 
 Config parse_stored_config(const Connection& connection, std::string_view json) {
   std::optional<Config> config = config_from_json(json);
@@ -95,8 +116,14 @@ Run read_run(Query& row) {
 }
 
 Finalist read_finalist(Query& row) {
-  return {parse_stored_config(row.connection(), row.text()), read_timing(row), row.real(), row.flag(),
-          row.flag()};
+  return {parse_stored_config(row.connection(), row.text()),
+          read_timing(row),
+          row.real(),
+          row.flag(),
+          row.flag(),
+          row.optional_real(),
+          row.optional_real(),
+          read_checked_sizes(row)};
 }
 
 Result read_result(Query& row) {
@@ -109,7 +136,8 @@ Result read_result(Query& row) {
           .memory_bytes = row.integer(),
           .compile_ms = row.real(),
           .measure_ms = row.real(),
-          .at_s = row.real()};
+          .at_s = row.real(),
+          .inconclusive = row.flag()};
 }
 
 std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id) {
@@ -131,12 +159,7 @@ std::vector<Finalist> read_finalists(Connection& connection, const std::string& 
 }
 
 RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row) {
-  // One row that cannot be read back would make the whole file count as damaged.
-  const std::string problem = to_text(run.problem);
-  if (stored_problem(problem) != run.problem) {
-    throw InputError(
-        fmt::format("the size '{}' cannot be stored: its names or labels are ambiguous", problem));
-  }
+  const std::string problem = storable_text(run.problem);
   execute_with(connection,
                fmt::format("REPLACE INTO runs (id, {}) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
                            "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -154,9 +177,13 @@ void write_finalists(Connection& connection, RunRowId run, std::span<const Final
   int rank = 0;
   for (const Finalist& finalist : finalists) {
     const Timing& timing = finalist.timing;
-    execute_with(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run, rank++,
-                 to_json(finalist.config), timing.median_us, timing.low_us, timing.high_us, timing.samples,
-                 finalist.energy_j, finalist.tie, finalist.is_default, timing.valid());
+    std::optional<std::string> checked_sizes;
+    if (finalist.checked_sizes)
+      checked_sizes = JsonText::array(*finalist.checked_sizes, storable_text).text();
+    execute_with(connection, "INSERT INTO finalists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
+                 rank++, to_json(finalist.config), timing.median_us, timing.low_us, timing.high_us,
+                 timing.samples, finalist.energy_j, finalist.tie, finalist.is_default, timing.valid(),
+                 finalist.kernel_time_us, finalist.max_error, checked_sizes);
   }
 }
 
@@ -164,11 +191,17 @@ void write_result(Connection& connection, RunRowId run, std::int64_t position, s
                   const Result& result) {
   const Timing& timing = result.timing;
   const Resources& resources = result.resources;
-  execute_with(connection, "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               run, position, config_json, name_of(result.status), timing.median_us, timing.low_us,
-               timing.high_us, timing.samples, result.message, resources.registers, resources.spill_bytes,
+  if (result.inconclusive &&
+      has_row(connection, "SELECT 1 FROM results WHERE run = ? AND position = ? AND NOT inconclusive", run,
+              position)) {
+    return;
+  }
+  execute_with(connection,
+               "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
+               position, config_json, name_of(result.status), timing.median_us, timing.low_us, timing.high_us,
+               timing.samples, result.message, resources.registers, resources.spill_bytes,
                resources.shared_bytes, result.occupancy, result.memory_bytes, result.compile_ms,
-               result.measure_ms, result.at_s);
+               result.measure_ms, result.at_s, result.inconclusive);
 }
 
 }  // namespace warptune

@@ -33,9 +33,16 @@ inline constexpr std::string_view run_columns =
     "elapsed_s, budget_s, caveats, dropped, checks";
 inline constexpr std::string_view result_columns =
     "config, status, median_us, low_us, high_us, samples, message, registers, spill_bytes, shared_bytes, "
-    "occupancy, memory_bytes, compile_ms, measure_ms, at_s";
+    "occupancy, memory_bytes, compile_ms, measure_ms, at_s, inconclusive";
 inline constexpr std::string_view finalist_columns =
-    "config, median_us, low_us, high_us, samples, energy_j, tie, is_default";
+    "config, median_us, low_us, high_us, samples, energy_j, tie, is_default, kernel_time_us, max_error, "
+    "checked_sizes";
+/// The columns that `winners` copies from `finalists`.
+inline constexpr std::string_view winner_columns =
+    "config, median_us, low_us, high_us, samples, energy_j, kernel_time_us, max_error, checked_sizes";
+
+/// Result::at_fault as a condition on a row of `results`. The index `failures` covers every such row.
+inline constexpr std::string_view is_at_fault = "status <> 'ok' AND NOT inconclusive";
 
 /// Returns what `read` makes of each row of a query. It starts a read transaction if none is open.
 auto read_rows(Connection& connection, std::string_view sql, const auto& read, const auto&... values) {
@@ -51,6 +58,7 @@ Finalist read_finalist(Query& row);
 Result read_result(Query& row);
 Config parse_stored_config(const Connection& connection, std::string_view json);
 Timing read_timing(Query& row);
+std::optional<std::vector<Problem>> read_checked_sizes(Query& row);
 
 std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id);
 Run run_at(Connection& connection, RunRowId run);
@@ -62,7 +70,8 @@ std::vector<Finalist> read_finalists(Connection& connection, const std::string& 
 RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row);
 void write_finalists(Connection& connection, RunRowId run, std::span<const Finalist> finalists);
 
-/// Writes a result, replacing whatever the run has at that position.
+/// Writes a result, replacing whatever the run has at that position. An inconclusive failure replaces only
+/// another one, because it says less than a time or a conclusive failure.
 void write_result(Connection& connection, RunRowId run, std::int64_t position, std::string_view config_json,
                   const Result& result);
 

@@ -58,7 +58,28 @@ CREATE VIEW best_configs AS
 
 constexpr std::string_view format_2 = "ALTER TABLE runs ADD COLUMN checks TEXT NOT NULL DEFAULT '';";
 
-constexpr std::array<std::string_view, 2> all_steps{format_1, format_2};
+// NULL stands for a value that is unknown. `checked_sizes` is a JSON array of sizes.
+constexpr std::string_view format_3 = R"(
+ALTER TABLE results ADD COLUMN inconclusive INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE finalists ADD COLUMN kernel_time_us REAL;
+ALTER TABLE finalists ADD COLUMN max_error REAL;
+ALTER TABLE finalists ADD COLUMN checked_sizes TEXT;
+ALTER TABLE winners ADD COLUMN kernel_time_us REAL;
+ALTER TABLE winners ADD COLUMN max_error REAL;
+ALTER TABLE winners ADD COLUMN checked_sizes TEXT;
+
+DROP VIEW IF EXISTS best_configs;
+CREATE VIEW best_configs AS
+  SELECT r.gpu, r.kernel, r.problem, w.config, w.median_us AS time_us, w.low_us, w.high_us,
+    nullif(r.bytes, 0) / w.median_us / 1e3 AS gbps, nullif(w.energy_j, 0) AS energy_j,
+    nullif(r.arch, 0) AS arch, nullif(r.sm_count, 0) AS sm_count, r.cache, r.objective, r.origin, r.caveats,
+    r.driver, r.compiler, r.fingerprint, datetime(nullif(r.started_ms, 0) / 1000, 'unixepoch') AS tuned_at,
+    r.uid AS run_id, w.kernel_time_us, w.max_error, w.checked_sizes
+  FROM winners w JOIN runs r ON r.id = w.run
+  WHERE r.origin <> 'replayed';
+)";
+
+constexpr std::array<std::string_view, 3> all_steps{format_1, format_2, format_3};
 
 std::int64_t stored_format(Connection& connection, Migrations steps) {
   const std::int64_t format = query_integer(connection, "PRAGMA user_version");
@@ -75,21 +96,19 @@ std::int64_t stored_format(Connection& connection, Migrations steps) {
   return format;
 }
 
-/// Returns whether the steps create a table with this definition. SQLite appends an added column to the
-/// definition.
+/// Returns whether the steps create a table with this definition, into which SQLite inserts added columns.
 bool is_made_by(Migrations steps, std::string_view table, std::string sql) {
-  const auto any_step_has = [&](const std::string& statement) {
-    return std::ranges::any_of(
-        steps, [&](auto step) { return step.find(statement + ";") != std::string_view::npos; });
-  };
-  while (!any_step_has(sql)) {
-    const std::size_t comma = sql.rfind(", ");
-    if (comma == std::string::npos || !sql.ends_with(')')) return false;
-    const std::string column = sql.substr(comma + 2, sql.size() - comma - 3);
-    if (!any_step_has(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, column))) return false;
-    sql.replace(comma, std::string::npos, ")");
+  const std::string addition = fmt::format("ALTER TABLE {} ADD COLUMN ", table);
+  for (std::string_view rest : steps) {
+    for (std::size_t at = rest.find(addition); at != std::string_view::npos; at = rest.find(addition)) {
+      rest.remove_prefix(at + addition.size());
+      const std::string column = fmt::format(", {}", rest.substr(0, rest.find(';')));
+      if (const std::size_t place = sql.find(column); place != std::string::npos)
+        sql.erase(place, column.size());
+    }
   }
-  return true;
+  return std::ranges::any_of(steps,
+                             [&](auto step) { return step.find(sql + ";") != std::string_view::npos; });
 }
 
 // Refuses altered tables, because a generated column could make every query arbitrarily slow.
@@ -140,8 +159,8 @@ void prepare_schema(Connection& connection, Connection::Mode mode, Migrations st
   for (const std::string_view step : steps.subspan(static_cast<std::size_t>(format))) {
     connection.execute(std::string(step));
   }
-  // The rule for winners may have changed since the file was written.
-  if (format > 0) update_all_winners(connection);
+  // The rule for winners changed after format 1.
+  if (format == 1) update_all_winners(connection);
   connection.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, steps.size()));
   writing.commit();

@@ -175,6 +175,8 @@ void Query::bind_integer(std::int64_t value) {
   connection_.check(sqlite3_bind_int64(statement_.mapped(), ++parameter_, value));
 }
 
+void Query::bind_null() { connection_.check(sqlite3_bind_null(statement_.mapped(), ++parameter_)); }
+
 void Query::bind(double value) {
   connection_.check(sqlite3_bind_double(statement_.mapped(), ++parameter_, std::isnan(value) ? 0 : value));
 }
@@ -210,6 +212,12 @@ std::int64_t Query::integer() {
   sqlite3_value* value = sqlite3_column_value(statement_.mapped(), column_++);
   if (sqlite3_value_type(value) != SQLITE_INTEGER) wrong_type();
   return sqlite3_value_int64(value);
+}
+
+bool Query::skip_null() {
+  const bool is_null = sqlite3_column_type(statement_.mapped(), column_) == SQLITE_NULL;
+  if (is_null) ++column_;
+  return is_null;
 }
 
 int Query::small_integer() {

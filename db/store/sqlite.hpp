@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -82,6 +83,9 @@ class Query {
   std::string_view text();  ///< The text is valid until the next row.
   bool flag() { return integer() != 0; }
   int small_integer();
+  /// Reads the next column if it is NULL, and returns whether it was.
+  bool skip_null();
+  std::optional<double> optional_real() { return skip_null() ? std::nullopt : std::optional(real()); }
 
   Connection& connection() const { return connection_; }
 
@@ -90,7 +94,12 @@ class Query {
   void bind(std::integral auto value) { bind_integer(static_cast<std::int64_t>(value)); }
   void bind(double value);
   void bind(std::string_view value);
+  template <class Value>
+  void bind(const std::optional<Value>& value) {
+    value ? bind(*value) : bind_null();
+  }
   void bind_integer(std::int64_t value);
+  void bind_null();
   [[noreturn]] void wrong_type() const;
 
   Connection& connection_;

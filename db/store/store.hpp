@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,7 +12,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include <map>
 #include "db/model/records.hpp"
 #include "db/store/sqlite.hpp"
 
@@ -79,9 +79,9 @@ class Store {
 
   /// Adds the run, and adds or replaces the spec with its fingerprint.
   void begin_run(const Run& run, const StoredSpec& spec);
-  /// Adds results to a run that has begun. A result replaces the run's earlier one for the same
-  /// configuration.
-  void add_results(const std::string& run_id, std::span<const Result> results);
+  /// Adds results and caveats to a run that has begun. A result replaces the run's earlier one for the same
+  /// configuration, except that an inconclusive failure replaces no time and no conclusive failure.
+  void add_results(const std::string& run_id, std::span<const Result> results, const Caveats& caveats = {});
   /// Stores the run's closing fields and publishes the finalists, if there are any.
   void end_run(const Run& run, std::span<const Finalist> finalists);
 
@@ -134,6 +134,10 @@ class Store {
     std::string config_json;
     Timing timing;
     double energy_j = 0;
+    // These are the fields of Finalist with the same names.
+    std::optional<double> kernel_time_us;
+    std::optional<double> max_error;
+    std::optional<std::vector<Problem>> checked_sizes;
   };
   /// Visits every current winner while holding the file's lock. This is quicker than current_winners.
   void for_each_winner(const std::function<void(WinnerRow&&)>& visit) const;
@@ -143,14 +147,14 @@ class Store {
   /// key, version and cache mode and have not failed since. Times from another driver or compiler are scaled,
   /// using the configurations that ran under both.
   std::vector<RankedConfig> ranking(const std::string& run_id) const;
-  /// Returns the configurations whose latest result with a run's key and version is a failure.
+  /// Returns the configurations whose latest conclusive result with a run's key and version is a failure.
   std::vector<Config> failures(const std::string& run_id) const;
   /// Returns a run's failures that keep lookup from using a finalist: a current finalist of another size, or
   /// a withdrawn finalist of this size.
   std::vector<Result> blocking_failures(const std::string& run_id) const;
   /// Returns a run's finalists that have failed since, if a winner of the same version has taken their place.
   std::vector<Finalist> withdrawn_finalists(const std::string& run_id) const;
-  /// Returns the runs that have a failed result and hold no current winner.
+  /// Returns the runs that have a conclusive failure and hold no current winner.
   std::vector<Run> failing_runs() const;
 
  private:

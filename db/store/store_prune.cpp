@@ -20,11 +20,11 @@ constexpr std::string_view is_withdrawn =
 /// fails.
 std::string is_blocking_failure() {
   return fmt::format(
-      "(status <> 'ok' AND EXISTS (SELECT 1 FROM runs r CROSS JOIN runs s "
+      "({} AND EXISTS (SELECT 1 FROM runs r CROSS JOIN runs s "
       "USING (kernel, gpu, arch, sm_count, fingerprint) CROSS JOIN finalists f ON f.run = s.id "
       "WHERE r.id = results.run AND (s.problem = r.problem OR s.id IN (SELECT run FROM winners)) "
       "AND f.config = results.config AND (s.problem <> r.problem OR {})))",
-      is_withdrawn);
+      is_at_fault, is_withdrawn);
 }
 
 /// Adds dropped results to the count of the run that holds the winner, because `run` itself may be deleted.

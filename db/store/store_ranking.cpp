@@ -83,11 +83,12 @@ std::vector<RankedConfig> Store::ranking(const std::string& run_id) const {
   // The first row for a configuration decides. Failures come first, then the finals' more precise times.
   Query rows(
       *connection_,
-      "SELECT config, 0, 0, 0, 0, 0 FROM results INDEXED BY failures WHERE run = ?1 AND status <> 'ok' "
-      "UNION ALL SELECT config, eligible, median_us, low_us, high_us, samples FROM finalists "
-      "WHERE ?2 AND run = ?1 "
-      "UNION ALL SELECT config, 1, median_us, low_us, high_us, samples FROM results "
-      "WHERE ?2 AND run = ?1");
+      fmt::format("SELECT config, 0, 0, 0, 0, 0 FROM results INDEXED BY failures WHERE run = ?1 AND {} "
+                  "UNION ALL SELECT config, eligible, median_us, low_us, high_us, samples FROM finalists "
+                  "WHERE ?2 AND run = ?1 "
+                  "UNION ALL SELECT config, 1, median_us, low_us, high_us, samples FROM results "
+                  "WHERE ?2 AND run = ?1 AND status = 'ok'",
+                  is_at_fault));
   std::vector<ToolchainOverlap> overlaps;
   for (const RelatedRun& related : related_runs_of(*connection_, run_id)) {
     for (rows.with(related.row, related.comparable); rows.next();) {
@@ -115,7 +116,7 @@ std::vector<Config> Store::failures(const std::string& run_id) const {
 
   std::vector<Config> failures;
   std::unordered_set<std::string> settled;
-  Query rows(*connection_, "SELECT config, status <> 'ok' FROM results WHERE run = ?");
+  Query rows(*connection_, "SELECT config, status <> 'ok' FROM results WHERE run = ? AND NOT inconclusive");
   for (const RelatedRun& related : related_runs_of(*connection_, run_id)) {
     for (rows.with(related.row); rows.next();) {
       const auto [json, is_new] = settled.emplace(rows.text());

@@ -33,8 +33,8 @@ std::vector<Run> Store::runs(const std::string& kernel) const {
 std::vector<Run> Store::failing_runs() const {
   const std::string sql = fmt::format(
       "SELECT {} FROM runs WHERE id NOT IN (SELECT run FROM winners) AND EXISTS "
-      "(SELECT 1 FROM results INDEXED BY failures WHERE run = id AND status <> 'ok')",
-      run_columns);
+      "(SELECT 1 FROM results INDEXED BY failures WHERE run = id AND {})",
+      run_columns, is_at_fault);
   return read_rows(*connection_, sql, read_run);
 }
 
@@ -85,11 +85,11 @@ std::vector<CurrentWinner> Store::current_winners(const std::string& kernel) con
 
 void Store::for_each_winner(const std::function<void(WinnerRow&&)>& visit) const {
   const CheckedTransaction reading(*connection_, reading_mode);
-  Query rows(*connection_, fmt::format("SELECT {}, config, median_us, low_us, high_us, samples, energy_j "
-                                       "FROM winners CROSS JOIN runs ON id = run",
-                                       run_columns));
+  Query rows(*connection_, fmt::format("SELECT {}, {} FROM winners CROSS JOIN runs ON id = run", run_columns,
+                                       winner_columns));
   while (rows.next()) {
-    WinnerRow row{read_run(rows), std::string(rows.text()), read_timing(rows), rows.real()};
+    WinnerRow row{read_run(rows),       std::string(rows.text()), read_timing(rows),       rows.real(),
+                  rows.optional_real(), rows.optional_real(),     read_checked_sizes(rows)};
     if (!row.timing.valid()) connection_->damaged("a winner has no time");
     visit(std::move(row));
   }

@@ -132,8 +132,8 @@ void Store::begin_run(const Run& run, const StoredSpec& spec) {
   writing.commit();
 }
 
-void Store::add_results(const std::string& run_id, std::span<const Result> results) {
-  if (results.empty()) return;
+void Store::add_results(const std::string& run_id, std::span<const Result> results, const Caveats& caveats) {
+  if (results.empty() && caveats == Caveats{}) return;
   CheckedTransaction writing(*connection_, writing_mode);
   const RunRowId run = require_run(*connection_, run_id);
 
@@ -150,10 +150,14 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
   bool finalist_failed = false;
   for (const Result& result : results) {
     const std::string json = place_result(*connection_, run, positions, result);
-    if (result.status != Status::Ok && is_eligible_finalist(*connection_, run_id, json))
-      finalist_failed = true;
+    if (result.at_fault() && is_eligible_finalist(*connection_, run_id, json)) finalist_failed = true;
   }
-  if (finalist_failed) update_winners(*connection_, key_of(run_at(*connection_, run)));
+  Run stored = run_at(*connection_, run);
+  if (const Caveats all = stored.caveats | caveats; all != stored.caveats) {
+    stored.caveats = all;
+    write_run(*connection_, stored, run);
+  }
+  if (finalist_failed) update_winners(*connection_, key_of(stored));
   writing.commit();
   open_runs_[run_id] = std::move(positions);
 }

@@ -27,8 +27,9 @@ std::vector<RunOutcome> read_outcomes(Connection& connection, const TuningKey& k
       connection,
       "SELECT rank, config, median_us, low_us, high_us, samples, energy_j, eligible FROM finalists "
       "WHERE run = ? ORDER BY rank");
-  Query failures(connection,
-                 "SELECT config FROM results INDEXED BY failures WHERE run = ? AND status <> 'ok'");
+  Query failures(
+      connection,
+      fmt::format("SELECT config FROM results INDEXED BY failures WHERE run = ? AND {}", is_at_fault));
   std::vector<RunOutcome> outcomes;
   for (with_key(runs, key); runs.next();) {
     const RunRowId row = runs.integer();
@@ -79,7 +80,7 @@ void update_winners(Connection& connection, const TuningKey& key) {
               fmt::format("DELETE FROM winners WHERE run IN (SELECT id FROM runs WHERE {})", has_key));
   with_key(clear, key).run();
   const std::string insert =
-      "INSERT INTO winners SELECT run, config, median_us, low_us, high_us, samples, energy_j FROM finalists ";
+      fmt::format("INSERT INTO winners SELECT run, {} FROM finalists ", winner_columns);
   for (const std::size_t i : decision.winning_runs)
     execute_with(connection, insert + finalist_row, outcomes[i].run.id, decision.eligible[i].front()->rank);
 }
