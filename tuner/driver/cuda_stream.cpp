@@ -64,7 +64,7 @@ CUresult encode_tensor_map(const Driver& cuda, CUtensorMap& encoded, const Tenso
 }  // namespace
 
 CudaModule::CudaModule(const Driver& cuda, const Image& image)
-    : cuda_(cuda), module_(nullptr, cuda.cuModuleUnload), symbols_(image.symbols) {
+    : cuda_(cuda), module_(nullptr, cuda.cuModuleUnload.pointer()), symbols_(image.symbols) {
   CUmodule module = nullptr;
   cuda.check(cuda.cuModuleLoadData(&module, image.cubin.data()), "loading the module");
   module_.reset(module);

@@ -19,18 +19,30 @@ std::string module_version() {
   return {};
 }
 
+std::string cuda_name(int version) { return fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10); }
+
 }  // namespace
+
+void throw_missing_entry_point(const char* symbol) {
+  throw Error(fmt::format("the NVIDIA driver is too old for this: it lacks {}. Install a newer one", symbol));
+}
 
 void* Driver::open_library() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   if (library != nullptr) return library;
   throw Error(fmt::format(
-      "no NVIDIA driver was found ({}). Install one for CUDA {} or later, or give this container a GPU. "
+      "no NVIDIA driver was found ({}). Install one for {} or later, or give this container a GPU. "
       "'warptune check' compiles candidates without one",
-      dlerror(), CUDA_VERSION / 1000));
+      dlerror(), cuda_name(oldest_driver_cuda_version)));
 }
 
 Driver::Driver() {
+  // The toolkit's stub library has no version. cuInit explains that case.
+  if (const int cuda = cuda_version(); cuda != 0 && cuda < oldest_driver_cuda_version) {
+    throw Error(fmt::format("the NVIDIA driver {} is too old. Install one for {} or later", version(),
+                            cuda_name(oldest_driver_cuda_version)));
+  }
+
   const CUresult result = cuInit(0);
   if (result == CUDA_SUCCESS) return;
   throw Error(
@@ -67,10 +79,14 @@ Gpu Driver::gpu(CUdevice device) const {
           attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
 }
 
-std::string Driver::version() const {
+int Driver::cuda_version() const {
   int cuda = 0;
-  cuDriverGetVersion(&cuda);
-  const std::string supported = fmt::format("CUDA {}.{}", cuda / 1000, cuda % 1000 / 10);
+  return cuDriverGetVersion(&cuda) == CUDA_SUCCESS ? cuda : 0;
+}
+
+std::string Driver::version() const {
+  const std::string supported = cuda_name(cuda_version());
+
   const std::string own = module_version();
   return own.empty() ? supported : fmt::format("{} ({})", own, supported);
 }

@@ -3,7 +3,7 @@
 set(driver_header ${PROJECT_SOURCE_DIR}/tuner/driver/driver.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver_header})
 file(READ ${driver_header} driver_text)
-string(REGEX MATCHALL "WARPTUNE_DRIVER\\(cu[A-Za-z0-9]+\\)" entry_points "${driver_text}")
+string(REGEX MATCHALL "WARPTUNE_DRIVER\\(cu[^)]+\\)" entry_points "${driver_text}")
 list(JOIN entry_points "\n" entry_points)
 configure_file(stubs.cpp.in stubs.cpp @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/stubs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
