@@ -9,19 +9,23 @@
 //
 // - TextReader unpacks gzip and passes the bytes to a TextDecoder, which is the only place that turns bytes
 //   into text.
-// - TextWriter writes a temporary file and renames it, so a reader never sees half a file.
+// - OutputFile is the only place that creates or replaces a file for the user. TextWriter adds gzip to it.
+
 // - The two functions below do the same for a file that fits in memory.
 //
 // Nothing here has shared state, and each object belongs to one thread at a time.
 
 namespace warptune {
 
+/// Every SQLite database begins with these bytes.
+inline constexpr std::string_view database_signature{"SQLite format 3\0", 16};
+
 /// Reads a text file as people save them: gzipped or not, UTF-8 or UTF-16, with or without a byte-order
 /// mark, with any line ends. Returns UTF-8 with "\n". Throws InputError, naming the file, if it cannot be
 /// read or unpacks to more than `max_bytes`.
 std::string read_text_file(const std::filesystem::path& file, std::size_t max_bytes);
 
-/// Replaces `file` atomically, and compresses it if its name ends in ".gz". Throws Error.
+/// Writes `text` through a TextWriter.
 void write_text_file(const std::filesystem::path& file, std::string_view text);
 
 }  // namespace warptune

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "db/base/error.hpp"
+#include "db/text/text_file.hpp"
 
 namespace warptune {
 namespace {
@@ -53,7 +54,7 @@ std::string_view TextReader::next() {
   for (bool more = true; more && text_.empty();) {
     const std::string_view bytes = read_bytes();
     more = !bytes.empty();
-    if (!decoder_ && bytes.starts_with(std::string_view("SQLite format 3\0", 16)))
+    if (!decoder_ && bytes.starts_with(database_signature))
       refuse("it is a database, which `merge` reads and other commands take with --db");
     if (!decoder_) decoder_.emplace(bytes);
     if (!decoder_->decode(bytes, text_)) refuse("it is not text in UTF-8 or UTF-16");

@@ -1,33 +1,31 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <string>
 #include <string_view>
 
-struct gzFile_s;
+#include "db/text/output_file.hpp"
+
+struct z_stream_s;
 
 namespace warptune {
 
-/// Writes a file one piece at a time, and compresses it if its name ends in ".gz". The old contents stay
-/// until `commit`. A symbolic link is followed, and the permissions are kept. Devices and pipes are written
-/// directly. Throws InputError if the file cannot be created, and Error if a write fails.
+/// Writes text to an OutputFile one piece at a time, and compresses it if the file's name ends in ".gz" in
+/// any letter case. Throws as OutputFile does.
 class TextWriter {
  public:
-  explicit TextWriter(std::filesystem::path file);
-  TextWriter(const TextWriter&) = delete;
-  TextWriter& operator=(const TextWriter&) = delete;
-  ~TextWriter();
+  explicit TextWriter(const std::filesystem::path& file);
 
   void write(std::string_view text);
   void commit();
 
  private:
-  void open_draft();
-  void discard() noexcept;
-  [[noreturn]] void fail() const;
+  void flush(bool at_end);
 
-  std::filesystem::path file_, target_, draft_;
-  int descriptor_ = -1;
-  gzFile_s* stream_ = nullptr;
+  OutputFile file_;
+  std::string pending_;
+  std::shared_ptr<z_stream_s> compressor_;  ///< Null unless the file is gzipped.
 };
 
 }  // namespace warptune

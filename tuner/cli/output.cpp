@@ -6,8 +6,6 @@
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
-#include <fstream>
-#include <iomanip>
 #include <nlohmann/json.hpp>
 
 #include "db/base/error.hpp"
@@ -87,15 +85,6 @@ void Table::print() const {
     line.erase(line.find_last_not_of(' ') + 1);
     write_line(stdout, line);
   }
-}
-
-void refuse_to_replace_database(const std::string& output) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(output, absent)) return;
-  std::string start;
-  std::ifstream(output) >> std::setw(6) >> start;
-  if (start == "SQLite")
-    throw InputError(fmt::format("--output {} is a database; name it with --db", output));
 }
 
 }  // namespace warptune

@@ -45,8 +45,4 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-/// Throws InputError if the file that --output names is a database. Other commands take a database as their
-/// destination, so this mistake is easy to make.
-void refuse_to_replace_database(const std::string& output);
-
 }  // namespace warptune

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "db/base/letter_case.hpp"
 #include "db/base/words.hpp"
 #include "db/text/text_writer.hpp"
 #include "tuner/cli/commands/commands.hpp"
@@ -33,7 +34,7 @@ std::string format_for_name(std::string_view file) {
 
 std::string export_format(const ExportOptions& options) {
   const std::array<std::string, 4> known{"json", "t4", "csv", "header"};
-  std::string format = options.format.value_or(format_for_name(options.output));
+  std::string format = options.format.value_or(format_for_name(lower_case(options.output)));
   if (std::ranges::count(known, format) == 0) {
     throw InputError(fmt::format("unknown --format '{}'; the formats are {}{}", format, joined(known),
                                  suggestion(format, known)));
@@ -71,8 +72,7 @@ ExitStatus run_export(const ExportOptions& options) {
 
   const std::string& path = options.output;
   std::optional<TextWriter> file;
-  refuse_to_replace_database(path);
-  if (path != "-") file.emplace(path);
+  if (!is_standard_output(path)) file.emplace(path);
   // With --json, standard output must be JSON, so a CSV table or a header is wrapped in a JSON string.
   const bool wrapped = !file && options.json && (format == "csv" || format == "header");
   std::string wrapped_text;

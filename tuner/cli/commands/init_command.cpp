@@ -5,6 +5,8 @@
 #include "db/spec/load/disk_folder.hpp"
 #include "db/spec/starter/starter.hpp"
 #include "db/text/text_file.hpp"
+#include "db/text/text_writer.hpp"
+
 #include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 
@@ -31,7 +33,7 @@ void check_init_paths(const std::filesystem::path& source, const std::filesystem
   if (spec.has_parent_path() && !std::filesystem::is_directory(spec.parent_path(), error)) {
     throw InputError(fmt::format("there is no folder '{}'", spec.parent_path().string()));
   }
-  if (!force && std::filesystem::exists(spec, error)) {
+  if (!force && !is_stream(spec) && std::filesystem::exists(spec, error)) {
     throw InputError(fmt::format("{} exists; --force replaces it, and -o names another file", spec.string()));
   }
 }
@@ -48,11 +50,21 @@ ExitStatus run_init(const InitOptions& options) {
       options.output.value_or(std::filesystem::path{source}.replace_extension(".json"));
   check_init_paths(source, spec, options.force);
 
-  const DiskFolder folder{spec};
+  // A stream is in no folder, so its spec names the source from the current folder and gets no schema file.
+  const bool to_stream = is_standard_output(spec) || is_stream(spec);
+  const DiskFolder folder{to_stream ? "spec.json" : spec};
+
   const Starter starter = make_starter(folder.path_to(source), options.kernel, folder);
+  if (to_stream) {
+    write_text_file(spec == "-" ? "/dev/stdout" : spec, starter.json);
+    for (const std::string& advice : starter.advice) print_message(advice);
+    return ExitStatus::Done;
+  }
   const std::filesystem::path schema = spec.parent_path() / schema_file_name;
-  write_text_file(spec, starter.json);
+  TextWriter spec_writer(spec);  // It is committed last, so that a failure leaves no spec without a schema.
+  spec_writer.write(starter.json);
   write_text_file(schema, spec_schema());
+  spec_writer.commit();
 
   if (options.json) {
     print_json({{"spec", spec.string()},

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/base/units.hpp"
+#include "db/text/output_file.hpp"
 #include "db/text/text_file.hpp"
 #include "reports/analysis/headline.hpp"
 #include "reports/data/study_reader.hpp"
@@ -25,8 +26,8 @@ struct ReportOptions : CommonOptions {
 ExitStatus run_report(const ReportOptions& options) {
   const std::string& output = options.output;
   const DatabasePaths databases = database_paths(options.database);
-  refuse_to_replace_database(output);
-  if (output == "-" && options.json) throw InputError("--json and --output - both need standard output");
+  if (is_standard_output(output) && options.json)
+    throw InputError(fmt::format("--json and --output {} both need standard output", output));
 
   reports::StudyReader reader(databases);
   options.filter.check(reader.runs());
@@ -42,7 +43,7 @@ ExitStatus run_report(const ReportOptions& options) {
   if (!page.omissions.empty()) print_message(page.omissions);
   if (!reports::has_charts())
     print_message("This warptune was built without Chart.js: the report has tables for charts.");
-  if (output == "-") {
+  if (is_standard_output(output)) {
     fmt::print("{}", page.html);
     return ExitStatus::Done;
   }
