@@ -2,48 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace warptune {
 
 namespace {
 
-CUtensorMapDataType tensor_map_type(ElementType type) {
-  // Copies move bits, so only the size matters.
-  switch (size_of(type)) {
-    case 1:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT8;
-    case 2:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT16;
-    case 4:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT32;
-    default:
-      return CU_TENSOR_MAP_DATA_TYPE_UINT64;
-  }
-}
-
-std::optional<CUtensorMapSwizzle> tensor_map_swizzle(std::int64_t bytes) {
-  switch (bytes) {
-    case 0:
-      return CU_TENSOR_MAP_SWIZZLE_NONE;
-    case 32:
-      return CU_TENSOR_MAP_SWIZZLE_32B;
-    case 64:
-      return CU_TENSOR_MAP_SWIZZLE_64B;
-    case 128:
-      return CU_TENSOR_MAP_SWIZZLE_128B;
-    default:
-      return std::nullopt;
-  }
-}
-
 CUresult encode_tensor_map(const Driver& cuda, CUtensorMap& encoded, const TensorMap& map,
                            CUdeviceptr memory) {
   constexpr std::size_t max_dimensions = 5;
   constexpr std::int64_t largest_box = 256;
-  const auto swizzle = tensor_map_swizzle(map.swizzle_bytes);
+  // Copies move bits, so only the size of an element matters. These types have 1, 2, 4 and 8 bytes.
+  constexpr std::array types{CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
+                             CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
+  constexpr std::array<std::int64_t, 4> swizzle_bytes{0, 32, 64, 128};
+  constexpr std::array swizzles{CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_SWIZZLE_32B,
+                                CU_TENSOR_MAP_SWIZZLE_64B, CU_TENSOR_MAP_SWIZZLE_128B};
+  const std::size_t swizzle = std::ranges::find(swizzle_bytes, map.swizzle_bytes) - swizzle_bytes.begin();
   const std::size_t rank = map.shape.size();
-  if (!swizzle || rank > max_dimensions || map.box.size() != rank) return CUDA_ERROR_INVALID_VALUE;
+  if (swizzle == swizzles.size() || rank > max_dimensions || map.box.size() != rank)
+    return CUDA_ERROR_INVALID_VALUE;
 
   std::array<cuuint64_t, max_dimensions> shape{}, strides{};
   std::array<cuuint32_t, max_dimensions> box{}, steps{1, 1, 1, 1, 1};
@@ -54,10 +33,10 @@ CUresult encode_tensor_map(const Driver& cuda, CUtensorMap& encoded, const Tenso
     box[i] = map.box[i];
     strides[i] = stride *= shape[i];
   }
-  return cuda.cuTensorMapEncodeTiled(&encoded, tensor_map_type(map.type), rank,
+  return cuda.cuTensorMapEncodeTiled(&encoded, types.at(std::countr_zero(size_of(map.type))), rank,
                                      reinterpret_cast<void*>(memory),  // NOLINT(performance-no-int-to-ptr)
                                      shape.data(), strides.data(), box.data(), steps.data(),
-                                     CU_TENSOR_MAP_INTERLEAVE_NONE, *swizzle,
+                                     CU_TENSOR_MAP_INTERLEAVE_NONE, swizzles[swizzle],
                                      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 

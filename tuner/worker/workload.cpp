@@ -153,8 +153,7 @@ void Workload::restore_in_place() {
 }
 
 std::int64_t Workload::in_place_count() const {
-  return std::count_if(arrays_.begin(), arrays_.end(),
-                       [](const Array& array) { return array.buffer.role == Role::InOut; });
+  return std::ranges::count(arrays_, Role::InOut, [](const Array& array) { return array.buffer.role; });
 }
 
 std::int64_t Workload::bytes() const {
