@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <chrono>
 #include <fstream>
+#include <thread>
 
 namespace warptune {
 
@@ -77,6 +79,40 @@ Gpu Driver::gpu(CUdevice device) const {
           attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
           attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
+}
+
+std::string Driver::uuid(CUdevice device) const {
+  CUuuid identity{};
+  check(cuDeviceGetUuid(&identity, device), "identifying a GPU");
+  std::string digits;
+  for (const char byte : identity.bytes) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return digits;
+}
+
+CUcontext Driver::enter_primary_context(CUdevice device) const {
+  int mode = CU_COMPUTEMODE_DEFAULT;
+  cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
+  const bool exclusive = mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
+
+  CUcontext context = nullptr;
+  CUresult result = cuDevicePrimaryCtxRetain(&context, device);
+  // The process that has the GPU may be about to end, as a worker that is being replaced is.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  while (exclusive && result != CUDA_SUCCESS && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    result = cuDevicePrimaryCtxRetain(&context, device);
+  }
+  if (result != CUDA_SUCCESS && mode != CU_COMPUTEMODE_DEFAULT) {
+    throw Error(fmt::format(
+        "cannot open {}: {}. {}", gpu(device).name, describe(result),
+        exclusive
+            ? "It is in exclusive-process mode, which admits one process at a time. Wait for the process "
+              "that nvidia-smi shows, or choose another GPU"
+            : "Its compute mode is 'prohibited'. Choose another GPU, or ask the administrator"));
+  }
+  check(result, "opening the GPU");
+  check(cuCtxSetCurrent(context), "opening the GPU");
+  return context;
 }
 
 int Driver::cuda_version() const {

@@ -32,8 +32,7 @@ LaunchContext& Dispatcher::current_context() {
     // ends.
     CUdevice device = 0;
     driver.check(driver.cuDeviceGet(&device, 0), "finding GPU 0");
-    driver.check(driver.cuDevicePrimaryCtxRetain(&handle, device), "creating a context");
-    driver.check(driver.cuCtxSetCurrent(handle), "entering the context");
+    handle = driver.enter_primary_context(device);
   }
   return contexts_.try_emplace(handle, driver, handle).first->second;
 }

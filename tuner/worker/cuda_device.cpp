@@ -28,15 +28,15 @@ class CudaDevice final : public Device {
   CudaDevice(const Driver& driver, int ordinal) : cuda_(driver) {
     cuda_.check(cuda_.cuDeviceGet(&device_, ordinal), "finding the GPU");
     cuda_.cuDeviceGetAttribute(&threads_per_sm_, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device_);
-    CUcontext context = nullptr;
-    cuda_.check(cuda_.cuDevicePrimaryCtxRetain(&context, device_), "opening the GPU");
-    cuda_.check(cuda_.cuCtxSetCurrent(context), "opening the GPU");
+    cuda_.enter_primary_context(device_);
+
     cuda_.check(cuda_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "opening the GPU");
     cuda_.on_failure = throw_device_error;
 
     std::array<char, 32> bus{};
     cuda_.cuDeviceGetPCIBusId(bus.data(), bus.size() - 1, device_);
-    nvml_ = std::async(std::launch::async, [bus] { return Nvml(bus.data()); });
+    nvml_ =
+        std::async(std::launch::async, [bus, uuid = driver.uuid(device_)] { return Nvml(bus.data(), uuid); });
   }
   ~CudaDevice() override { cuda_.cuDevicePrimaryCtxRelease(device_); }
 
@@ -164,15 +164,14 @@ class CudaPlatform final : public Platform {
     std::vector<DeviceInfo> all;
     for (int ordinal = 0; ordinal < count; ++ordinal) {
       CUdevice device = 0;
-      CUuuid uuid{};
+
       std::size_t memory_bytes = 0;
       cuda.check(cuda.cuDeviceGet(&device, ordinal), "finding a GPU");
-      cuda.check(cuda.cuDeviceGetUuid(&uuid, device), "identifying a GPU");
+
       cuda.check(cuda.cuDeviceTotalMem(&memory_bytes, device), "asking for a GPU's memory");
-      std::string digits;
-      for (const char byte : uuid.bytes) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-      all.push_back(
-          {cuda.gpu(device), ordinal, digits, cuda.version(), static_cast<std::int64_t>(memory_bytes)});
+
+      all.push_back({cuda.gpu(device), ordinal, cuda.uuid(device), cuda.version(),
+                     static_cast<std::int64_t>(memory_bytes)});
     }
     return all;
   }

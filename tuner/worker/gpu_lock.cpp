@@ -25,7 +25,7 @@ GpuLock::GpuLock(const std::string& uuid, std::function<void()> on_wait) : on_wa
 }
 
 void GpuLock::lock() {
-  if (!file_ || flock(file_.get(), LOCK_EX | LOCK_NB) == 0) return;
+  if (!file_ || flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
   on_wait_();
   while (flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) {
   }

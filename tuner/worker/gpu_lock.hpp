@@ -7,8 +7,8 @@
 
 namespace warptune {
 
-/// Keeps the tuners of all users of a machine from working on one card at the same moment. The system
-/// releases it when its holder dies. If no lock file can be made, locking does nothing.
+/// Keeps the tuners of all users of a machine from working on one card or MIG slice at the same moment. The
+/// system releases it when its holder dies. If no lock file can be made or locked, locking does nothing.
 class GpuLock {
  public:
   /// `on_wait` is called before waiting for another holder.
