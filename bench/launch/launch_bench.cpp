@@ -60,8 +60,8 @@ void measure() {
   Step& step = choice.job.timed.at(0);
   std::vector<void*> arguments;
   for (Operand& operand : step.operands) {
-    auto* scalar = std::get_if<std::string>(&operand);
-    arguments.push_back(scalar != nullptr ? static_cast<void*>(scalar->data())
+    auto* scalar = std::get_if<ScalarOperand>(&operand);
+    arguments.push_back(scalar != nullptr ? static_cast<void*>(scalar->bytes.data())
                                           : static_cast<void*>(&arrays.at(std::get<std::size_t>(operand))));
   }
   const auto bare = [&] {

@@ -70,7 +70,8 @@ class JobBuilder {
     if (argument == spec_.arguments.end() || is_array(argument->role)) return buffer_of_name_[index_of(name)];
     if (argument->role == Role::TensorMap) return map_for(argument->map);
     try {
-      return encode_element(type_of(*argument), argument->value.evaluate(scope_));
+      const ElementType type = type_of(*argument);
+      return ScalarOperand{encode_element(type, argument->value.evaluate(scope_)), type};
     } catch (const InputError& error) {
       throw InputError(fmt::format("argument '{}': {}", name, error.what()));
     }

@@ -40,8 +40,13 @@ struct TensorMap {
   std::int64_t swizzle_bytes = 0;
 };
 
-/// A kernel argument: a position in Job::buffers, a scalar's bytes, or a tensor map.
-using Operand = std::variant<std::size_t, std::string, TensorMap>;
+struct ScalarOperand {
+  std::string bytes;
+  ElementType type = ElementType::I32;
+};
+
+/// A kernel argument: a position in Job::buffers, a scalar, or a tensor map.
+using Operand = std::variant<std::size_t, ScalarOperand, TensorMap>;
 
 struct Step {
   std::string kernel;

@@ -53,7 +53,7 @@ TEST_F(Commands, JsonOutputHasTheDocumentedFields) {
 
   const Json checked = json_of({"check", file});
   EXPECT_THAT(keys_of(checked), IsSupersetOf({"kernel", "size", "arch", "compiled", "failed", "spilling",
-                                              "max_registers", "failures"}));
+                                              "max_registers", "failures", "warnings"}));
   EXPECT_THAT(keys_of(checked["failures"].at(0)), IsSupersetOf(failure));
   EXPECT_THAT(keys_of(json_of({"devices"})["devices"].at(0)),
               IsSupersetOf({"device", "name", "arch", "sm_count", "memory_bytes", "l2_bytes", "shared_bytes",

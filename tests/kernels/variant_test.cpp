@@ -4,6 +4,7 @@
 #include "tests/kernels/emulated_problem.hpp"
 #include "tests/kernels/families.hpp"
 #include "tuner/compile/pool.hpp"
+#include "tuner/compile/signature.hpp"
 
 namespace warptune::testing {
 namespace {

@@ -86,7 +86,7 @@ saxpy(real* const y, float4 const* __restrict__ x, float a, unsigned long long i
   EXPECT_EQ(job.buffers.at(2).count, 12);
   const Step& step = job.timed.at(0);
   ASSERT_EQ(step.operands.size(), 4);
-  EXPECT_EQ(std::get<std::string>(step.operands[3]).size(), 8);
+  EXPECT_EQ(std::get<ScalarOperand>(step.operands[3]).bytes.size(), 8);
   EXPECT_THAT(step.grid, ElementsAre(n / 128, 1, 1));
 }
 

@@ -67,7 +67,7 @@ TEST_F(T1File, GivesItsSpaceAndItsJob) {
   EXPECT_THAT(step.block, ElementsAre(32, 4, 1));
   EXPECT_EQ(step.shared_bytes, 128);
   ASSERT_EQ(step.operands.size(), 3);
-  EXPECT_EQ(std::get<std::string>(step.operands[2]), "\x02\x01");
+  EXPECT_EQ(std::get<ScalarOperand>(step.operands[2]).bytes, "\x02\x01");
   EXPECT_EQ(job.buffers.at(0).role, Role::Output);
   EXPECT_EQ(job.buffers.at(0).count, 6);
   EXPECT_EQ(job.buffers.at(1).symbol, "filter");

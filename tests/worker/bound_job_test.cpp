@@ -84,7 +84,8 @@ TEST_F(Binding, AnArgumentOfAnySizeArrivesWholeAlsoAfterAMove) {
   // CUDA allows 32,764 bytes of arguments.
   const std::vector<std::string> values{std::string(8, 'a'), std::string(9, 'b'), std::string(129, 'c'),
                                         std::string(32'000, 'd') + "end"};
-  job_.timed = {{.kernel = "k", .operands = {values.begin(), values.end()}}};
+  job_.timed = {{.kernel = "k"}};
+  for (const std::string& value : values) job_.timed[0].operands.emplace_back(ScalarOperand{value});
   std::optional<BoundJob> original = bind();
   BoundJob moved = std::move(*original);
   original.reset();

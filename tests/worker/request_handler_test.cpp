@@ -38,8 +38,9 @@ class Requests : public ::testing::Test {
                           .files = {{"k.cu", std::string(increment_source)}},
                           .kernels = {"right", "also_stores", "changes_input", "does_nothing", "from_table"}};
     const std::string bytes(reinterpret_cast<const char*>(&argument), sizeof argument);
-    const Step step{
-        .kernel = kernel, .block = {64, 1, 1}, .operands = {std::size_t{0}, std::size_t{1}, bytes}};
+    const Step step{.kernel = kernel,
+                    .block = {64, 1, 1},
+                    .operands = {std::size_t{0}, std::size_t{1}, ScalarOperand{bytes}}};
     return {
         {.source = program},
         {.buffers = {{"in", Role::Input, ElementType::I32, 64}, {"out", Role::Output, ElementType::I32, 64}},

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "db/spec/legality.hpp"
+#include "tuner/compile/signature.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace warptune {

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "db/spec/load/array_file.hpp"
 #include "tuner/backend/workload_plan.hpp"
 #include "tuner/process/blocking_queue.hpp"
 #include "tuner/process/clock.hpp"
+#include "tuner/worker/input_filler.hpp"
 
 namespace warptune {
 
@@ -12,8 +16,8 @@ namespace {
 
 class CompileCheck final : public Evaluator {
  public:
-  CompileCheck(Task task, Gpu gpu, CompilePool& pool)
-      : task_(std::move(task)), gpu_(std::move(gpu)), pool_(pool) {}
+  CompileCheck(Task task, Gpu gpu, CompilePool& pool, Notice on_doubt)
+      : task_(std::move(task)), gpu_(std::move(gpu)), pool_(pool), on_doubt_(std::move(on_doubt)) {}
   ~CompileCheck() override { cancelled_.request_stop(); }
 
   std::size_t capacity() const override { return 2 * static_cast<std::size_t>(pool_.jobs()); }
@@ -25,8 +29,8 @@ class CompileCheck final : public Evaluator {
     const auto source =
         std::make_shared<const CandidateSource>(std::get<CandidateSource>(std::move(resolved)));
     pool_.submit(source->program, cancelled_.get_token(),
-                 [ready = ready_, gpu = gpu_, config, source](const CompilePool::Future& compile) {
-                   ready->push([=] { return result_of(config, *source, compile.get(), gpu); });
+                 [ready = ready_, this, config, source](const CompilePool::Future& compile) {
+                   ready->push([=, this] { return result_of(config, *source, compile.get()); });
                  });
   }
 
@@ -46,10 +50,11 @@ class CompileCheck final : public Evaluator {
  private:
   using Ready = BlockingQueue<std::function<Result()>>;
 
-  static Result result_of(const Config& config, const CandidateSource& source, const Compiled& compiled,
-                          const Gpu& gpu) {
-    auto outcome = assemble_candidate(config, source, compiled, gpu);
+  Result result_of(const Config& config, const CandidateSource& source, const Compiled& compiled) const {
+    auto outcome = assemble_candidate(config, source, compiled, gpu_);
     if (auto* failure = std::get_if<Result>(&outcome)) return std::move(*failure);
+    std::ranges::for_each(signature_doubts(source.job, *compiled.image), on_doubt_);
+
     Result result{config};
     result.resources = resources_of(source.job, *compiled.image);
     result.compile_ms = compiled.compile_ms;
@@ -59,13 +64,16 @@ class CompileCheck final : public Evaluator {
   const Task task_;
   const Gpu gpu_;
   CompilePool& pool_;
+  const Notice on_doubt_;
+
   std::stop_source cancelled_;
   std::shared_ptr<Ready> ready_ = std::make_shared<Ready>();
 };
 
 }  // namespace
 
-std::unique_ptr<Evaluator> make_compile_check(const Task& task, const Gpu& gpu, CompilePool& pool) {
+std::unique_ptr<Evaluator> make_compile_check(const Task& task, const Gpu& gpu, CompilePool& pool,
+                                              const Notice& on_doubt) {
   const Spec& spec = *task.spec;
   if (spec.reference.kind != Reference::Kind::Default) {
     const auto [initializer, reference] = resolve_reference(spec, gpu, task.problem);
@@ -76,9 +84,23 @@ std::unique_ptr<Evaluator> make_compile_check(const Task& task, const Gpu& gpu, 
         throw InputError(
             fmt::format("the reference failed ({}): {}", name_of(failure->status), failure->message));
       }
+      std::ranges::for_each(signature_doubts(source->job, std::get<Candidate>(outcome).image), on_doubt);
     }
   }
-  return std::make_unique<CompileCheck>(task, gpu, pool);
+  return std::make_unique<CompileCheck>(task, gpu, pool, on_doubt);
+}
+
+void check_task_data(const Task& task, const Gpu& gpu) {
+  const WorkloadPlan plan = plan_workload(task, gpu, task.problem);
+  for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
+    const Buffer& buffer = plan.buffers[i];
+    const ArrayRules& rules = plan.rules[i];
+    if (buffer.role == Role::Input || buffer.role == Role::InOut) {
+      // Constructing a filler reads and checks all that it needs.
+      const InputFiller filler(buffer, rules, plan.scope, plan.seed);
+    }
+    if (!rules.expected_file.empty()) read_array_file(rules.expected_file, buffer.type, buffer.count);
+  }
 }
 
 }  // namespace warptune

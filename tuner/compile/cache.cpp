@@ -10,6 +10,7 @@
 #include "db/base/error.hpp"
 #include "db/base/hash.hpp"
 #include "db/base/locations.hpp"
+#include "db/base/words.hpp"
 #include "db/expr/value.hpp"
 #include "tuner/process/file_descriptor.hpp"
 
@@ -124,6 +125,30 @@ void CompileCache::trim() const {
     room -= entry.bytes;
     if (room < 0) fs::remove(entry.path, ignored);
   }
+}
+
+std::string hash_of_files(std::span<const std::string> folders) {
+  // The limit ends a cycle of symbolic links.
+  constexpr int max_depth = 12;
+  constexpr auto options =
+      fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    const auto contains_it = [&](const std::string& other) { return folder.starts_with(other + '/'); };
+    if (std::ranges::any_of(folders, contains_it)) continue;
+    std::error_code error;
+    for (fs::recursive_directory_iterator file(folder, options, error), end; !error && file != end;
+         file.increment(error)) {
+      if (file.depth() == max_depth) file.disable_recursion_pending();
+      struct stat status{};
+      if (stat(file->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+      // Installers set the time of modification as they like, but cannot set the time of the last change.
+      files.push_back(fmt::format("{} {} {}.{}", file->path().native(), status.st_size, status.st_ctim.tv_sec,
+                                  status.st_ctim.tv_nsec));
+    }
+  }
+  std::ranges::sort(files);
+  return hash_text(joined(files));
 }
 
 }  // namespace warptune

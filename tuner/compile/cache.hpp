@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
+
 #include <string_view>
 
 namespace warptune {
@@ -34,5 +36,9 @@ class CompileCache {
   std::filesystem::path folder_;
   std::int64_t limit_bytes_;
 };
+
+/// Returns a hash that changes when a file under one of the folders is added, removed or written. It reads
+/// the files' names, sizes and times, and not their contents.
+std::string hash_of_files(std::span<const std::string> folders);
 
 }  // namespace warptune

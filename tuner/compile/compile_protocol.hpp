@@ -13,6 +13,9 @@ struct CompilerInfo {
   std::string version;   ///< NVRTC's version, such as "13.0".
   std::string identity;  ///< A hash that differs between any two builds of the compiler and its helper.
   std::vector<int> archs;
+  std::string library;  ///< The path of libnvrtc.
+
+  std::vector<std::string> include_dirs;  ///< The folders of the CUDA headers that belong to this NVRTC.
 };
 
 struct CompileRequest {

@@ -18,8 +18,12 @@ CompilerProcess::CompilerProcess(std::filesystem::path scratch_dir, StopConditio
 
 CompilerProcess::~CompilerProcess() {
   child_.reset();
-  std::error_code ignored;
-  if (!scratch_dir_.empty()) std::filesystem::remove_all(scratch_dir_, ignored);
+  remove_scratch();
+}
+
+bool CompilerProcess::remove_scratch() const {
+  std::error_code error;
+  return !scratch_dir_.empty() && std::filesystem::remove_all(scratch_dir_, error) > 0 && !error;
 }
 
 void CompilerProcess::start() {
@@ -47,11 +51,12 @@ const CompilerInfo& CompilerProcess::info() {
   return info_;
 }
 
-CompilerProcess::Outcome CompilerProcess::compile(const Program& program, double timeout_s) {
+Compiled CompilerProcess::compile(const Program& program, double timeout_s) {
   // A helper can be stuck without using the processor, so the wall time is limited too, to this many
   // timeouts.
   constexpr double wall_allowance = 10;
-  const std::string request = encode<CompilerMessage>(CompileRequest{program, scratch_dir_});
+  CompileRequest request{program, scratch_dir_};
+
   for (int attempt = 1;; ++attempt) {
     start();
     const double start_s = steady_s();
@@ -61,17 +66,26 @@ CompilerProcess::Outcome CompilerProcess::compile(const Program& program, double
              steady_s() > start_s + wall_allowance * timeout_s;
     };
     std::string reply;
-    Transfer transfer = child_->channel().send(request, timed_out);
+    Transfer transfer = child_->channel().send(encode<CompilerMessage>(request), timed_out);
     if (transfer == Transfer::Done) transfer = child_->channel().receive(reply, timed_out);
-    if (transfer == Transfer::Done) return {std::get<Compiled>(decode<CompilerMessage>(reply)), true};
+    if (transfer == Transfer::Done) return std::get<Compiled>(decode<CompilerMessage>(reply));
 
+    const bool used_its_time = child_->cpu_s() > cpu_deadline_s;
     const ChildExit ending = std::exchange(child_, nullptr)->reap();
-    if (transfer == Transfer::Closed && ending.killed && attempt < compiler_attempts) continue;
-    const std::string why =
-        transfer == Transfer::Closed
-            ? "the compiler died, with " + ending.description
-            : fmt::format("the compiler did not finish within {:g} s (--compile-timeout)", timeout_s);
-    return {{std::nullopt, why, (steady_s() - start_s) * 1e3}, false};
+    // A precompiled header may be incomplete now, and a damaged one crashes NVRTC.
+    const bool had_precompiled = remove_scratch();
+    Compiled failure{.compile_ms = (steady_s() - start_s) * 1e3};
+    if (transfer == Transfer::Stopped) {
+      failure.log = fmt::format("the compiler did not finish within {:g} s (--compile-timeout)", timeout_s);
+      failure.timed_out = !should_stop_();
+      failure.inconclusive = !used_its_time;
+      return failure;
+    }
+    if (had_precompiled) request.scratch_dir.clear();
+    if ((ending.killed || had_precompiled) && attempt < compiler_attempts) continue;
+    failure.log = "the compiler died, with " + ending.description;
+    failure.inconclusive = true;
+    return failure;
   }
 }
 

@@ -10,11 +10,6 @@ namespace warptune {
 /// One NVRTC helper process, started when it is first needed and replaced when it dies. It is for one thread.
 class CompilerProcess {
  public:
-  struct Outcome {
-    Compiled compiled;
-    bool repeatable = false;  ///< False after a crash or a timeout, which may not happen again.
-  };
-
   /// The helper may fill `scratch_dir`, which the destructor removes. A wait ends once `should_stop` returns
   /// true.
   CompilerProcess(std::filesystem::path scratch_dir, StopCondition should_stop);
@@ -24,10 +19,12 @@ class CompilerProcess {
   const CompilerInfo& info();
 
   /// The timeout counts the helper's processor time, so that a busy machine does not fail a good compile.
-  Outcome compile(const Program& program, double timeout_s);
+  Compiled compile(const Program& program, double timeout_s);
 
  private:
   void start();
+  /// Returns whether there was anything to remove.
+  bool remove_scratch() const;
 
   std::filesystem::path scratch_dir_;
   StopCondition should_stop_;

@@ -64,15 +64,15 @@ struct CompilePool::State {
 
   Compiled fetch_or_compile(const Program& program, const std::string& program_hash,
                             CompilerProcess& compiler) const {
-    const std::string key = hash_text(info.get().identity + program_hash);
+    const std::string key = hash_text(toolchain_hash.get() + program_hash);
     try {
       if (const auto bytes = cache.find(key)) return decode<Compiled>(*bytes);
     } catch (const VersionMismatch&) {  // NOLINT(bugprone-empty-catch)
       // An entry of another version is a miss.
     }
-    CompilerProcess::Outcome outcome = compiler.compile(program, limit_s);
-    if (outcome.repeatable) cache.keep(key, encode(outcome.compiled));
-    return std::move(outcome.compiled);
+    Compiled compiled = compiler.compile(program, limit_s);
+    if (!compiled.inconclusive && !compiled.timed_out) cache.keep(key, encode(compiled));
+    return compiled;
   }
 
   void enqueue(QueuedCompile request, bool urgent) {
@@ -94,6 +94,10 @@ struct CompilePool::State {
   const CompileCache cache;
   std::promise<CompilerInfo> info_promise;
   const std::shared_future<CompilerInfo> info = info_promise.get_future().share();
+  /// Covers the compiler and its headers. The first compile computes it.
+  const std::shared_future<std::string> toolchain_hash = std::async(std::launch::deferred, [this] {
+    return info.get().identity + (cache.folder().empty() ? "" : hash_of_files(info.get().include_dirs));
+  });
 
   std::mutex mutex;
   std::condition_variable_any work_arrived;

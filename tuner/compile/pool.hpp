@@ -14,6 +14,10 @@
 //   own CompilerProcess.
 // - A CompilerProcess runs the helper program warptune-compiler, whose sources are in nvrtc/. NVRTC runs in
 //   other processes because it does not scale over threads, and may crash or never end.
+// - signature.hpp compares a Job's arguments with the signatures in an Image.
+//
+// A failure is cached only if it is the program's: never one that is `inconclusive` or `timed_out`.
+
 //
 // CompilePool and CompileCache may be called from any thread. A CompilerProcess is for one thread.
 

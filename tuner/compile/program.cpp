@@ -1,7 +1,5 @@
 #include "tuner/compile/program.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "db/base/words.hpp"
@@ -28,11 +26,6 @@ Program program_from(const std::string& source, const Spec& spec, const Bindings
   return program;
 }
 
-int operand_bytes(const Operand& operand) {
-  if (const auto* scalar = std::get_if<std::string>(&operand)) return static_cast<int>(scalar->size());
-  return std::holds_alternative<TensorMap>(operand) ? 128 : 8;
-}
-
 }  // namespace
 
 Program make_program(const Spec& spec, const Bindings& scope, const Job& job, int arch) {
@@ -44,26 +37,6 @@ Program make_reference_program(const Spec& spec, const Bindings& scope, const Jo
   // A reference in a file of its own is passed its arrays, and need not declare the kernel's symbols.
   if (spec.reference.source != spec.source) program.symbols.clear();
   return program;
-}
-
-std::optional<std::string> signature_mismatch(const Job& job, const Image& image) {
-  for (const Step* step : job.steps()) {
-    const std::vector<int>& wanted = image.kernels.at(step->kernel).argument_bytes;
-    if (wanted.size() != step->operands.size()) {
-      return fmt::format("{} takes {} arguments, but the spec passes {}", step->kernel, wanted.size(),
-                         step->operands.size());
-    }
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
-      const Operand& operand = step->operands[i];
-      if (wanted[i] == operand_bytes(operand)) continue;
-      const auto* buffer = std::get_if<std::size_t>(&operand);
-      return fmt::format("argument {} of {} has {} bytes, but the spec passes {}", i + 1, step->kernel,
-                         wanted[i],
-                         buffer != nullptr ? "a pointer to '" + job.buffers[*buffer].name + "'"
-                                           : fmt::format("a value of {} bytes", operand_bytes(operand)));
-    }
-  }
-  return std::nullopt;
 }
 
 Resources resources_of(const Job& job, const Image& image) {

@@ -24,6 +24,10 @@ struct Program {
 struct CompiledKernel {
   std::string lowered_name;  ///< The mangled name.
   std::vector<int> argument_bytes;
+  /// Each argument's C++ type with typedefs and templates resolved, such as "float const*". The list is empty
+  /// in the rare case that the compiler cannot name the types, as when one is a private member of a class.
+  std::vector<std::string> argument_types;
+
   Resources resources;  ///< Its `shared_bytes` are the static shared memory only.
 };
 
@@ -40,9 +44,6 @@ Program make_program(const Spec& spec, const Bindings& scope, const Job& job, in
 
 /// Returns the program that holds the kernels of a job from make_reference_job.
 Program make_reference_program(const Spec& spec, const Bindings& scope, const Job& job, int arch);
-
-/// Returns the reason if the job passes a kernel the wrong number of arguments, or one of the wrong size.
-std::optional<std::string> signature_mismatch(const Job& job, const Image& image);
 
 /// Returns the maximum of each resource over the timed launches.
 Resources resources_of(const Job& job, const Image& image);

@@ -26,7 +26,7 @@ void BoundJob::add_steps(JobPart part, std::vector<Step>& steps) {
 }
 
 void* BoundJob::argument_storage(BoundStep& bound, Operand& operand, std::int64_t repetition) {
-  if (auto* bytes = std::get_if<std::string>(&operand)) return bytes->data();
+  if (auto* scalar = std::get_if<ScalarOperand>(&operand)) return scalar->bytes.data();
   if (const auto* buffer = std::get_if<std::size_t>(&operand))
     return &addresses_.at(bound.step->buffer_in(repetition, *buffer));
   BoundTensorMap& added = *bound.maps.emplace_back(std::make_unique<BoundTensorMap>());
@@ -54,7 +54,7 @@ std::optional<std::string> BoundJob::attach(std::shared_ptr<Module> module, cons
 }
 
 std::span<char> BoundJob::scalar(std::size_t step, std::size_t operand) {
-  return std::get<std::string>(steps_.at(step).step->operands.at(operand));
+  return std::get<ScalarOperand>(steps_.at(step).step->operands.at(operand)).bytes;
 }
 
 void BoundJob::bind_arrays(unsigned parts, Stream& stream) {

@@ -4,6 +4,7 @@
 
 #include "db/base/words.hpp"
 #include "tuner/compile/pool.hpp"
+#include "tuner/compile/signature.hpp"
 
 namespace warptune {
 namespace {
@@ -68,7 +69,8 @@ void LaunchContext::load(LaunchPlan& plan, const Spec& spec) {
     image = compiled_image(program, choice);
     module = std::make_shared<CudaModule>(driver_, image);
   }
-  if (const auto mismatch = signature_mismatch(choice.job, image)) throw Error(*mismatch);
+  // Types are not compared, because a stored winner was measured with the types that its spec gives.
+  if (const auto mismatch = argument_size_mismatch(choice.job, image)) throw Error(*mismatch);
   if (const auto too_large = plan.job().attach(module, image)) throw InputError(*too_large);
 }
 

@@ -31,7 +31,7 @@ void LaunchPlan::add_part(JobPart part, const std::vector<Launch>& launches, std
     const Step& step = *steps.at(step_index);
     for (std::size_t i = 0; i < arrays_.size(); ++i) arrays_[i].parts |= step.uses(i) ? part : 0U;
     for (std::size_t i = 0; i < step.operands.size(); ++i) {
-      if (std::holds_alternative<std::string>(step.operands[i]))
+      if (std::holds_alternative<ScalarOperand>(step.operands[i]))
         add_scalar(launch.arguments.at(i), job_.scalar(step_index, i), scope);
     }
     ++step_index;

@@ -9,6 +9,7 @@
 #include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/interrupt.hpp"
+#include "tuner/finals/check_sizes.hpp"
 #include "tuner/tuning/search_loop.hpp"
 
 namespace warptune {
@@ -44,7 +45,22 @@ struct CheckTally {
   int max_registers = 0;
   bool default_failed = false;
   FailureTally failures;
+  std::vector<std::string> warnings;
 };
+
+/// Checks the data at each size that `tune` would take, and at the sizes where it would verify finalists.
+void check_data(const Task& task, const Gpu& gpu, bool size_given) {
+  const Spec& spec = *task.spec;
+  for (const Problem& problem : size_given ? std::vector{task.problem} : spec.sizes) {
+    std::vector<Problem> sizes{problem};
+    if (spec.check_sizes)
+      std::ranges::copy(check_sizes(spec, gpu, problem, default_config(spec)), std::back_inserter(sizes));
+    for (const Problem& size : sizes) {
+      const auto place = [&] { return fmt::format("{} at {}", spec.name, to_text(size)); };
+      with_context(place, [&] { check_task_data({task.spec, size}, gpu); });
+    }
+  }
+}
 
 void print_check(bool json, const Task& task, const Gpu& gpu, const CheckTally& tally) {
   if (json) {
@@ -55,7 +71,8 @@ void print_check(bool json, const Task& task, const Gpu& gpu, const CheckTally& 
                 {"failed", tally.failures.total()},
                 {"spilling", tally.spilling},
                 {"max_registers", tally.max_registers},
-                {"failures", json_of(tally.failures)}});
+                {"failures", json_of(tally.failures)},
+                {"warnings", tally.warnings}});
     return;
   }
   print_line(fmt::format("{} for sm_{}: {} compiled, {} failed; up to {} registers, {} with spills",
@@ -71,7 +88,9 @@ ExitStatus run_check(const CheckOptions& options) {
   const Task task{spec, options.size ? parse_problem(*options.size, *spec) : spec->sizes[0]};
   const Gpu gpu = target_gpu(options.arch);
   const Space space(*spec, gpu, task.problem, checked_pins(*spec, options.pins));
+  check_data(task, gpu, options.size.has_value());
   SearchLimits limits;
+
   limits.max_evals = options.max_evals.value_or(space.listed() ? std::ssize(space) : default_sample);
   const auto strategy = make_strategy("random", space, options.seed);
   CompilePool pool(options.compile_jobs, options.compile_timeout_s);
@@ -89,9 +108,15 @@ ExitStatus run_check(const CheckOptions& options) {
       tally.failures.add(result);
     }
   };
+  const auto warn = [&](const std::string& doubt) {
+    if (std::ranges::count(tally.warnings, doubt) == 0)
+      print_message("warning: " + tally.warnings.emplace_back(doubt));
+  };
   std::vector<Point> first;
+
   if (const auto point = space.locate(defaults)) first.push_back(*point);
-  run_search(space, *strategy, *make_compile_check(task, gpu, pool), limits, {count, interrupted}, first);
+  run_search(space, *strategy, *make_compile_check(task, gpu, pool, warn), limits, {count, interrupted},
+             first);
 
   print_check(options.json, task, gpu, tally);
   if (interrupted()) return ExitStatus::Interrupted;
@@ -105,9 +130,9 @@ ExitStatus run_check(const CheckOptions& options) {
 Subcommand check_command() {
   Subcommand command(
       "check", "Compile a kernel's candidates, without a GPU",
-      "It also checks the arguments against the kernel's signature, and the launches against the limits "
-      "of the\n"
-      "architecture. The exit status is 1 if the default configuration fails, or all do.\n\n"
+      "It also checks the arguments against the kernel's signature, the launches against the limits of\n"
+      "the architecture, and the fills and data files against their arrays. The exit status is 1 if the\n"
+      "default configuration fails, or all do.\n\n"
       "Example:\n"
       "  warptune check transpose --arch sm_80 --max-evals 20");
   CheckOptions& options = command.bind(run_check);

@@ -1,8 +1,13 @@
 #include "tuner/compile/nvrtc/compiler_output.hpp"
 
-#include <algorithm>
-#include <charconv>
+#include <cxxabi.h>
 
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <memory>
+
+#include "db/base/letter_case.hpp"
 #include "db/base/words.hpp"
 
 namespace warptune {
@@ -11,6 +16,11 @@ namespace {
 
 constexpr std::size_t absent = std::string_view::npos;
 constexpr std::string_view decimal_digits = "0123456789";
+
+/// The front end calls an error catastrophic if it cannot open, write or map a file, or gets no memory.
+constexpr std::array machine_failure_signs{"catastrophic error", "cannot open",       "could not open",
+                                           "failed to open",     "out of memory",     "memory allocation",
+                                           "no space left",      "internal compiler", "internal error"};
 
 int number_at(std::string_view text, std::size_t at) {
   int number = 0;
@@ -49,6 +59,27 @@ std::optional<std::vector<int>> argument_bytes(std::string_view ptx, const std::
   return sizes;
 }
 
+std::vector<std::string> argument_types(const std::string& signature) {
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      abi::__cxa_demangle(signature.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (demangled == nullptr) return {};
+  // The text is "void name<void (A, B)>()". It has "(*)" before the list if the kernel was given as a
+  // pointer.
+  std::string_view text = demangled.get();
+  text.remove_prefix(text.find('('));
+  if (text.starts_with("(*)")) text.remove_prefix(3);
+  std::vector<std::string> types;
+  int depth = 0;
+  for (std::size_t start = 1, at = 1; at < text.size() && depth >= 0; ++at) {
+    if (std::string_view("(<[").find(text[at]) != absent) ++depth;
+    if (std::string_view(")>]").find(text[at]) != absent) --depth;
+    if (depth > 0 || (depth == 0 && text[at] != ',')) continue;
+    if (at > start) types.emplace_back(trimmed(text.substr(start, at - start)));
+    start = at + 1;
+  }
+  return types;
+}
+
 Resources reported_resources(std::string_view log, const std::string& kernel) {
   const std::size_t at = log.find("entry function '" + kernel + '\'');
   if (at == absent) return {};
@@ -59,7 +90,8 @@ Resources reported_resources(std::string_view log, const std::string& kernel) {
 
 std::string errors_in(std::string_view log) {
   constexpr std::size_t longest = 1500;
-  const std::size_t first = std::min({log.find(": error"), log.find("error:"), log.find("error   :")});
+  const std::size_t first = std::min({log.find(": error"), log.find("error:"), log.find("Error:"),
+                                      log.find("error   :"), log.find("fatal   :")});
   if (first != absent) log.remove_prefix(log.rfind('\n', first) + 1);
   std::string errors;
   while (!log.empty() && errors.size() < longest) {
@@ -69,6 +101,17 @@ std::string errors_in(std::string_view log) {
     errors.append(line.substr(0, longest)).append("\n");
   }
   return std::string(trimmed(errors));
+}
+
+bool blames_machine(std::string_view errors, std::span<const std::filesystem::path> include_dirs) {
+  const std::string first_line = lower_case(std::string(errors.substr(0, errors.find('\n'))));
+  const auto says = [&](std::string_view words) { return first_line.find(words) != absent; };
+  // An error in one of CUDA's headers is the source's if a template was given arguments that it refuses.
+  const auto holds_error = [&](const std::filesystem::path& dir) { return errors.starts_with(dir.native()); };
+  if (std::ranges::any_of(include_dirs, holds_error) && errors.find("detected during") == absent) return true;
+  // Ordinary errors and #error quote the source, so their words prove nothing.
+  if (says("): error") || says("#error directive")) return false;
+  return std::ranges::any_of(machine_failure_signs, says);
 }
 
 }  // namespace warptune

@@ -6,6 +6,8 @@
 
 #include "db/base/embedded_file.hpp"
 #include "db/base/hash.hpp"
+#include "db/base/words.hpp"
+
 #include "tuner/compile/nvrtc/compiler_output.hpp"
 #include "tuner/compile/nvrtc/source_text.hpp"
 #include "tuner/process/clock.hpp"
@@ -17,7 +19,7 @@ std::span<const EmbeddedFile> standard_headers();
 namespace {
 
 /// Raise this with any change that can give a program another image, so that cached images are not used.
-constexpr int compile_revision = 1;
+constexpr int compile_revision = 2;
 
 /// Returns the program's files, and stand-ins for the host headers that kernels include from habit.
 std::map<std::string, std::string> headers_for(const Program& program) {
@@ -39,8 +41,7 @@ std::map<std::string, std::string> headers_for(const Program& program) {
   return headers;
 }
 
-std::vector<std::string> options_for(const Nvrtc& nvrtc, const CompileRequest& request, bool precompilable) {
-  const Program& program = request.program;
+std::vector<std::string> options_for(const Nvrtc& nvrtc, const Program& program, const std::string& pch_dir) {
   const auto given = [&](std::string_view name) {
     return std::any_of(program.options.begin(), program.options.end(),
                        [&](const std::string& option) { return option.find(name) != std::string::npos; });
@@ -58,11 +59,15 @@ std::vector<std::string> options_for(const Nvrtc& nvrtc, const CompileRequest& r
     options.emplace_back("-frandom-seed=1");
   }
   std::error_code error;
-  if (nvrtc.version >= 1208 && precompilable && !request.scratch_dir.empty()) {
-    std::filesystem::create_directory(request.scratch_dir, error);
-    if (!error) options.insert(options.end(), {"--pch", "--pch-dir=" + request.scratch_dir});
+  if (nvrtc.version >= 1208 && !pch_dir.empty()) {
+    std::filesystem::create_directory(pch_dir, error);
+    if (!error) options.insert(options.end(), {"--pch", "--pch-dir=" + pch_dir});
   }
   return options;
+}
+
+std::string signature_expression(const std::string& kernel) {
+  return fmt::format("{}<decltype({})>", signature_template, kernel);
 }
 
 class NvrtcProgram {
@@ -86,6 +91,10 @@ class NvrtcProgram {
   NvrtcProgram(const NvrtcProgram&) = delete;
   NvrtcProgram& operator=(const NvrtcProgram&) = delete;
 
+  void ask_for_signature(const std::string& kernel) {
+    nvrtc_.nvrtcAddNameExpression(handle_, signature_expression(kernel).c_str());
+  }
+
   nvrtcResult compile(const std::vector<std::string>& options) {
     std::vector<const char*> words(options.size());
     std::transform(options.begin(), options.end(), words.begin(),
@@ -94,7 +103,10 @@ class NvrtcProgram {
   }
 
   std::string log() const {
-    return without_null(output(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog));
+    std::string text = output(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
+    // NVRTC puts a NUL between the resource report and the errors of ptxas.
+    std::erase(text, '\0');
+    return text;
   }
   std::string ptx() const { return output(nvrtc_.nvrtcGetPTXSize, nvrtc_.nvrtcGetPTX); }
   std::string cubin() const { return output(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN); }
@@ -106,8 +118,6 @@ class NvrtcProgram {
   }
 
  private:
-  static std::string without_null(const std::string& text) { return text.substr(0, text.find('\0')); }
-
   std::string output(decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get) const {
     std::size_t size = 0;
     get_size(handle_, &size);
@@ -132,10 +142,50 @@ Compiled image_of(const NvrtcProgram& compiled, const Program& program) {
     const auto arguments = argument_bytes(ptx, lowered);
     if (!arguments)
       return {std::nullopt, fmt::format("{}: {} is not a __global__ function", program.source, kernel)};
-    image.kernels[kernel] = {lowered, *arguments, reported_resources(log, lowered)};
+    std::vector<std::string> types = argument_types(compiled.lowered(signature_expression(kernel)));
+    if (types.size() != arguments->size()) types.clear();
+    image.kernels[kernel] = {lowered, *arguments, std::move(types), reported_resources(log, lowered)};
   }
   for (const std::string& symbol : program.symbols) image.symbols[symbol] = compiled.lowered('&' + symbol);
   return {std::move(image), ""};
+}
+
+/// Returns the message of a failed compile. NVRTC reports a wrong name as an error in a file of its own
+/// making, which the user has never seen.
+std::string failure_message(const Program& program, std::string_view log) {
+  std::string errors = errors_in(log);
+  const std::size_t name_error = errors.find("__nv_name_map(");
+  if (name_error == std::string::npos) return errors;
+  if (name_error != 0) return std::string(trimmed(errors.substr(0, name_error)));
+  const std::size_t start = errors.find(' ') + 1;
+  std::vector<std::string> names = program.kernels;
+  names.insert(names.end(), program.symbols.begin(), program.symbols.end());
+  return fmt::format(
+      "{}: {}\nThe spec asks for {}. It must name __global__ functions and device variables "
+      "of this file, each with its namespace and template arguments",
+      program.source, errors.substr(start, errors.find('\n') - start), joined(names));
+}
+
+Compiled compile_text(const Nvrtc& nvrtc, const Program& program, const std::string& text,
+                      const std::string& pch_dir, bool with_signatures = true) {
+  NvrtcProgram compiled(nvrtc, program, text);
+  if (with_signatures) {
+    for (const std::string& kernel : program.kernels) compiled.ask_for_signature(kernel);
+  }
+  const nvrtcResult result = compiled.compile(options_for(nvrtc, program, pch_dir));
+  if (result == NVRTC_SUCCESS) return image_of(compiled, program);
+  // This ends the helper, so that the next compile gets a process with all its memory.
+  if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw Error("NVRTC ran out of memory");
+
+  const std::string log = compiled.log();
+  // Asking for the signatures must neither fail a good program nor add to the errors of a bad one.
+  if (with_signatures && log.find(signature_template) != std::string::npos)
+    return compile_text(nvrtc, program, text, pch_dir, false);
+  Compiled failure{.log = failure_message(program, log)};
+  const bool refused = result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION;
+  failure.inconclusive = !refused || failure.log.empty() || blames_machine(failure.log, nvrtc.include_dirs);
+  if (failure.log.empty()) failure.log = nvrtc.nvrtcGetErrorString(result);
+  return failure;
 }
 
 }  // namespace
@@ -143,9 +193,11 @@ Compiled image_of(const NvrtcProgram& compiled, const Program& program) {
 CompilerInfo describe_compiler(const Nvrtc& nvrtc) {
   CompilerInfo info;
   info.version = fmt::format("{}.{}", nvrtc.version / 100, nvrtc.version % 100);
+  info.library = nvrtc.file;
   // NVRTC does not tell its patch level, but the file's size does.
   std::string identity = fmt::format("{} {} {}", compile_revision, info.version, file_size(nvrtc.file));
-  for (const auto& folder : nvrtc.include_dirs) identity += folder.string();
+  for (const auto& folder : nvrtc.include_dirs) identity += info.include_dirs.emplace_back(folder);
+
   for (const EmbeddedFile& header : standard_headers()) identity += header.text;
   info.identity = hash_text(identity);
   int count = 0;
@@ -158,14 +210,11 @@ CompilerInfo describe_compiler(const Nvrtc& nvrtc) {
 Compiled compile_program(const Nvrtc& nvrtc, const CompileRequest& request) {
   const double start_s = steady_s();
   const SourceText source = source_text(request.program);
-  NvrtcProgram program(nvrtc, request.program, source.text);
-  const nvrtcResult result = program.compile(options_for(nvrtc, request, source.precompilable));
-  // Running out of memory says nothing about the program, so it must not be cached as the program's failure.
-  if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw Error("NVRTC ran out of memory");
-
-  Compiled compiled = result == NVRTC_SUCCESS ? image_of(program, request.program)
-                                              : Compiled{std::nullopt, errors_in(program.log())};
-  if (!compiled.image && compiled.log.empty()) compiled.log = nvrtc.nvrtcGetErrorString(result);
+  const std::string pch_dir = source.precompilable ? request.scratch_dir : "";
+  Compiled compiled = compile_text(nvrtc, request.program, source.text, pch_dir);
+  // The cause may be a precompiled header that is damaged or does not fit on the disk.
+  if (compiled.inconclusive && !pch_dir.empty())
+    compiled = compile_text(nvrtc, request.program, source.text, "");
   compiled.compile_ms = (steady_s() - start_s) * 1e3;
   return compiled;
 }

@@ -49,6 +49,7 @@ SourceText source_text(const Program& program) {
   std::string text = source.substr(0, split);
   const auto next_line = std::count(text.begin(), text.end(), '\n') + 1;
   if (split != 0) text += "#pragma nv_hdrstop\n";
+  text += fmt::format("template <class> __global__ void {}();\n", signature_template);
   for (const auto& [name, replacement] : program.macros)
     text += fmt::format("#define {} {}\n", name, replacement);
   text += fmt::format("#line {}\n", next_line);

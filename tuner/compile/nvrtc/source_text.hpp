@@ -1,10 +1,16 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "tuner/compile/program.hpp"
 
 namespace warptune {
+
+/// The name of a kernel template that is declared in every source, and never defined. Asking NVRTC for the
+/// mangled name of `warptune_signature<decltype(kernel)>` reveals the kernel's argument types, even if it is
+/// extern "C", and adds nothing to the machine code.
+inline constexpr std::string_view signature_template = "warptune_signature";
 
 struct SourceText {
   std::string text;
