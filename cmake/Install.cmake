@@ -30,7 +30,7 @@ if(SKBUILD)
   install(TARGETS ${libraries} LIBRARY DESTINATION lib NAMELINK_SKIP)
   # pip builds with a temporary CUDA folder. Its path must not be compiled in, because anyone who created that
   # folder again could get their own library loaded as NVRTC.
-  set_source_files_properties(tuner/compile/nvrtc/nvrtc_library.cpp TARGET_DIRECTORY warptune_nvrtc
+  set_source_files_properties(tuner/compile/cuda_installations.cpp TARGET_DIRECTORY warptune_compile
     PROPERTIES COMPILE_DEFINITIONS WARPTUNE_CUDA_INCLUDE_DIR="/opt/cuda/include")
   return()
 endif()

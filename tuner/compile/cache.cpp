@@ -50,6 +50,11 @@ CompileCache::CompileCache(const fs::path& folder, std::int64_t limit_bytes) : l
 }
 
 CompileCache CompileCache::from_environment() {
+  const CacheSettings settings = CacheSettings::from_environment();
+  return {settings.folder, settings.limit_bytes};
+}
+
+CacheSettings CacheSettings::from_environment() {
   const std::string limit = environment_variable("WARPTUNE_CACHE_MB").value_or("1024");
   const double mib = as_number(parse_value(limit)).value_or(-1);
   if (mib < 0 || mib > 1e9)

@@ -10,6 +10,15 @@
 
 namespace warptune {
 
+struct CacheSettings {
+  std::filesystem::path folder;  ///< Empty if there is no place for a cache.
+  std::int64_t limit_bytes = 0;  ///< Zero turns the cache off.
+
+  /// Returns a folder in $WARPTUNE_CACHE_DIR or the XDG cache folder, and a limit of $WARPTUNE_CACHE_MB or
+  /// 1024 MiB. Throws InputError for a limit that is not a number.
+  static CacheSettings from_environment();
+};
+
 /// Keeps compiled programs on disk, for one user and any number of threads and processes. Reading and writing
 /// never fail: an unreadable or damaged entry is a miss, and an entry that cannot be written is dropped.
 class CompileCache {
@@ -17,8 +26,7 @@ class CompileCache {
   /// Creates the folder, for its owner only. The cache is off if it belongs to somebody else.
   CompileCache(const std::filesystem::path& folder, std::int64_t limit_bytes);
 
-  /// Returns the cache in $WARPTUNE_CACHE_DIR or the XDG cache folder, with a limit of $WARPTUNE_CACHE_MB or
-  /// 1024 MiB. A limit of zero turns it off. Throws InputError for a limit that is not a number.
+  /// Returns the cache that CacheSettings::from_environment describes.
   static CompileCache from_environment();
 
   /// Returns an empty path if the cache is off.

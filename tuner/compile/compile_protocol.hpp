@@ -13,7 +13,9 @@ struct CompilerInfo {
   std::string version;   ///< NVRTC's version, such as "13.0".
   std::string identity;  ///< A hash that differs between any two builds of the compiler and its helper.
   std::vector<int> archs;
-  std::string library;  ///< The path of libnvrtc.
+  std::string library;          ///< The path of libnvrtc.
+  std::string reason;           ///< Why this one was chosen, such as "it is in CUDA_HOME".
+  std::string driver_mismatch;  ///< If the driver cannot load its machine code, says so and what to do.
 
   std::vector<std::string> include_dirs;  ///< The folders of the CUDA headers that belong to this NVRTC.
 };

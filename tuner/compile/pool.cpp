@@ -139,6 +139,10 @@ void CompilePool::require_arch(int arch) const {
       info().version, arch, known, !archs.empty() && arch < archs.front() ? "an older" : "a newer"));
 }
 
+void CompilePool::require_loadable() const {
+  if (!info().driver_mismatch.empty()) throw Error(info().driver_mismatch);
+}
+
 void CompilePool::submit(Program program, std::stop_token cancel, std::function<void(const Future&)> done) {
   state_->enqueue({std::move(program), std::move(cancel), std::move(done)}, false);
 }

@@ -14,6 +14,8 @@
 //   own CompilerProcess.
 // - A CompilerProcess runs the helper program warptune-compiler, whose sources are in nvrtc/. NVRTC runs in
 //   other processes because it does not scale over threads, and may crash or never end.
+// - cuda_installations.hpp finds the toolkits and the driver's version, from which a helper chooses its
+// NVRTC.
 // - signature.hpp compares a Job's arguments with the signatures in an Image.
 //
 // A failure is cached only if it is the program's: never one that is `inconclusive` or `timed_out`.
@@ -47,6 +49,9 @@ class CompilePool {
 
   /// Throws Error, with the versions and what to do, if this NVRTC cannot compile for the architecture.
   void require_arch(int arch) const;
+
+  /// Throws Error, saying what to install, if this NVRTC is too new for the driver to load its machine code.
+  void require_loadable() const;
 
   /// Queues a compile and returns at once. `done` is called on a thread of the pool with a ready future,
   /// which throws Error if there is no compiler. Equal programs in flight are compiled once. If `cancel` is

@@ -23,6 +23,7 @@ std::string program_key(const Program& program) {
 Image compiled_image(const Program& program, const Choice& choice) {
   // The pool ends here, so that the application keeps no thread or child process of ours.
   CompilePool pool(1);
+  pool.require_loadable();
   pool.require_arch(program.arch);
   const CompilePool::Future future = pool.compile(program);
   if (const std::optional<Image>& image = future.get().image) return *image;

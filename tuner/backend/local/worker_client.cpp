@@ -62,6 +62,7 @@ const DeviceInfo& WorkerClient::own_device(const std::vector<DeviceInfo>& device
 void WorkerClient::start() {
   info_.device = own_device(process_->devices());
   info_.compiler = pool_.info().version;
+  if (info_.device.origin != Origin::Emulated) pool_.require_loadable();
   pool_.require_arch(info_.device.gpu.arch);
 
   // Compiling and creating the context take about equally long, so both run at once.

@@ -12,6 +12,7 @@ Subcommand best_command();
 Subcommand check_command();
 Subcommand compare_command();
 Subcommand devices_command();
+Subcommand doctor_command();
 Subcommand export_command();
 Subcommand import_command();
 Subcommand init_command();

@@ -1,7 +1,5 @@
 warptune_library(nvrtc warptune_compile warptune_cuda_headers)
 file(GLOB headers CONFIGURE_DEPENDS headers/*)
 warptune_embed(warptune_nvrtc standard_headers BASE ${CMAKE_CURRENT_SOURCE_DIR}/headers FILES ${headers})
-set_source_files_properties(nvrtc_library.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPTUNE_CUDA_INCLUDE_DIR="${WARPTUNE_CUDA_INCLUDE_DIR}")
 
 warptune_helper(warptune-compiler main.cpp warptune_nvrtc)

@@ -194,6 +194,9 @@ CompilerInfo describe_compiler(const Nvrtc& nvrtc) {
   CompilerInfo info;
   info.version = fmt::format("{}.{}", nvrtc.version / 100, nvrtc.version % 100);
   info.library = nvrtc.file;
+  info.reason = nvrtc.reason;
+  info.driver_mismatch = nvrtc.driver_mismatch;
+
   // NVRTC does not tell its patch level, but the file's size does.
   std::string identity = fmt::format("{} {} {}", compile_revision, info.version, file_size(nvrtc.file));
   for (const auto& folder : nvrtc.include_dirs) identity += info.include_dirs.emplace_back(folder);
