@@ -42,6 +42,12 @@ class UnderMpi : public CommandFixture {
     return Running(command, environment);
   }
 
+  Exit run_script_on(int ranks, const std::string& script) const {
+    return run_program({WARPTUNE_MPIRUN, "--oversubscribe", "--bind-to", "none", "-n", std::to_string(ranks),
+                        "sh", "-c", script},
+                       environment);
+  }
+
   /// Parsing also shows that only one rank printed.
   Json tune_on(int ranks, const std::string& file, const Words& flags = {}) const {
     const Exit exit = launch(ranks, file, flags).wait();
@@ -158,6 +164,20 @@ TEST_F(UnderMpi, ALauncherThatMpiDoesNotKnowIsNamed) {
   environment["PMI_SIZE"] = "2";
   environment["OMPI_MCA_ess_singleton_isolated"] = "1";
   EXPECT_TRUE(refused(run({"tune", faulty()}), 1, {"2 ranks", "WARPTUNE_MPI=off"}));
+}
+
+TEST_F(UnderMpi, ASecondTuneInOneScriptIsRefusedWithAdvice) {
+  const std::string command = (build_dir() / "bin/warptune").string() + " tune " + faulty();
+  const Exit exit = run_script_on(2, command + " && " + command + " --fresh");
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("its own mpirun"), Not(HasSubstr("MPI_Init"))));
+  EXPECT_EQ(winner_count(), 1);
+  EXPECT_EQ(run_script_on(2, command + " && WARPTUNE_MPI=off " + command).status, 0);
+}
+
+TEST_F(UnderMpi, ARankThatFreezesInTheMiddleOfAMessageHoldsUpNoOther) {
+  const Exit exit = run_script_on(3, "exec " + (build_dir() / "bin/warptune-frozen-rank").string());
+  EXPECT_EQ(exit.out, "rank 2: 4000000 bytes\nrank 2: 5 bytes\nrank 1: 0 bytes, silent\n") << exit.err;
 }
 
 class WithoutMpi : public CommandFixture {};

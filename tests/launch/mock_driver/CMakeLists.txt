@@ -1,14 +1,17 @@
-# This library has the driver's name, so a program that links it gets it from dlopen("libcuda.so.1") too.
-# Whatever else the product asks of a driver gets a stub that fails.
-set(driver_header ${PROJECT_SOURCE_DIR}/tuner/driver/driver.hpp)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver_header})
-file(READ ${driver_header} driver_text)
-string(REGEX MATCHALL "WARPTUNE_DRIVER\\(cu[^)]+\\)" entry_points "${driver_text}")
-list(JOIN entry_points "\n" entry_points)
-configure_file(stubs.cpp.in stubs.cpp @ONLY)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/stubs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Each folder cuda<major> gets the libraries of the first driver of that CUDA version, under their real names.
+# A program gets them from dlopen if it links them, or if LD_LIBRARY_PATH names the folder.
+function(warptune_mock_library target name major source)
+  add_library(${target} SHARED ${source})
+  target_link_libraries(${target} PUBLIC warptune_settings warptune_cuda_headers)
+  target_compile_definitions(${target} PRIVATE MOCK_CUDA_MAJOR=${major})
+  target_compile_options(${target} PRIVATE -O0)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mock-drivers/cuda${major})
+endfunction()
 
-add_library(warptune_mock_driver SHARED mock_driver.cpp ${CMAKE_CURRENT_BINARY_DIR}/stubs.cpp)
-target_link_libraries(warptune_mock_driver PUBLIC warptune_settings warptune_cuda_headers)
-set_target_properties(warptune_mock_driver PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(warptune_mock_drivers)
+foreach(major 12 13)
+  warptune_mock_library(warptune_mock_driver_${major} cuda ${major} mock_driver.cpp)
+  warptune_mock_library(warptune_mock_nvml_${major} nvidia-ml ${major} mock_nvml.cpp)
+  add_dependencies(warptune_mock_drivers warptune_mock_driver_${major} warptune_mock_nvml_${major})
+endforeach()

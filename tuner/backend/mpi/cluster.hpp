@@ -67,7 +67,7 @@ class Cluster {
 
 /// Connects to the other ranks if mpirun or srun started this process as one of several. Otherwise returns
 /// null, without loading MPI. Throws Error if that needs a module that is missing, or an MPI that does not
-/// fit the launcher.
+/// fit the launcher, or if this rank has joined before.
 std::unique_ptr<Cluster> join_cluster();
 
 }  // namespace warptune

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <fstream>
 
+#include "db/base/hash.hpp"
 #include "db/base/locations.hpp"
 #include "tuner/backend/mpi/cluster.hpp"
 #include "tuner/process/shared_library.hpp"
@@ -20,6 +22,25 @@ long launched_ranks() {
     if (const auto count = environment_variable(name)) return std::strtol(count->c_str(), nullptr, 10);
   }
   return 1;
+}
+
+/// A rank can start MPI only once, even from different processes, and MPI aborts the second without saying
+/// why. So the first leaves a file in the folder that the launcher keeps for this job and removes afterwards.
+void refuse_second_start() {
+  const auto folder = environment_variable("PMIX_SERVER_TMPDIR");
+  if (!folder) return;
+  // The server's address tells this job from an earlier one of the same name whose folder was left behind.
+  std::string rank_identity;
+  for (const char* name : {"PMIX_SERVER_URI21", "PMIX_NAMESPACE", "PMIX_RANK"})
+    rank_identity += environment_variable(name).value_or("") + '\n';
+  const std::string marker = *folder + "/warptune-started-" + hash_text(rank_identity);
+  if (std::ifstream(marker)) {
+    throw Error(fmt::format(
+        "an earlier 'warptune tune' has used MPI in this rank, and MPI starts only once. Give each "
+        "command its own mpirun or srun, or name all the kernels in one command{}",
+        on_their_own));
+  }
+  std::ofstream(marker).close();
 }
 
 void* load_mpi_module(long ranks) {
@@ -51,6 +72,7 @@ std::unique_ptr<Cluster> join_cluster() {
   if (ranks <= 1 || choice == "off") return nullptr;
   const auto open = library_function<decltype(&warptune_open_network)>(
       load_mpi_module(ranks), "warptune_open_network", "warptune's MPI module");
+  refuse_second_start();
   auto cluster = std::make_unique<Cluster>([&] { return std::unique_ptr<Network>(open()); });
   if (cluster->placement().ranks == 1) {
     throw Error(

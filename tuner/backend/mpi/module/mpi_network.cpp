@@ -4,6 +4,8 @@
 #include <sched.h>
 
 #include <list>
+#include <set>
+
 #include <vector>
 
 namespace warptune {
@@ -50,45 +52,68 @@ class MpiNetwork final : public Network {
   RankPlacement placement() const override { return placement_; }
 
   void send(Message message) override {
-    Outgoing& outgoing = outgoing_.emplace_back(Outgoing{std::move(message.bytes)});
-    MPI_Isend(outgoing.bytes.data(), static_cast<int>(outgoing.bytes.size()), MPI_BYTE, message.rank, 0,
-              MPI_COMM_WORLD, &outgoing.request);
+    Transfer& transfer = outgoing_.emplace_back(Transfer{std::move(message)});
+    const auto& [rank, bytes] = transfer.message;
+    MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0, MPI_COMM_WORLD,
+              &transfer.request);
   }
 
   std::optional<Message> receive() override {
-    int arrived = 0;
-    MPI_Status status;
-    // Open MPI looks for a match before it reads the network, so one probe can miss what is already there.
-    for (int probe = 0; probe < 2 && arrived == 0; ++probe) {
-      MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &arrived, &status);
+    while (start_receiving()) {
     }
-    if (arrived == 0) return std::nullopt;
-    int count = 0;
-    MPI_Get_count(&status, MPI_BYTE, &count);
-    Message message{status.MPI_SOURCE, std::string(static_cast<std::size_t>(count), '\0')};
-    MPI_Recv(message.bytes.data(), count, MPI_BYTE, message.rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    return message;
+    // A message that is complete must not overtake an earlier one from the same rank.
+    std::set<int> unfinished_ranks;
+    for (auto transfer = incoming_.begin(); transfer != incoming_.end(); ++transfer) {
+      if (unfinished_ranks.contains(transfer->message.rank) || !transfer->finished()) {
+        unfinished_ranks.insert(transfer->message.rank);
+        continue;
+      }
+      Message message = std::move(transfer->message);
+      incoming_.erase(transfer);
+      return message;
+    }
+    return std::nullopt;
   }
 
   bool sending() override {
-    outgoing_.remove_if([](Outgoing& outgoing) {
-      int done = 0;
-      MPI_Test(&outgoing.request, &done, MPI_STATUS_IGNORE);
-      return done != 0;
-    });
+    outgoing_.remove_if([](Transfer& transfer) { return transfer.finished(); });
     return !outgoing_.empty();
   }
 
   void abandon() override { abandoned_ = true; }
 
  private:
-  struct Outgoing {
-    std::string bytes;
+  struct Transfer {
+    Message message;
     MPI_Request request = MPI_REQUEST_NULL;
+
+    bool finished() {
+      int done = 0;
+      MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      return done != 0;
+    }
   };
 
+  /// Starts to receive the next message, and returns whether there is one. A probe sees a large message when
+  /// only its start has arrived, so MPI_Recv would block if its sender froze.
+  bool start_receiving() {
+    int arrived = 0;
+    MPI_Message match = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    // Open MPI looks for a match before it reads the network, so one probe can miss what is already there.
+    for (int probe = 0; probe < 2 && arrived == 0; ++probe)
+      MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &arrived, &match, &status);
+    if (arrived == 0) return false;
+    int count = 0;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    Transfer& transfer = incoming_.emplace_back(
+        Transfer{{status.MPI_SOURCE, std::string(static_cast<std::size_t>(count), '\0')}});
+    MPI_Imrecv(transfer.message.bytes.data(), count, MPI_BYTE, &match, &transfer.request);
+    return true;
+  }
+
   RankPlacement placement_;
-  std::list<Outgoing> outgoing_;
+  std::list<Transfer> outgoing_, incoming_;
   bool abandoned_ = false;
 };
 

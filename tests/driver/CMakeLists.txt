@@ -1,0 +1,6 @@
+if(NOT WARPTUNE_TUNER)
+  return()
+endif()
+warptune_tests(driver warptune_driver warptune_command_fixture)
+add_dependencies(driver_tests warptune_mock_drivers)
+warptune_tests_need(driver warptune_command warptune-worker)
