@@ -149,19 +149,18 @@ class ConfigSelector {
   std::optional<SelectedConfig> first_legal(const Neighbour& neighbour, double max_loss) {
     IndexedRun& run = *neighbour.run;
     if (auto selected = serve(neighbour, winner_of(run))) return selected;
-    if (!run.ranking) run.ranking = stores_[run.layer].ranking(run.row.run.id);
-    for (const RankedConfig& candidate : *run.ranking) {
-      if (loss_of(run, candidate.timing) >= max_loss) continue;
-      std::optional<SelectedConfig> selected = serve(neighbour, candidate);
-      if (!selected) continue;
-      if (candidate.other_toolchain) {
+    std::optional<SelectedConfig> selected;
+    const double below_us = run.row.timing.median_us * (1 + max_loss);
+    stores_[run.layer].for_each_ranked(run.row.run.id, below_us, [&](const RankedConfig& candidate) {
+      selected = serve(neighbour, candidate);
+      if (selected && candidate.other_toolchain) {
         // The answer reports the time as it was measured, with the driver that measured it.
         selected->source->run = *candidate.other_toolchain;
         selected->source->timing = scaled(candidate.timing, 1 / candidate.scale);
       }
-      return selected;
-    }
-    return std::nullopt;
+      return !selected;
+    });
+    return selected;
   }
 
   std::optional<SelectedConfig> serve(const Neighbour& neighbour, const Finalist& candidate) {
@@ -185,7 +184,7 @@ class ConfigSelector {
     const Run& run = observer.row.run;
     if (run.problem != problem || run.fingerprint != fingerprint) return false;
     if (!observer.failures) observer.failures = stores_[observer.layer].failures(run.id);
-    return std::ranges::find(*observer.failures, config) != observer.failures->end();
+    return observer.failures->contains(config);
   }
 
   bool failed_at_target(const Config& config) const {

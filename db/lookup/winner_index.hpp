@@ -17,8 +17,7 @@ struct IndexedRun {
 
   // These are filled in when they are first needed.
   std::optional<Finalist> winner;
-  std::optional<std::vector<RankedConfig>> ranking;
-  std::optional<std::vector<Config>> failures;
+  std::optional<ConfigSet> failures;
 
   bool has_winner() const { return !row.config_json.empty(); }
 };

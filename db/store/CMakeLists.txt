@@ -1,1 +1,1 @@
-warptune_library(store warptune_model SQLite::SQLite3)
+warptune_library(store warptune_model warptune_text SQLite::SQLite3 ZLIB::ZLIB)

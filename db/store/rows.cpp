@@ -151,6 +151,12 @@ Run run_at(Connection& connection, RunRowId run) {
   return read_run(row);
 }
 
+std::int64_t count_results(Connection& connection, RunRowId run) {
+  Query row(connection, "SELECT count(*) FROM results WHERE run = ?");
+  row.with(run).next();
+  return row.integer();
+}
+
 std::vector<Finalist> read_finalists(Connection& connection, const std::string& run_id,
                                      std::string_view condition) {
   const std::string sql = fmt::format("SELECT {} FROM finalists f WHERE run = {} AND {} ORDER BY rank",
@@ -160,15 +166,17 @@ std::vector<Finalist> read_finalists(Connection& connection, const std::string& 
 
 RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowId> row) {
   const std::string problem = storable_text(run.problem);
-  execute_with(connection,
-               fmt::format("REPLACE INTO runs (id, {}) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                           "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                           run_columns),
-               row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
-               run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver,
-               run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed,
-               run.started_ms, run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished,
-               run.elapsed_s, run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks);
+  execute_with(
+      connection,
+      fmt::format(
+          "REPLACE INTO runs (before_format_3, id, {}) VALUES (0, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          run_columns),
+      row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
+      run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver, run.compiler,
+      name_of(run.cache), name_of(run.objective), run.strategy, run.seed, run.started_ms, run.bytes,
+      run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s, run.budget_s,
+      joined(names_of(run.caveats), ","), run.dropped, run.checks);
   return connection.last_insert_id();
 }
 

@@ -62,6 +62,7 @@ std::optional<std::vector<Problem>> read_checked_sizes(Query& row);
 
 std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id);
 Run run_at(Connection& connection, RunRowId run);
+std::int64_t count_results(Connection& connection, RunRowId run);
 /// Returns, by rank, a run's finalists `f` for which the SQL `condition` holds.
 std::vector<Finalist> read_finalists(Connection& connection, const std::string& run_id,
                                      std::string_view condition);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "db/store/spec_rows.hpp"
 #include "db/store/winners.hpp"
 
 namespace warptune {
@@ -58,7 +59,9 @@ CREATE VIEW best_configs AS
 
 constexpr std::string_view format_2 = "ALTER TABLE runs ADD COLUMN checks TEXT NOT NULL DEFAULT '';";
 
-// NULL stands for a value that is unknown. `checked_sizes` is a JSON array of sizes.
+// NULL stands for a value that is unknown. `checked_sizes` is a JSON array of sizes. spec_rows.hpp describes
+// `sources` and `file_hashes`. Lookup uses the times of a run from `before_format_3` even if it held no
+// finals.
 constexpr std::string_view format_3 = R"(
 ALTER TABLE results ADD COLUMN inconclusive INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE finalists ADD COLUMN kernel_time_us REAL;
@@ -67,6 +70,10 @@ ALTER TABLE finalists ADD COLUMN checked_sizes TEXT;
 ALTER TABLE winners ADD COLUMN kernel_time_us REAL;
 ALTER TABLE winners ADD COLUMN max_error REAL;
 ALTER TABLE winners ADD COLUMN checked_sizes TEXT;
+ALTER TABLE runs ADD COLUMN before_format_3 INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE specs ADD COLUMN file_hashes TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE sources (hash TEXT NOT NULL PRIMARY KEY, bytes INTEGER NOT NULL, compressed BLOB NOT NULL);
 
 DROP VIEW IF EXISTS best_configs;
 CREATE VIEW best_configs AS
@@ -112,10 +119,10 @@ bool is_made_by(Migrations steps, std::string_view table, std::string sql) {
 }
 
 // Refuses altered tables, because a generated column could make every query arbitrarily slow.
-void check_tables(Connection& connection, Migrations steps) {
+void check_tables(Connection& connection, std::int64_t format, Migrations steps) {
   Query tables(connection,
                "SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view') AND "
-               "lower(name) IN ('runs', 'results', 'finalists', 'winners', 'specs')");
+               "lower(name) IN ('runs', 'results', 'finalists', 'winners', 'specs', 'sources')");
   int found = 0;
   for (; tables.next(); ++found) {
     const std::string_view name = tables.text();
@@ -123,7 +130,7 @@ void check_tables(Connection& connection, Migrations steps) {
       connection.damaged(fmt::format("its table '{}' is not the one that warptune made", name));
     }
   }
-  if (found != 5) connection.damaged("a table is missing");
+  if (found != (format < 3 ? 5 : 6)) connection.damaged("a table is missing");
 }
 
 }  // namespace
@@ -144,9 +151,9 @@ void prepare_schema(Connection& connection, Connection::Mode mode, Migrations st
   {
     const Transaction reading(connection, Connection::Mode::Read);
     format = stored_format(connection, steps);
-    if (format > 0) check_tables(connection, steps);
+    if (format > 0) check_tables(connection, format, steps);
   }
-  if (mode == Connection::Mode::Read && format < std::ssize(steps)) connection.move_to_memory();
+  if (mode == Connection::Mode::Read && format < std::ssize(steps)) connection.switch_to_copy();
   // NORMAL saves one sync of the journal in each transaction. Sorting in memory creates no file.
   connection.execute(mode == Connection::Mode::Write ? "PRAGMA synchronous = NORMAL"
                                                      : "PRAGMA temp_store = MEMORY");
@@ -161,6 +168,7 @@ void prepare_schema(Connection& connection, Connection::Mode mode, Migrations st
   }
   // The rule for winners changed after format 1.
   if (format == 1) update_all_winners(connection);
+  if (mode == Connection::Mode::Write) compress_all_sources(connection);
   connection.execute(
       fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, steps.size()));
   writing.commit();

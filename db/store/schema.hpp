@@ -13,7 +13,7 @@ namespace warptune {
 using Migrations = std::span<const std::string_view>;
 Migrations migrations();
 
-/// Migrates the database to the current format, all or nothing. In read mode, it migrates a copy in memory.
+/// Migrates the database to the current format, all or nothing. In read mode, it migrates a private copy.
 /// Throws StoreError and leaves the file unchanged if it is newer, belongs to another program, or has altered
 /// tables.
 void prepare_schema(Connection& connection, Connection::Mode mode, Migrations steps);

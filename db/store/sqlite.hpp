@@ -4,12 +4,15 @@
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "db/store/store_error.hpp"
+#include "db/text/output_file.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -23,8 +26,13 @@ class Connection {
  public:
   enum class Mode { Read, Write };
 
-  /// `lock_timeout` is how long to wait for another process's lock.
-  Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds lock_timeout);
+  /// Receives a message for the user.
+  using Notify = std::function<void(const std::string&)>;
+
+  /// `lock_timeout` is how long to wait for another process's lock. A connection with `on_long_wait` gives up
+  /// no write: it reports the first timeout and goes on waiting, and it commits even if a signal has arrived.
+  Connection(std::filesystem::path file, Mode mode, std::chrono::milliseconds lock_timeout,
+             Notify on_long_wait = nullptr);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -35,8 +43,15 @@ class Connection {
   void execute(const std::string& script);
   std::int64_t last_insert_id() const;
 
-  /// Closes the file and continues with a writable copy of it in memory.
-  void move_to_memory();
+  /// Returns the number of rows that the latest statement changed.
+  std::int64_t changed_rows() const;
+  /// Returns a value that changes whenever any connection changes the file. Call it inside a transaction.
+  std::pair<std::int64_t, std::int64_t> revision();
+
+  /// Closes the file and continues with a private, writable copy of it.
+  void switch_to_copy();
+  /// Gives the file's unused pages back to the file system. No transaction may be open.
+  void shrink();
 
   [[noreturn]] void damaged(std::string_view detail) const;
 
@@ -44,14 +59,25 @@ class Connection {
   friend class Query;
   friend class Transaction;
 
-  void open(const std::string& name, int flags);
+  void open(const std::string& name, int flags, const char* file_system = nullptr);
   sqlite3* release_handle() noexcept;
   void check(int code) const;
-  void lock_for_reading();
+  bool locks_work();
+  void lock(Mode mode);
+  int try_to_lock_for_reading();
   int wait_for_lock(int attempts);
+  void check_not_moved();
+  void check_not_truncated();
+  bool is_interrupted() const;
 
   std::filesystem::path file_;
+  Mode mode_;
   std::chrono::milliseconds lock_timeout_;
+  Notify on_long_wait_;
+  bool reported_long_wait_ = false;
+  bool has_locks_ = true;
+  bool is_copy_ = false;
+  std::optional<PostponedSignals> signals_;  ///< Set while a write may have a journal on the disk.
   std::chrono::steady_clock::time_point waiting_since_;
   sqlite3* handle_ = nullptr;
   std::multimap<std::string, sqlite3_stmt*, std::less<>> idle_statements_;
@@ -80,7 +106,8 @@ class Query {
 
   std::int64_t integer();
   double real();
-  std::string_view text();  ///< The text is valid until the next row.
+  std::string_view text();                ///< The text is valid until the next row.
+  std::span<const unsigned char> blob();  ///< The bytes are valid until the next row.
   bool flag() { return integer() != 0; }
   int small_integer();
   /// Reads the next column if it is NULL, and returns whether it was.
@@ -94,6 +121,7 @@ class Query {
   void bind(std::integral auto value) { bind_integer(static_cast<std::int64_t>(value)); }
   void bind(double value);
   void bind(std::string_view value);
+  void bind(std::span<const unsigned char> blob);
   template <class Value>
   void bind(const std::optional<Value>& value) {
     value ? bind(*value) : bind_null();
@@ -110,6 +138,9 @@ class Query {
 
 /// A transaction that is rolled back unless it is committed. A write transaction takes its lock at once,
 /// because upgrading a lock later can deadlock. A read transaction may be nested in any other.
+///
+/// A signal that ends the program, such as SIGINT, takes effect only after a write transaction has ended, so
+/// that no journal is left behind. Until then it makes the statements fail, which rolls the transaction back.
 class Transaction {
  public:
   Transaction(Connection& connection, Connection::Mode mode);
@@ -120,6 +151,8 @@ class Transaction {
   void commit();
 
  private:
+  void roll_back() noexcept;
+
   Connection& connection_;
   bool open_ = false;
 };

@@ -58,9 +58,10 @@ void check_place(const fs::path& file, Store::Access access) {
 
 }  // namespace
 
-Store::Store(const fs::path& file, Access access, std::chrono::milliseconds lock_timeout) {
+Store::Store(const fs::path& file, Access access, std::chrono::milliseconds lock_timeout,
+             Connection::Notify on_long_wait) {
   check_place(file, access);
-  connection_ = std::make_unique<Connection>(file, access, lock_timeout);
+  connection_ = std::make_unique<Connection>(file, access, lock_timeout, std::move(on_long_wait));
   prepare_schema(*connection_, access, migrations());
   if (access == Access::Read) connection_->execute("PRAGMA query_only = ON");
 }
@@ -85,13 +86,14 @@ std::vector<Store> open_for_reading(const DatabasePaths& paths, std::chrono::mil
   return stores;
 }
 
-Store open_for_writing(const DatabasePaths& paths) {
+Store open_for_writing(const DatabasePaths& paths, const Connection::Notify& on_long_wait) {
   if (!paths.user) {
     throw StoreError(StoreError::Cause::Missing,
                      "there is no place for the database, since HOME is not set; name one with --db or "
                      "WARPTUNE_DB");
   }
-  return {*paths.user, Store::Access::Write};
+  if (!on_long_wait) return {*paths.user, Store::Access::Write};
+  return {*paths.user, Store::Access::Write, std::chrono::seconds(5), on_long_wait};
 }
 
 }  // namespace warptune

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "db/model/records.hpp"
@@ -20,7 +21,8 @@
 // of a kernel is the code that has one fingerprint.
 //
 // The folder has three layers. sqlite.hpp wraps SQLite, schema.hpp creates and migrates the tables, and
-// rows.hpp converts between records and rows. The store_*.cpp files implement Store on top of them.
+// rows.hpp and spec_rows.hpp convert between records and rows. The store_*.cpp files implement Store on top
+// of them.
 //
 // Only one thread at a time may use a Store. Any number of Stores and processes may share a file.
 
@@ -39,6 +41,18 @@ struct RankedConfig : Finalist {
   /// `scale`.
   std::shared_ptr<const Run> other_toolchain;
   double scale = 1;
+};
+
+/// A set of configurations that keeps only a hash of each.
+class ConfigSet {
+ public:
+  explicit ConfigSet(std::unordered_set<std::size_t> json_hashes) : json_hashes_(std::move(json_hashes)) {}
+
+  bool contains(const Config& config) const;
+  std::size_t size() const { return json_hashes_.size(); }
+
+ private:
+  std::unordered_set<std::size_t> json_hashes_;
 };
 
 /// Counts the runs of one TuningKey, and the distinct configurations that they tried.
@@ -70,19 +84,22 @@ class Store {
   using Access = Connection::Mode;
 
   /// Opens a file. Write access creates the file and its folder, and migrates an older format. Read access
-  /// changes nothing, except that it rolls back the unfinished write of a killed process. `lock_timeout` is
-  /// the longest wait for a lock.
+  /// changes nothing, except that it rolls back the unfinished write of a killed process. Connection
+  /// describes the last two parameters.
   Store(const std::filesystem::path& file, Access access,
-        std::chrono::milliseconds lock_timeout = std::chrono::minutes(1));
+        std::chrono::milliseconds lock_timeout = std::chrono::minutes(1),
+        Connection::Notify on_long_wait = nullptr);
 
   const std::filesystem::path& path() const { return connection_->file(); }
 
-  /// Adds the run, and adds or replaces the spec with its fingerprint.
+  /// Adds the run, and the spec unless its version has one. Until the run publishes finalists, lookup uses
+  /// neither its spec in place of another nor its times. Only its conclusive failures count at once.
   void begin_run(const Run& run, const StoredSpec& spec);
   /// Adds results and caveats to a run that has begun. A result replaces the run's earlier one for the same
   /// configuration, except that an inconclusive failure replaces no time and no conclusive failure.
   void add_results(const std::string& run_id, std::span<const Result> results, const Caveats& caveats = {});
-  /// Stores the run's closing fields and publishes the finalists, if there are any.
+  /// Stores the run's closing fields and publishes the finalists, if there are any. With them, the spec
+  /// given to begin_run replaces the stored one.
   void end_run(const Run& run, std::span<const Finalist> finalists);
 
   /// Adds whole runs, all or nothing. A run that is already here changes nothing, unless this copy of it
@@ -92,9 +109,12 @@ class Store {
   MergeCounts merge(std::span<const Store> sources);
 
   /// Drops the runs of kernel versions that a later winner has replaced, and all runs that began before
-  /// `before_ms`, and then shrinks the file. It keeps the finals of current winners, blocking_failures and
-  /// withdrawn_finalists. With `dry_run`, it only counts.
+  /// `before_ms`, and then shrinks the file. It keeps the finals of current winners, and blocking_records.
+  /// With `dry_run`, it only counts.
   PruneCounts prune(std::optional<std::int64_t> before_ms, bool dry_run);
+
+  /// Until the returned object is destroyed, all reads see the same state of the file, and writers wait.
+  [[nodiscard]] Transaction snapshot() const;
 
   /// Returns the runs of a kernel, or of all kernels if `kernel` is empty, oldest first.
   std::vector<Run> runs(const std::string& kernel = {}) const;
@@ -120,10 +140,12 @@ class Store {
   std::optional<CurrentWinner> winner_among(const Run& like,
                                             const std::function<bool(const Run&)>& include) const;
 
+  /// Returns a version's spec. It is damage if the spec is missing although a run has measured that version.
   std::optional<StoredSpec> spec(const std::string& kernel, const std::string& fingerprint) const;
-  /// Like spec, but leaves out the source files.
+  /// Returns a version's spec without its source files, or nothing if there is none.
   std::optional<StoredSpec> spec_rules(const std::string& kernel, const std::string& fingerprint) const;
-  /// Returns the kernel and the fingerprint of every spec, most recently used first.
+  /// Returns the kernel and the fingerprint of the specs, the one with the latest finals first. A spec that
+  /// never reached finals comes last, and is left out if its kernel has a winner.
   std::vector<std::pair<std::string, std::string>> spec_keys() const;
   /// Returns a summary of every key that has a run.
   std::map<TuningKey, KeySummary> key_summaries() const;
@@ -147,23 +169,43 @@ class Store {
   /// key, version and cache mode and have not failed since. Times from another driver or compiler are scaled,
   /// using the configurations that ran under both.
   std::vector<RankedConfig> ranking(const std::string& run_id) const;
+  /// Visits the entries of `ranking` in order, until `visit` returns false. It leaves out entries whose time
+  /// is `below_us` or more. It holds the file's lock, and needs only 32 bytes of memory for each result.
+  void for_each_ranked(const std::string& run_id, double below_us,
+                       const std::function<bool(const RankedConfig&)>& visit) const;
   /// Returns the configurations whose latest conclusive result with a run's key and version is a failure.
-  std::vector<Config> failures(const std::string& run_id) const;
-  /// Returns a run's failures that keep lookup from using a finalist: a current finalist of another size, or
-  /// a withdrawn finalist of this size.
-  std::vector<Result> blocking_failures(const std::string& run_id) const;
-  /// Returns a run's finalists that have failed since, if a winner of the same version has taken their place.
-  std::vector<Finalist> withdrawn_finalists(const std::string& run_id) const;
-  /// Returns the runs that have a conclusive failure and hold no current winner.
+  ConfigSet failures(const std::string& run_id) const;
+
+  /// Returns the rows that keep lookup from using a finalist, with their runs. A record's finalists are those
+  /// that have failed since, if a winner of the same version has taken their place. Its results are the
+  /// failures of such finalists, and of the current finalists of other sizes.
+  std::vector<RunRecord> blocking_records() const;
+  /// Returns, for each key, version and origin, the latest run that has a conclusive failure and holds no
+  /// current winner.
   std::vector<Run> failing_runs() const;
 
  private:
+  /// A run that has begun and not ended.
+  struct OpenRun {
+    StoredSpec spec;
+    ResultPositions positions;
+  };
+
+  /// Rankings that have been read, up to a bound on their entries. They are valid for one revision of the
+  /// file.
+  struct RankingCache {
+    std::pair<std::int64_t, std::int64_t> revision;
+    std::unordered_map<std::string, std::vector<RankedConfig>> by_run_id;
+    std::size_t entries = 0;
+  };
+
   std::unique_ptr<Connection> connection_;
-  std::unordered_map<std::string, ResultPositions> open_runs_;  ///< By run id.
+  std::unordered_map<std::string, OpenRun> open_runs_;  ///< By run id.
+  mutable RankingCache rankings_{};
 };
 
-/// Writes a new database, all or nothing, with only the current winners of `stores` and their finals,
-/// blocking failures and specs. An earlier store takes precedence, and replayed runs are left out. Returns
+/// Writes a new database to an OutputFile, with only the current winners of `stores` and their finals,
+/// blocking records and specs. An earlier store takes precedence, and replayed runs are left out. Returns
 /// the number of winners. Throws InputError if replacing an existing file would lose results or a winner.
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file);
 
@@ -187,7 +229,8 @@ DatabasePaths database_paths(const std::string& named);
 std::vector<Store> open_for_reading(const DatabasePaths& paths,
                                     std::chrono::milliseconds lock_timeout = std::chrono::seconds(30));
 
-/// Opens the user's database for writing.
-Store open_for_writing(const DatabasePaths& paths);
+/// Opens the user's database for writing. With `on_long_wait`, the store waits for a lock as long as it
+/// takes, and says so once after a few seconds. Without it, a wait fails after a minute.
+Store open_for_writing(const DatabasePaths& paths, const Connection::Notify& on_long_wait = nullptr);
 
 }  // namespace warptune

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "db/store/rows.hpp"
+#include "db/store/spec_rows.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {
@@ -13,16 +14,20 @@ constexpr auto reading_mode = Connection::Mode::Read;
 
 std::string of_kernel(const std::string& kernel) { return kernel.empty() ? "?1 = ''" : "kernel = ?1"; }
 
-std::optional<StoredSpec> read_spec(Connection& connection, const std::string& kernel,
-                                    const std::string& fingerprint, std::string_view files) {
+std::optional<StoredSpec> read_checked_spec(Connection& connection, const std::string& kernel,
+                                            const std::string& fingerprint, bool with_files) {
   const CheckedTransaction reading(connection, reading_mode);
-  Query row(connection,
-            fmt::format("SELECT rules, {} FROM specs WHERE kernel = ? AND fingerprint = ?", files));
-  if (!row.with(kernel, fingerprint).next()) return std::nullopt;
-  return StoredSpec{kernel, fingerprint, std::string(row.text()), std::string(row.text())};
+  std::optional<StoredSpec> spec = read_spec_row(connection, kernel, fingerprint, with_files);
+  constexpr std::string_view measured_runs =
+      "SELECT 1 FROM runs WHERE kernel = ? AND fingerprint = ? AND origin IN ('measured', 'emulated')";
+  if (!spec && with_files && !fingerprint.empty() && has_row(connection, measured_runs, kernel, fingerprint))
+    connection.damaged(fmt::format("it has measured results of {}, but not their spec", kernel));
+  return spec;
 }
 
 }  // namespace
+
+Transaction Store::snapshot() const { return {*connection_, reading_mode}; }
 
 std::vector<Run> Store::runs(const std::string& kernel) const {
   const std::string sql =
@@ -32,9 +37,10 @@ std::vector<Run> Store::runs(const std::string& kernel) const {
 
 std::vector<Run> Store::failing_runs() const {
   const std::string sql = fmt::format(
-      "SELECT {} FROM runs WHERE id NOT IN (SELECT run FROM winners) AND EXISTS "
-      "(SELECT 1 FROM results INDEXED BY failures WHERE run = id AND {})",
-      run_columns, is_at_fault);
+      "SELECT {}, max(started_ms) FROM runs WHERE id NOT IN (SELECT run FROM winners) AND EXISTS "
+      "(SELECT 1 FROM results INDEXED BY failures WHERE run = id AND {}) "
+      "GROUP BY {}, fingerprint, origin",
+      run_columns, is_at_fault, key_columns);
   return read_rows(*connection_, sql, read_run);
 }
 
@@ -96,16 +102,19 @@ void Store::for_each_winner(const std::function<void(WinnerRow&&)>& visit) const
 }
 
 std::optional<StoredSpec> Store::spec(const std::string& kernel, const std::string& fingerprint) const {
-  return read_spec(*connection_, kernel, fingerprint, "files");
+  return read_checked_spec(*connection_, kernel, fingerprint, true);
 }
 
 std::optional<StoredSpec> Store::spec_rules(const std::string& kernel, const std::string& fingerprint) const {
-  return read_spec(*connection_, kernel, fingerprint, "''");
+  return read_checked_spec(*connection_, kernel, fingerprint, false);
 }
 
 std::vector<std::pair<std::string, std::string>> Store::spec_keys() const {
-  return read_rows(*connection_, "SELECT kernel, fingerprint FROM specs ORDER BY used_ms DESC, fingerprint",
-                   [](Query& row) { return std::pair{std::string(row.text()), std::string(row.text())}; });
+  return read_rows(
+      *connection_,
+      "SELECT kernel, fingerprint FROM specs s WHERE used_ms >= 0 OR NOT EXISTS (SELECT 1 FROM runs r "
+      "CROSS JOIN winners ON run = id WHERE r.kernel = s.kernel) ORDER BY used_ms DESC, fingerprint",
+      [](Query& row) { return std::pair{std::string(row.text()), std::string(row.text())}; });
 }
 
 std::map<TuningKey, KeySummary> Store::key_summaries() const {

@@ -7,6 +7,7 @@
 
 #include <set>
 #include "db/base/hash.hpp"
+#include "db/store/spec_rows.hpp"
 #include "db/store/store.hpp"
 #include "db/store/winners.hpp"
 
@@ -22,7 +23,7 @@ RunRowId require_run(Connection& connection, const std::string& run_id) {
                                connection.file().string(), run_id));
 }
 
-std::int64_t result_count(Connection& connection, RunRowId run) {
+std::int64_t next_position(Connection& connection, RunRowId run) {
   Query row(connection, "SELECT position + 1 FROM results WHERE run = ? ORDER BY position DESC LIMIT 1");
   return row.with(run).next() ? row.integer() : 0;
 }
@@ -46,13 +47,8 @@ std::string place_result(Connection& connection, RunRowId run, ResultPositions& 
   return json;
 }
 
-/// Adds a spec. It replaces the stored one with its fingerprint only if the SQL `condition` holds.
-void write_spec(Connection& connection, const StoredSpec& spec, std::int64_t used_ms,
-                const std::string& condition) {
-  const std::string sql =
-      "INSERT INTO specs VALUES (?, ?, ?, ?, ?) ON CONFLICT (kernel, fingerprint) DO UPDATE SET "
-      "used_ms = max(used_ms, excluded.used_ms), rules = excluded.rules, files = excluded.files WHERE ";
-  execute_with(connection, sql + condition, spec.kernel, spec.fingerprint, used_ms, spec.rules, spec.files);
+bool has_timed_finalist(std::span<const Finalist> finalists) {
+  return std::ranges::any_of(finalists, [](const Finalist& each) { return each.timing.valid(); });
 }
 
 /// Adds whole runs inside one transaction.
@@ -63,9 +59,9 @@ class RunInserter {
 
   void add(const RunRecord& record) {
     const Run& run = record.run;
-    std::int64_t& used_ms =
-        last_use_ms_.try_emplace({run.kernel, run.fingerprint}, run.started_ms).first->second;
-    used_ms = std::max(used_ms, run.started_ms);
+    const std::int64_t use = spec_use_of(run, has_timed_finalist(record.finalists));
+    std::int64_t& used_ms = last_use_ms_.try_emplace({run.kernel, run.fingerprint}, use).first->second;
+    used_ms = std::max(used_ms, use);
 
     const std::optional<RunRowId> known = find_run(connection_, run.id);
     if (known && !is_more_complete(record, *known)) {
@@ -84,10 +80,10 @@ class RunInserter {
   }
 
   /// Adds a spec, after the runs that use it. Specs with one fingerprint can differ in values and
-  /// constraints. The one used last is kept, in whichever order they arrive.
+  /// constraints. The one with the latest finals is kept, in whichever order they arrive.
   void add(const StoredSpec& spec) {
-    write_spec(connection_, spec, last_use_ms_[{spec.kernel, spec.fingerprint}],
-               "(excluded.used_ms, excluded.rules, excluded.files) > (used_ms, rules, files)");
+    write_spec_row(connection_, spec, last_use_ms_[{spec.kernel, spec.fingerprint}],
+                   ReplaceSpec::IfUsedLater);
   }
 
   /// Adds the specs of the runs added so far, from the database that they came from.
@@ -109,8 +105,7 @@ class RunInserter {
   bool is_more_complete(const RunRecord& record, RunRowId known) {
     const Run stored = run_at(connection_, known);
     const std::int64_t finalists = std::ssize(read_finalists(connection_, stored.id, "TRUE"));
-    const std::int64_t results =
-        query_integer(connection_, fmt::format("SELECT count(*) FROM results WHERE run = {}", known));
+    const std::int64_t results = count_results(connection_, known);
     return std::tuple(record.run.finished, std::ssize(record.finalists), std::ssize(record.results),
                       record.run.elapsed_s, record.run.dropped) >
            std::tie(stored.finished, finalists, results, stored.elapsed_s, stored.dropped);
@@ -128,8 +123,9 @@ class RunInserter {
 void Store::begin_run(const Run& run, const StoredSpec& spec) {
   CheckedTransaction writing(*connection_, writing_mode);
   write_run(*connection_, run, find_run(*connection_, run.id));
-  if (!spec.rules.empty()) write_spec(*connection_, spec, run.started_ms, "TRUE");
+  if (!spec.rules.empty()) write_spec_row(*connection_, spec, spec_use_of(run, false), ReplaceSpec::Never);
   writing.commit();
+  open_runs_[run.id].spec = spec;
 }
 
 void Store::add_results(const std::string& run_id, std::span<const Result> results, const Caveats& caveats) {
@@ -138,8 +134,8 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
   const RunRowId run = require_run(*connection_, run_id);
 
   // The positions are cached again only after the commit, so a failed write leaves no wrong ones.
-  ResultPositions positions = std::exchange(open_runs_[run_id], {});
-  if (std::ssize(positions) != result_count(*connection_, run)) {
+  ResultPositions positions = std::exchange(open_runs_[run_id].positions, {});
+  if (std::ssize(positions) != next_position(*connection_, run)) {
     positions.clear();
     Query rows(*connection_, "SELECT config, position FROM results WHERE run = ?");
     for (rows.with(run); rows.next();) {
@@ -159,7 +155,7 @@ void Store::add_results(const std::string& run_id, std::span<const Result> resul
   }
   if (finalist_failed) update_winners(*connection_, key_of(stored));
   writing.commit();
-  open_runs_[run_id] = std::move(positions);
+  open_runs_[run_id].positions = std::move(positions);
 }
 
 void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
@@ -169,6 +165,8 @@ void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
     write_finalists(*connection_, row, finalists);
     update_winners(*connection_, key_of(run));
   }
+  if (const StoredSpec& spec = open_runs_[run.id].spec; !spec.rules.empty() && has_timed_finalist(finalists))
+    write_spec_row(*connection_, spec, spec_use_of(run, true), ReplaceSpec::Always);
   writing.commit();
   open_runs_.erase(run.id);
 }

@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
-#include <map>
-#include "db/base/hash.hpp"
 #include "db/store/store.hpp"
+#include "db/text/output_file.hpp"
 
 namespace warptune {
 namespace {
@@ -22,26 +21,34 @@ struct WinnersOnlyContents {
   std::set<std::pair<std::string, std::string>> versions;
   std::vector<RunRecord> records;
   std::vector<StoredSpec> specs;
+
+  void add(RunRecord record, const Store& store) {
+    const Run& run = records.emplace_back(std::move(record)).run;
+    if (!versions.emplace(run.kernel, run.fingerprint).second) return;
+    if (std::optional<StoredSpec> spec = store.spec(run.kernel, run.fingerprint))
+      specs.push_back(std::move(*spec));
+  }
 };
 
+std::map<std::string, RunRecord> blocking_records_by_id(const Store& store) {
+  std::map<std::string, RunRecord> by_id;
+  for (RunRecord& record : store.blocking_records()) std::swap(by_id[record.run.id], record);
+  return by_id;
+}
+
 void add_winners_of(const Store& store, WinnersOnlyContents& contents) {
+  const Transaction reading = store.snapshot();
   std::map<TuningKey, KeySummary> summaries = store.key_summaries();
-  std::set<std::string> winning_runs;
-  for (CurrentWinner& each : store.current_winners()) {
-    Run& run = each.run;
-    winning_runs.insert(run.id);
+  std::map<std::string, RunRecord> blocking = blocking_records_by_id(store);
+  for (CurrentWinner& winner : store.current_winners()) {
+    Run& run = winner.run;
+    std::vector<Result> failures = std::move(blocking[run.id].results);
+    blocking.erase(run.id);
     if (run.origin == Origin::Replayed || !contents.slots.insert(slot_of(run)).second) continue;
-    if (contents.versions.emplace(run.kernel, run.fingerprint).second) {
-      if (auto spec = store.spec(run.kernel, run.fingerprint)) contents.specs.push_back(std::move(*spec));
-    }
     run.dropped += summaries[key_of(run)].candidates;
-    contents.records.push_back({run, store.blocking_failures(run.id), store.finalists(run.id)});
+    contents.add({run, std::move(failures), store.finalists(run.id)}, store);
   }
-  for (const Run& run : store.runs()) {
-    if (winning_runs.contains(run.id)) continue;
-    RunRecord record{run, store.blocking_failures(run.id), store.withdrawn_finalists(run.id)};
-    if (!record.results.empty() || !record.finalists.empty()) contents.records.push_back(std::move(record));
-  }
+  for (auto& [id, record] : blocking) contents.add(std::move(record), store);
 }
 
 /// Refuses to replace a file whose results or winners would be lost, as after a mistyped name.
@@ -51,10 +58,12 @@ void check_replaceable(const std::filesystem::path& file, const WinnersOnlyConte
         fmt::format("{} holds {}, which would be lost; name another file", file.string(), what));
   };
   const Store earlier(file, Store::Access::Read);
+  const Transaction reading = earlier.snapshot();
+  std::map<std::string, RunRecord> blocking = blocking_records_by_id(earlier);
   for (const Run& run : earlier.runs()) {
-    const std::vector<Result> kept_failures = earlier.blocking_failures(run.id);
-    earlier.for_each_result(run.id, [&](const Result& result) {
-      if (std::ranges::count(kept_failures, result) == 0) throw refusal("results");
+    std::size_t failures_left = blocking[run.id].results.size();
+    earlier.for_each_result(run.id, [&](const Result& /*result*/) {
+      if (failures_left-- == 0) throw refusal("results");
     });
   }
   for (const auto& [run, finalists] : earlier.current_winners()) {
@@ -66,25 +75,29 @@ void check_replaceable(const std::filesystem::path& file, const WinnersOnlyConte
 }  // namespace
 
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file) {
-  if (!file.has_filename()) throw InputError(fmt::format("'{}' is not the name of a file", file.string()));
+  std::error_code absent;
   WinnersOnlyContents contents;
-  for (const Store& store : stores) add_winners_of(store, contents);
-  std::error_code error;
-  if (std::filesystem::exists(file, error)) check_replaceable(file, contents);
+  for (const Store& store : stores) {
+    if (std::filesystem::equivalent(store.path(), file, absent))
+      throw InputError(
+          fmt::format("{} is the database that the winners come from; name another file", file.string()));
+    add_winners_of(store, contents);
+  }
+  if (std::filesystem::is_regular_file(file, absent) && !is_stream(file)) check_replaceable(file, contents);
+  // Every database that warptune creates gets its folder too. If that fails, OutputFile names the cause.
+  if (file.has_filename()) std::filesystem::create_directories(file.parent_path(), absent);
 
-  const std::string draft = fmt::format("{}.{}.tmp", file.string(), random_id().substr(0, 8));
+  OutputFile output(file, OutputFile::Contents::Database);
+  const std::string draft = output.draft_path();
   try {
     Store(draft, Store::Access::Write).add_records(contents.records, contents.specs);
-    std::filesystem::rename(draft, file, error);
-    if (error)
-      throw StoreError(StoreError::Cause::Io, fmt::format("cannot write {}: {}", draft, error.message()));
-  } catch (const std::exception& failure) {
-    std::filesystem::remove(draft, error);
+  } catch (const StoreError& failure) {
     std::string reason = failure.what();
     if (const std::size_t at = reason.find(draft); at != std::string::npos)
       reason.replace(at, draft.size(), file);
-    throw StoreError(StoreError::Cause::Io, reason);
+    throw StoreError(failure.cause(), reason);
   }
+  output.commit();
   return contents.slots.size();
 }
 

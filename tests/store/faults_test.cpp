@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <random>
+#include <thread>
 
 #include "tests/store/samples.hpp"
 #include "tests/support/places.hpp"
@@ -48,19 +49,22 @@ void read_everything(const fs::path& file) {
   for (const Run& run : store.runs()) {
     results_of(store, run.id);
     store.ranking(run.id);
-    store.withdrawn_finalists(run.id);
     store.failures(run.id);
     store.spec(run.kernel, run.fingerprint);
   }
   store.current_winners();
   store.key_summaries();
   store.failing_runs();
+  store.blocking_records();
   store.for_each_winner([](Store::WinnerRow&&) {});
 }
 
 class StoreFaults : public ::testing::Test {
  protected:
-  StoreFaults() { add(file_, {sample_record("a", 1, {timed(tile(1), 10), failed(tile(2))})}); }
+  StoreFaults() {
+    add(file_, {sample_record("a", 1, {timed(tile(1), 10), failed(tile(2))})},
+        {{"scale", "v1", "{}", R"([["a.cu","code"]])"}});
+  }
 
   void expect_refused_untouched(const fs::path& file, Cause cause) {
     const std::string before = contents_of(file);
@@ -177,6 +181,102 @@ TEST_F(StoreFaults, OtherFilesAreRefused) {
   EXPECT_FALSE(fs::exists(dir_ / "none"));
 }
 
+TEST_F(StoreFaults, AFileThatLostItsEndIsDamagedEvenForAStoreThatIsAlreadyOpen) {
+  const std::string sound = contents_of(file_);
+  for (const std::size_t lost : {1, 100, 512, 4095, 4096, 4097})
+    expect_refused_untouched(dir_.write("cut", sound.substr(0, sound.size() - lost)), Cause::Damaged);
+
+  const Store source(file_, Store::Access::Read);
+  Store backup(dir_ / "backup", Store::Access::Write);
+  fs::resize_file(file_, sound.size() - 1);
+  EXPECT_EQ(cause_of([&] { backup.merge({&source, 1}); }), Cause::Damaged);
+  EXPECT_TRUE(backup.runs().empty());
+}
+
+TEST_F(StoreFaults, MeasuredResultsWithoutTheirSpecAreNotCopied) {
+  sql(file_, "DELETE FROM specs");
+  const Store source(file_, Store::Access::Read);
+  Store backup(dir_ / "backup", Store::Access::Write);
+  EXPECT_EQ(cause_of([&] { backup.merge({&source, 1}); }), Cause::Damaged);
+  EXPECT_EQ(cause_of([&] { write_winners_only({&source, 1}, dir_ / "ship"); }), Cause::Damaged);
+  EXPECT_TRUE(backup.runs().empty());
+}
+
+TEST_F(StoreFaults, AFileThatIsMovedDeletedOrReplacedIsNamedAsSuch) {
+  const std::string sound = contents_of(file_);
+  const std::vector<std::function<void()>> changes{[&] { fs::rename(file_, dir_ / "moved"); },
+                                                   [&] { fs::remove(file_); },
+                                                   [&] { fs::rename(dir_.write("other", sound), file_); }};
+  for (const auto& change : changes) {
+    Store store(dir_.write("a.db", sound), Store::Access::Write);
+    change();
+    EXPECT_THAT([&] { store.add_results("a", std::vector{timed(tile(3), 1)}); },
+                ::testing::ThrowsMessage<StoreError>(::testing::HasSubstr("moved, deleted or replaced")));
+  }
+  EXPECT_TRUE(contents_of(file_) == sound);
+  EXPECT_TRUE(contents_of(dir_ / "moved") == sound);
+}
+
+TEST_F(StoreFaults, AStoreThatReportsLongWaitsOutlastsAnyLockAndReportsOnce) {
+  for (const char* lock : {"BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN; SELECT count(*) FROM runs"}) {
+    const PlainSqlite other(file_);
+    other(lock);
+    std::vector<std::string> notes;
+    std::jthread release;
+    Store store(file_, Store::Access::Write, std::chrono::milliseconds(2), [&](const std::string& note) {
+      notes.push_back(note);
+      release = std::jthread([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(30));
+        other("ROLLBACK");
+      });
+    });
+    const Result result{{{"LOCK", std::string(lock)}}, Status::Ok, timing_of(1)};
+    store.add_results("a", {&result, 1});
+    EXPECT_THAT(notes, ::testing::ElementsAre(::testing::HasSubstr("is locked by another process")));
+    EXPECT_EQ(results_of(store, "a").back(), result);
+  }
+}
+
+TEST_F(StoreFaults, ASignalRollsAWriteBackBeforeItEndsTheProgram) {
+  const std::string before = contents_of(file_);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    const int status = status_of_child(start_child([&] {
+      std::signal(number, SIG_DFL);
+      Connection connection(file_, Connection::Mode::Write, {});
+      Transaction writing(connection, Connection::Mode::Write);
+      connection.execute("PRAGMA cache_size = 1; UPDATE results SET message = hex(zeroblob(1e5))");
+      raise(number);
+      writing.commit();
+      return true;
+    }));
+    EXPECT_EQ(WTERMSIG(status), number);
+    EXPECT_FALSE(fs::exists(file_.string() + "-journal"));
+    EXPECT_TRUE(contents_of(file_) == before);
+  }
+}
+
+TEST_F(StoreFaults, WithoutLocksReadingWorksAndWritingFailsAtOnce) {
+  for (const int error : {ENOLCK, ENOSYS, EOPNOTSUPP}) {
+    const pid_t child = start_child([&] {
+      static const int lock_error = error;
+      const auto refuse_locks = +[](int /*descriptor*/, int /*command*/) {
+        errno = lock_error;
+        return -1;
+      };
+      sqlite3_vfs* system = sqlite3_vfs_find(nullptr);
+      system->xSetSystemCall(system, "fcntl", reinterpret_cast<sqlite3_syscall_ptr>(refuse_locks));
+      read_everything(file_);
+      const auto gives_advice =
+          ::testing::ThrowsMessage<StoreError>(::testing::HasSubstr("has no locks; use --db"));
+      return ::testing::Value([&] { add(file_, {}); }, gives_advice) &&
+             ::testing::Value([&] { add(dir_ / "new.db", {}); }, gives_advice);
+    });
+    EXPECT_EQ(status_of_child(child), 0) << error;
+    EXPECT_TRUE(fs::exists(file_));
+    EXPECT_FALSE(fs::exists(dir_ / "new.db"));
+  }
+}
+
 TEST_F(StoreFaults, AnEmptyFileIsAnEmptyDatabase) {
   EXPECT_TRUE(Store(dir_.write("empty", ""), Store::Access::Read).runs().empty());
   EXPECT_EQ(fs::file_size(dir_ / "empty"), 0);
@@ -200,7 +300,9 @@ TEST_F(StoreFaults, InvalidAndHugeValuesAreReportedAsDamage) {
   for (const char* change :
        {"UPDATE runs SET arch = 'x'", "UPDATE runs SET arch = 1e12", "UPDATE runs SET problem = 'rows=0'",
         "UPDATE runs SET origin = 'dreamt'", "UPDATE finalists SET median_us = -1",
-        "UPDATE results SET config = '[]'",
+        "UPDATE results SET config = '[]'", "UPDATE winners SET checked_sizes = '[1]'", "DELETE FROM specs",
+        "DELETE FROM sources", "DROP TABLE sources", "UPDATE sources SET bytes = 3",
+        "UPDATE sources SET compressed = x'00'", "UPDATE specs SET file_hashes = '[[]]'",
         ("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; "
          "UPDATE results SET message = CAST(zeroblob(135e6) AS TEXT) WHERE position = 0")}) {
     sql(dir_.write("changed", sound), change);

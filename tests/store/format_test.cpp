@@ -49,6 +49,46 @@ TEST(SecondFormat, OpensWhole) {
   }
 }
 
+TEST(SecondFormat, KeepsItsSourcesAndStillServesTheTimesOfAnInterruptedRun) {
+  const ScratchDir dir;
+  const auto file = dir.write("old.db", contents_of(source_dir() / "tests/store/format_2.db"));
+  sql(file,
+      "CREATE TEMP TABLE later AS SELECT * FROM runs WHERE kernel = 'scale';"
+      "UPDATE later SET id = 99, uid = 'interrupted', started_ms = started_ms + 1;"
+      "INSERT INTO runs SELECT * FROM later;"
+      "INSERT INTO results VALUES (99, 0, '{\"TILE\":7,\"VEC\":1}', 'ok', 1e6, 1e6, 1e6, 9, '', 0, 0, 0, 0, "
+      "0, 0, 0, 0)");
+  const std::string files = sql(file, "SELECT files FROM specs WHERE kernel = 'scale'");
+  for (const Store::Access access : {Store::Access::Read, Store::Access::Write}) {
+    const Store store(file, access);
+    const warptune::Run run = store.current_winners("scale").at(0).run;
+    EXPECT_EQ(store.ranking(run.id).back().config, tile(7));
+    EXPECT_EQ(store.spec("scale", run.fingerprint).value().files + "\n", files);
+  }
+  EXPECT_EQ(sql(file, "SELECT files FROM specs WHERE kernel = 'scale'; SELECT count(*) > 0 FROM sources"),
+            "\n1\n");
+}
+
+TEST(ThirdFormat, OpensWhole) {
+  const ScratchDir dir;
+  const auto file = dir.write("old.db", contents_of(source_dir() / "tests/store/format_3.db"));
+  RunRecord record = detailed_record();
+  record.run.checks = "c1";
+  record.results[1].inconclusive = true;
+  record.finalists[0].kernel_time_us = 7.25;
+  record.finalists[0].max_error = 0.5;
+  record.finalists[0].checked_sizes = {parse_problem("n=33,type=f16")};
+  for (const Store::Access access : {Store::Access::Read, Store::Access::Write}) {
+    const Store store(file, access);
+    EXPECT_THAT(store.runs(record.run.kernel), ::testing::ElementsAre(record.run));
+    EXPECT_EQ(results_of(store, record.run.id), record.results);
+    EXPECT_EQ(store.current_winners(record.run.kernel).at(0).finalists, record.finalists);
+    const CurrentWinner scale = store.current_winners("scale").at(0);
+    EXPECT_EQ(scale.finalists.at(0).config, tile(128, 4));
+    EXPECT_THAT(store.spec("scale", scale.run.fingerprint).value().files, ::testing::HasSubstr("__global__"));
+  }
+}
+
 TEST_F(FirstFormat, ItsWinnersAreWorkedOutAgain) {
   sql(file_, "DELETE FROM winners");
   for (const Store::Access access : {Store::Access::Read, Store::Access::Write})

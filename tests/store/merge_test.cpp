@@ -31,7 +31,7 @@ TEST(Merge, GivesTheSameInAnyOrderAndChangesNoByteWhenRepeated) {
   add(dir / "a", {whole}, {{"scale", "v1", "z: narrow ranges", "[]"}});
   add(dir / "b", {copied_early, sample_record("short", 2, {timed(tile(3), 20)})},
       {{"scale", "v1", "a: wide ranges", "[]"}});
-  add(dir / "c", {sample_record("caught", 3, {failed(tile(1))}, 0)});
+  add(dir / "c", {sample_record("caught", 3, {failed(tile(1))}, 0)}, {opaque_spec("m: no finals")});
 
   std::vector<std::string> order{"a", "b", "c"};
   std::string first;
@@ -53,7 +53,7 @@ TEST(Merge, GivesTheSameInAnyOrderAndChangesNoByteWhenRepeated) {
 
 TEST(Merge, ADamagedSourceUndoesTheOthers) {
   const ScratchDir dir;
-  add(dir / "good", {sample_record("a", 1, {timed(tile(1), 10)})});
+  add(dir / "good", {sample_record("a", 1, {timed(tile(1), 10)})}, {opaque_spec()});
   add(dir / "bad", {sample_record("b", 2, {timed(tile(1), 10)})});
   sql(dir / "bad", "UPDATE results SET config = '{'");
   Store store(dir / "all", Store::Access::Write);
@@ -121,7 +121,7 @@ TEST_F(Prune, KeepsWhereAWinnerFailsAndCountsWhatItDropped) {
   for (int time = 0; time < 2; ++time) write_winners_only(readers(dir_, {"a.db"}), dir_ / "ship");
   Store(file_, Store::Access::Write).prune(5, false);
   for (const std::filesystem::path& file : {file_, dir_ / "ship"}) {
-    EXPECT_THAT(Store(file, Store::Access::Read).failures("elsewhere"), ::testing::ElementsAre(tile(2)));
+    EXPECT_TRUE(holds_exactly(Store(file, Store::Access::Read).failures("elsewhere"), {tile(2)}));
     EXPECT_EQ(sql(file, "SELECT dropped FROM runs WHERE uid = 'won'"), file == file_ ? "3\n" : "4\n");
   }
 }
@@ -129,8 +129,9 @@ TEST_F(Prune, KeepsWhereAWinnerFailsAndCountsWhatItDropped) {
 TEST_F(Prune, AWithdrawnWinnerStaysSoWhenAnOlderCopyIsMergedIn) {
   // The run that it won no longer stands.
   const RunRecord first = sample_record("first", 1, {timed(tile(1), 10)});
-  add(dir_ / "node", {first});
-  add(dir_ / "all", {first, sample_record("second", 2, {timed(tile(2), 20), failed(tile(1))})});
+  add(dir_ / "node", {first}, {opaque_spec()});
+  add(dir_ / "all", {first, sample_record("second", 2, {timed(tile(2), 20), failed(tile(1))})},
+      {opaque_spec()});
   for (int time = 0; time < 2; ++time) {
     write_winners_only(readers(dir_, {"all"}), dir_ / "ship");
     Store(dir_ / "all", Store::Access::Write).prune(5, false);
@@ -156,6 +157,20 @@ TEST_F(Prune, AFileOfWinnersDoesNotReplaceOneWithOtherWinners) {
 TEST_F(Prune, AFileOfWinnersDoesNotReplaceADatabaseOfFailures) {
   add(dir_ / "failures.db", {sample_record("lost", 1, {failed(tile(7))}, 0)});
   EXPECT_THROW(write_winners_only(readers(dir_, {"a.db"}), dir_ / "failures.db"), InputError);
+}
+
+TEST_F(Prune, AFileOfWinnersFollowsLinksKeepsModesAndNeverReplacesItsSource) {
+  namespace fs = std::filesystem;
+  fs::create_symlink("deployed", dir_ / "link");
+  write_winners_only(readers(dir_, {"a.db"}), dir_ / "link");
+  fs::permissions(dir_ / "deployed", fs::perms::owner_read | fs::perms::owner_write);
+  add(file_, {sample_record("faster", 10, {timed(tile(8), 1)})});
+  write_winners_only(readers(dir_, {"a.db"}), dir_ / "link");
+  EXPECT_TRUE(fs::is_symlink(dir_ / "link"));
+  EXPECT_EQ(fs::status(dir_ / "deployed").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_EQ(sql(dir_ / "deployed", "SELECT run_id FROM best_configs"), "faster\n");
+  EXPECT_THROW(write_winners_only(readers(dir_, {"deployed"}), dir_ / "link"), InputError);
+  EXPECT_EQ(write_winners_only(readers(dir_, {"a.db"}), dir_ / "new folder/ship"), 1);
 }
 
 TEST_F(Prune, KeepsUndatedImports) {

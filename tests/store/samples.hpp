@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+
 #include <stdexcept>
 #include <string>
 
@@ -38,6 +40,15 @@ inline RunRecord sample_record(std::string id, std::int64_t started_ms, std::vec
     record.finalists.push_back({record.results.at(i).config, record.results.at(i).timing});
   }
   return record;
+}
+
+/// The spec of sample_record, for tests that copy it but never parse it.
+inline StoredSpec opaque_spec(std::string rules = "{}") { return {"scale", "v1", std::move(rules), "[]"}; }
+
+/// Whether the set holds exactly these distinct configurations.
+inline bool holds_exactly(const ConfigSet& set, const std::vector<Config>& configs) {
+  return set.size() == configs.size() &&
+         std::ranges::all_of(configs, [&](const Config& each) { return set.contains(each); });
 }
 
 inline void add(const std::filesystem::path& file, const std::vector<RunRecord>& records,

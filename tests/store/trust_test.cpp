@@ -27,7 +27,7 @@ TEST_F(Trust, WhatIsKnownOfFinalistsSurvivesMergingAndPruning) {
   record.finalists[0].max_error = 0;
   record.finalists[0].checked_sizes = {parse_problem("rows=33,type=f32"), parse_problem("rows=1,type=f32")};
   record.finalists[1].checked_sizes.emplace();
-  add(file_, {record});
+  add(file_, {record}, {opaque_spec()});
   Store(dir_ / "merged", Store::Access::Write).merge({&store_, 1});
   EXPECT_EQ(results_of(Store(dir_ / "merged", Store::Access::Read), "a"), record.results);
   write_winners_only({&store_, 1}, dir_ / "winners");
@@ -57,9 +57,9 @@ TEST_F(Trust, AnInconclusiveFailureIsCountedButHidesAndWithdrawsNothing) {
   EXPECT_EQ(store_.key_summaries().at(key_of(other_size.run)).failed, 3);
   EXPECT_EQ(store_.current_winners().at(0).finalists.at(0).config, tile(1));
   EXPECT_EQ(store_.ranking("a").size(), 2);
-  EXPECT_THAT(store_.failures("a"), ElementsAre(tile(3)));
-  EXPECT_TRUE(store_.failures("other size").empty());
-  EXPECT_TRUE(store_.blocking_failures("other size").empty());
+  EXPECT_TRUE(holds_exactly(store_.failures("a"), {tile(3)}));
+  EXPECT_EQ(store_.failures("other size").size(), 0);
+  EXPECT_TRUE(store_.blocking_records().empty());
   EXPECT_TRUE(store_.failing_runs().empty());
 }
 

@@ -163,7 +163,7 @@ TEST_F(Winners, ALaterFailureWithdrawsAWinnerAtOnce) {
   store_.add_results("b", std::vector{failed(tile(1)), failed(tile(3))});
   EXPECT_EQ(winner(), tile(2));
   EXPECT_EQ(store_.ranking("a").size(), 1);
-  EXPECT_THAT(store_.failures("a"), ::testing::UnorderedElementsAre(tile(1), tile(3)));
+  EXPECT_TRUE(holds_exactly(store_.failures("a"), {tile(1), tile(3)}));
   store_.add_results("b", std::vector{failed(tile(2))});
   EXPECT_EQ(winner(), Config{});
 }
@@ -180,7 +180,7 @@ TEST_F(Winners, AFailureElsewhereOrEarlierWithdrawsNothing) {
     tune(other);
   }
   EXPECT_EQ(winner(), tile(1));
-  EXPECT_TRUE(store_.failures("a").empty());
+  EXPECT_EQ(store_.failures("a").size(), 0);
 }
 
 TEST_F(Winners, TheRankingHasTheFinalsAndThenTheLatestTimesOfResumedRuns) {
@@ -189,6 +189,29 @@ TEST_F(Winners, TheRankingHasTheFinalsAndThenTheLatestTimesOfResumedRuns) {
   std::vector<Config> order;
   for (const Finalist& each : store_.ranking("a")) order.push_back(each.config);
   EXPECT_THAT(order, ::testing::ElementsAre(tile(1), tile(2), tile(3), tile(4)));
+}
+
+TEST_F(Winners, VisitingARankingOfAnyLengthGivesItsEntriesBelowTheLimitAndSeesLaterWrites) {
+  for (const int count : {10, 9000}) {
+    std::vector<Result> results;
+    results.reserve(count);
+    for (int i = 0; i < count; ++i) results.push_back(timed(tile(i), i == 0 ? 1 : 2 + count - i));
+    const std::string id = std::to_string(count);
+    tune(sample_record(id, count, results));
+    const auto visited = [&](double below_us, std::size_t most) {
+      std::vector<Config> configs;
+      store_.for_each_ranked(id, below_us, [&](const RankedConfig& entry) {
+        configs.push_back(entry.config);
+        return configs.size() < most;
+      });
+      return configs;
+    };
+    EXPECT_THAT(visited(5, 10), ::testing::ElementsAre(tile(0), tile(count - 1), tile(count - 2)));
+    store_.add_results(id, std::vector{failed(tile(count - 1))});
+    EXPECT_THAT(visited(1e9, 2), ::testing::ElementsAre(tile(0), tile(count - 2)));
+    Store(dir_ / "a.db", Store::Access::Write).add_results(id, std::vector{failed(tile(count - 2))});
+    EXPECT_THAT(visited(1e9, 2), ::testing::ElementsAre(tile(0), tile(count - 3)));
+  }
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ class PlanRunner {
       : plan_(plan),
         backend_(backend),
         hooks_(hooks),
-        own_(open_for_writing(paths)),
+        own_(open_for_writing(paths, hooks.on_note)),
         shipped_(open_for_reading({std::nullopt, paths.shipped})) {}
 
   TuneResult run(bool alone) && {

@@ -99,9 +99,14 @@ HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> wi
 
 void add_failures(HeaderTable& table, const ExportSource& source) {
   const Run& like = table.entries.front().run;
+  std::map<std::pair<const Store*, std::string>, std::vector<Result>> failures_by_run;
+  for (const Store& store : source.stores()) {
+    for (RunRecord& record : store.blocking_records())
+      failures_by_run[{&store, record.run.id}] = std::move(record.results);
+  }
   for (const auto& [run, store] : source.runs()) {
     if (run.fingerprint != like.fingerprint || signature_of(run) != signature_of(like)) continue;
-    for (Result& failure : store->blocking_failures(run.id)) {
+    for (Result& failure : failures_by_run[{store, run.id}]) {
       if (!std::binary_search(table.configs.begin(), table.configs.end(), failure.config)) continue;
       const auto has_passed_since = [&, &failed = run](const HeaderEntry& entry) {
         return key_of(entry.run) == key_of(failed) &&

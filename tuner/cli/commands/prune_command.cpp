@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/store/store.hpp"
+#include "db/text/output_file.hpp"
 #include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 
@@ -35,6 +36,11 @@ void write_winners(const PruneOptions& options, const DatabasePaths& paths) {
     throw InputError("--winners-only leaves the database as it is, and takes no --older-than or --dry-run");
   }
   const std::string& file = *options.winners_file;
+  if (is_standard_output(file)) {
+    if (options.json) throw InputError("--json and --winners-only cannot both write to standard output");
+    write_winners_only(open_user_database(paths), "/dev/stdout");
+    return;
+  }
   const std::size_t winners = write_winners_only(open_user_database(paths), file);
   if (options.json) {
     print_json({{"file", file}, {"winners", winners}});
