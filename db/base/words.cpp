@@ -3,15 +3,40 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace warptune {
 
+namespace {
+
+// Text that is copied from a web page or a document brings these along: the no-break spaces, the thin, the
+// ideographic and the zero-width space, and the byte order mark.
+constexpr auto wide_blanks =
+    std::to_array<std::string_view>({"\u00A0", "\u2007", "\u202F", "\u2009", "\u3000", "\u200B", "\uFEFF"});
+
+bool is_ascii_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+std::size_t trailing_blank_length(std::string_view text) {
+  if (text.empty()) return 0;
+  if ((text.back() & 0x80) == 0) return is_ascii_blank(text.back()) ? 1 : 0;
+  const auto* blank = std::ranges::find_if(wide_blanks, [&](auto each) { return text.ends_with(each); });
+  return blank != wide_blanks.end() ? blank->size() : 0;
+}
+
+}  // namespace
+
+std::size_t leading_blank_length(std::string_view text) {
+  if (text.empty()) return 0;
+  if ((text.front() & 0x80) == 0) return is_ascii_blank(text.front()) ? 1 : 0;
+  const auto* blank = std::ranges::find_if(wide_blanks, [&](auto each) { return text.starts_with(each); });
+  return blank != wide_blanks.end() ? blank->size() : 0;
+}
+
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+  while (const std::size_t length = leading_blank_length(text)) text.remove_prefix(length);
+  while (const std::size_t length = trailing_blank_length(text)) text.remove_suffix(length);
+  return text;
 }
 
 std::vector<std::string_view> split_trimmed(std::string_view text, char separator) {

@@ -7,6 +7,11 @@
 
 namespace warptune {
 
+/// Returns the length in bytes of the blank that `text` starts with, or zero. Blanks are ASCII's white space
+/// and Unicode's common spaces, such as the no-break space.
+std::size_t leading_blank_length(std::string_view text);
+
+/// Returns `text` without the blanks at its ends.
 std::string_view trimmed(std::string_view text);
 
 /// Splits `text` at each separator and trims the pieces. Empty pieces are kept, but blank text has no pieces.

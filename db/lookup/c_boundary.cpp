@@ -107,10 +107,6 @@ LookupRequest to_lookup_request(const warptune_request& request) {
   return parsed;
 }
 
-std::unique_ptr<Catalog> open_catalog(const char* path) {
-  // The timeout is short, so that a locked database does not stall the application.
-  constexpr std::chrono::seconds lock_timeout(2);
-  return std::make_unique<Catalog>(open_for_reading(database_paths(text_of(path)), lock_timeout));
-}
+DatabasePaths databases_at(const char* path) { return database_paths(text_of(path)); }
 
 }  // namespace warptune

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "db/lookup/catalog.hpp"
+#include "db/lookup/catalog_handle.hpp"
 
 namespace warptune {
 
@@ -33,7 +33,7 @@ void check_request(const warptune_request* request);
 /// Converts a request that has passed check_request. It leaves `device` empty.
 LookupRequest to_lookup_request(const warptune_request& request);
 
-/// Opens the databases in the way that warptune_open documents.
-std::unique_ptr<Catalog> open_catalog(const char* path);
+/// Returns the databases that warptune_open documents for this path.
+DatabasePaths databases_at(const char* path);
 
 }  // namespace warptune

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "db/base/words.hpp"
+#include "db/lookup/caveats.hpp"
 #include "db/lookup/config_selector.hpp"
 #include "db/model/gpu_names.hpp"
-#include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/store/config_json.hpp"
 
@@ -50,30 +50,48 @@ Problem with_dimensions(Problem problem, const LookupRequest& request) {
   return problem;
 }
 
+/// Returns whether the request gives any of the dimensions of `base`. Throws InputError if it has others.
+bool gives_a_dimension(const LookupRequest& request, Problem base) {
+  for (auto& [name, size] : base.dimensions) size = 0;
+  return !request.dimensions.empty() || parse_problem(request.size, base).dimensions != base.dimensions;
+}
+
+/// Adds the sizes that the request can mean as a change to the group's sizes.
+void add_readings(const LookupRequest& request, const SizeGroup& group, std::set<Problem>& readings) {
+  try {
+    const bool given = gives_a_dimension(request, group.first_problem);
+    for (const IndexedRun* run : std::span(group.runs).first(given ? 1 : group.runs.size())) {
+      Problem reading = with_dimensions(parse_problem(request.size, run->row.run.problem), request);
+      if (reading.labels == group.first_problem.labels) readings.insert(std::move(reading));
+    }
+  } catch (const InputError&) {
+    if (std::ranges::any_of(request.dimensions, [](std::int64_t size) { return size < 1; })) throw;
+  }
+}
+
 /// Reads the requested size for a kernel without a spec, as a change to a stored size. Sizes stored for the
 /// same GPU are tried first.
 Problem problem_like_stored(const LookupRequest& request, const IndexedKernel& kernel, const Gpu& gpu) {
-  if (request.size == "none") return {};
-  const bool given = !parse_problem(request.size).dimensions.empty() || !request.dimensions.empty();
-  std::set<std::string> stored;
+  if (means_no_size(request.size)) return {};
+  const std::string folded_name = folded_gpu_name(gpu.name);
   for (const bool same_gpu : {true, false}) {
     std::set<Problem> readings;
     for (const SizeGroup& group : kernel.groups) {
-      if ((group.gpu.name == gpu.name) != same_gpu) continue;
-      for (const IndexedRun* run : std::span(group.runs).first(given ? 1 : group.runs.size())) {
-        const Problem& base = run->row.run.problem;
-        if (stored.size() < 8) stored.insert("'" + to_text(base) + "'");
-        try {
-          readings.insert(with_dimensions(parse_problem(request.size, base), request));
-        } catch (const InputError&) {
-          if (std::ranges::any_of(request.dimensions, [](std::int64_t size) { return size < 1; })) throw;
-        }
-      }
+      if ((group.folded_name == folded_name) == same_gpu) add_readings(request, group, readings);
     }
+    const auto is_respelled = [&](const Problem& each) { return !spells_labels_of(request.size, each); };
+    if (!std::ranges::all_of(readings, is_respelled)) std::erase_if(readings, is_respelled);
     if (readings.size() == 1) return *readings.begin();
     if (readings.size() > 1) {
       throw InputError(fmt::format("{} has results at several sizes, such as '{}' and '{}'; name one in full",
                                    request.kernel, to_text(*readings.begin()), to_text(*readings.rbegin())));
+    }
+  }
+  parse_new_problem(request.size);  // If the size is malformed, this throws with the cause.
+  std::set<std::string> stored;
+  for (const SizeGroup& group : kernel.groups) {
+    for (const IndexedRun* run : group.runs) {
+      if (stored.size() < 8) stored.insert("'" + to_text(run->row.run.problem) + "'");
     }
   }
   if (stored.empty()) throw NoAnswer(fmt::format("{} has no winner yet", request.kernel));
@@ -95,9 +113,10 @@ std::string toolchain_change(const LookupRequest& request, const Run& run) {
 
 /// Returns whether this GPU has only imports of a different kernel that has the same name as the spec.
 bool has_only_unrelated_imports(const IndexedKernel& kernel, const Gpu& gpu, const Spec& spec) {
+  const std::string folded_name = folded_gpu_name(gpu.name);
   bool found = false;
   for (const SizeGroup& group : kernel.groups) {
-    if (group.gpu.name != gpu.name) continue;
+    if (group.folded_name != folded_name) continue;
     const Store::WinnerRow& row = group.runs.front()->row;
     if (!row.run.fingerprint.empty() || completed(spec, config_from_json(row.config_json).value_or(Config{})))
       return false;
@@ -106,90 +125,13 @@ bool has_only_unrelated_imports(const IndexedKernel& kernel, const Gpu& gpu, con
   return found;
 }
 
-Spec readable_spec(const Store& store, const StoredSpec& stored) {
-  try {
-    return from_stored(stored);
-  } catch (const NewerSpecError& error) {
-    throw StoreError(StoreError::Cause::Newer, fmt::format("{}: {}", store.path().string(), error.what()));
-  } catch (const InputError& error) {
-    throw StoreError(StoreError::Cause::Damaged,
-                     fmt::format("the database {} holds a spec of {} that cannot be read: {}",
-                                 store.path().string(), stored.kernel, error.what()));
-  }
-}
-
 }  // namespace
 
 Catalog::Catalog(std::vector<Store> stores) : stores_(std::move(stores)), index_(stores_) {}
 
-std::shared_ptr<const KernelVersion> Catalog::version(const std::string& kernel,
-                                                      const std::string& fingerprint) {
-  const std::lock_guard lock(mutex_);
-  return cached_version(kernel, fingerprint);
-}
-
-std::shared_ptr<const KernelVersion> Catalog::cached_version(const std::string& kernel,
-                                                             const std::string& fingerprint) {
-  const IndexedKernel* indexed = index_.find(kernel);
-  const bool stored = indexed != nullptr && std::ranges::count(indexed->spec_fingerprints, fingerprint) > 0;
-  const std::pair key(kernel, stored ? fingerprint : "");
-  auto found = versions_.find(key);
-  if (found == versions_.end()) found = versions_.emplace(key, load_version(kernel, key.second)).first;
-  return found->second;
-}
-
-std::shared_ptr<const KernelVersion> Catalog::stored_version(const std::string& kernel,
-                                                             const std::string& fingerprint) const {
-  for (const Store& store : stores_) {
-    if (const std::optional<StoredSpec> stored = store.spec_rules(kernel, fingerprint)) {
-      return std::make_shared<const KernelVersion>(readable_spec(store, *stored), fingerprint);
-    }
-  }
-  return nullptr;
-}
-
-std::shared_ptr<const KernelVersion> Catalog::load_version(const std::string& kernel,
-                                                           const std::string& fingerprint) const {
-  const IndexedKernel* indexed = index_.find(kernel);
-  std::string wanted = fingerprint;
-  if (wanted.empty() && indexed != nullptr) {
-    if (!indexed->spec_fingerprints.empty()) wanted = indexed->spec_fingerprints.front();
-    if (indexed->latest != nullptr) wanted = indexed->latest->row.run.fingerprint;
-  }
-
-  if (std::optional<Spec> spec = builtin_spec(kernel)) {
-    std::string own = warptune::fingerprint(*spec);
-    auto stored = wanted.empty() || wanted == own ? nullptr : stored_version(kernel, wanted);
-    if (stored && (!fingerprint.empty() || only_shares_name(stored->spec, *spec))) return stored;
-    return std::make_shared<const KernelVersion>(std::move(*spec), std::move(own));
-  }
-  if (indexed != nullptr) return stored_version(kernel, wanted);
-  if (std::ranges::any_of(stores_,
-                          [&](const Store& store) { return !kernel.empty() && !store.runs(kernel).empty(); }))
-    return nullptr;
-
-  std::vector<std::string> known = builtin_names();
-  for (const std::string& name : index_.kernel_names()) {
-    if (std::ranges::count(known, name) == 0) known.push_back(name);
-  }
-  throw UnknownKernel(fmt::format("the kernel '{}' is neither built in nor in the database{}", kernel,
-                                  suggestion(kernel, known)));
-}
-
-Spec Catalog::spec_with_sources(const KernelVersion& version) {
-  if (!version.spec.files.empty()) return version.spec;
-  const std::lock_guard lock(mutex_);
-  for (const Store& store : stores_) {
-    if (const auto stored = store.spec(version.spec.name, version.fingerprint)) {
-      return readable_spec(store, *stored);
-    }
-  }
-  throw Error(fmt::format("the sources of {} are no longer in the database", version.spec.name));
-}
-
 Gpu Catalog::gpu_for(const LookupRequest& request, const IndexedKernel& kernel) const {
   if (request.device) return *request.device;
-  const std::string& name = request.gpu_name;
+  const std::string name(trimmed(request.gpu_name));
   std::optional<Gpu> gpu;
   if (!name.empty()) {
     gpu = gpu_with_name(name, index_.gpus());
@@ -197,7 +139,8 @@ Gpu Catalog::gpu_for(const LookupRequest& request, const IndexedKernel& kernel) 
     if (!gpu) gpu = gpu_with_words(name, index_.gpus());
   } else if (request.arch == 0) {
     const auto [layer, gpus] = gpus_of_first_database(kernel);
-    if (std::ranges::adjacent_find(gpus, std::not_equal_to{}, &Gpu::name) != gpus.end()) {
+    const auto folded = [](const Gpu& each) { return folded_gpu_name(each.name); };
+    if (std::ranges::adjacent_find(gpus, std::not_equal_to{}, folded) != gpus.end()) {
       // The shipped results do not tell which GPU the user has.
       if (stores_[layer].path() == database_paths("").shipped) return unmeasured_gpu("", 0);
       throw InputError(fmt::format("no GPU was found here, and {} was tuned on several; name one of: {}",
@@ -214,12 +157,11 @@ Gpu Catalog::gpu_for(const LookupRequest& request, const IndexedKernel& kernel) 
 }
 
 Choice Catalog::choose(const LookupRequest& request) {
-  const std::lock_guard lock(mutex_);
   const IndexedKernel untuned;
   const IndexedKernel* found = index_.find(request.kernel);
   const IndexedKernel& kernel = found != nullptr ? *found : untuned;
 
-  LookupTarget target{request.version ? request.version : cached_version(request.kernel, request.fingerprint),
+  LookupTarget target{request.version ? request.version : versions_.find(request.kernel, request.fingerprint),
                       gpu_for(request, kernel)};
   target.alignment = request.alignment;
   if (target.version && !request.version &&
@@ -237,7 +179,7 @@ Choice Catalog::choose(const LookupRequest& request) {
     target.pins = request.pins;
   }
 
-  auto [match, legal, source] = select_config(request, target, fingerprint, kernel.groups, stores_);
+  auto [match, legal, source] = select_config(request, target, fingerprint, kernel.groups, index_);
   Choice choice{
       request.kernel,          std::move(target.gpu),     std::move(target.problem), match,
       std::move(legal.config), std::move(target.version), std::move(legal.job),      std::move(source)};
@@ -247,6 +189,7 @@ Choice Catalog::choose(const LookupRequest& request) {
       choice.stale_reason = fingerprint_difference(run.fingerprint, fingerprint);
     }
     choice.toolchain_change = toolchain_change(request, run);
+    choice.caveats = caveats_of(choice, versions_);
   }
   return choice;
 }

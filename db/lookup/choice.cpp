@@ -7,6 +7,8 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "db/base/transformed.hpp"
+
 namespace warptune {
 namespace {
 
@@ -37,6 +39,15 @@ std::string shell_word(const std::string& text) {
 
 OrderedJson positive_or_null(double number) { return number > 0 ? OrderedJson(number) : OrderedJson(); }
 OrderedJson text_or_null(const std::string& text) { return text.empty() ? OrderedJson() : OrderedJson(text); }
+
+OrderedJson number_or_null(std::optional<double> number) {
+  return number ? OrderedJson(*number) : OrderedJson();
+}
+
+OrderedJson sizes_or_null(const std::optional<std::vector<Problem>>& sizes) {
+  if (!sizes) return nullptr;
+  return transformed(*sizes, [](const Problem& size) { return to_text(size); });
+}
 
 OrderedJson source_json(const Provenance& source) {
   const Run& run = source.run;
@@ -99,6 +110,10 @@ std::string to_json(const Choice& choice) {
   json["high_us"] = positive_or_null(source.timing.high_us);
   json["gbps"] = positive_or_null(choice.source ? gbps(source.run.bytes, source.timing.median_us) : 0);
   json["energy_j"] = positive_or_null(source.energy_j);
+  json["kernel_time_us"] = number_or_null(source.kernel_time_us);
+  json["max_error"] = number_or_null(source.max_error);
+  json["checked_sizes"] = sizes_or_null(source.checked_sizes);
+  json["caveats"] = choice.caveats;
   json["fingerprint"] = text_or_null(choice.version ? choice.version->fingerprint : "");
   json["macros"] = OrderedJson::object();
   for (const auto& [name, text] : macros_of(choice)) json["macros"][name] = text;

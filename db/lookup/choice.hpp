@@ -50,6 +50,10 @@ struct Provenance {
   std::string database;
   Timing timing;
   double energy_j = 0;
+  // These are the fields of Finalist with the same names.
+  std::optional<double> kernel_time_us;
+  std::optional<double> max_error;
+  std::optional<std::vector<Problem>> checked_sizes;
 };
 
 /// A configuration that is legal for the GPU and the problem that were asked about.
@@ -66,6 +70,7 @@ struct Choice {
   std::optional<Provenance> source;  ///< Empty for a default.
   std::string stale_reason;          ///< Empty unless it was measured on another version.
   std::string toolchain_change;
+  std::vector<std::string> caveats;  ///< See caveats.hpp.
 
   /// Returns the names that the spec's expressions can use. `version` must be set. The scope is large, so it
   /// is not stored.

@@ -7,6 +7,7 @@
 #include <limits>
 #include <tuple>
 
+#include "db/model/gpu_names.hpp"
 #include "db/model/winner_rule.hpp"
 #include "db/store/config_json.hpp"
 
@@ -23,21 +24,24 @@ struct Neighbour {
   IndexedRun* run = nullptr;
   const SizeGroup* group = nullptr;
   float distance = 0;
+  bool on_target_gpu = false;
 };
 
-bool is_gpu(const SizeGroup& group, const Gpu& gpu) {
+bool is_gpu(const SizeGroup& group, const Gpu& gpu, const std::string& folded_name) {
   // An import has only a name.
-  return group.gpu == gpu || (group.gpu.arch == 0 && group.gpu.name == gpu.name);
+  return group.folded_name == folded_name &&
+         (group.gpu.arch == 0 || (group.gpu.arch == gpu.arch && group.gpu.sm_count == gpu.sm_count));
 }
 
 class ConfigSelector {
  public:
   ConfigSelector(const LookupRequest& request, const LookupTarget& target, const std::string& fingerprint,
-                 std::span<const SizeGroup> groups, std::span<const Store> stores)
-      : request_(request), target_(target), fingerprint_(fingerprint), stores_(stores) {
+                 std::span<const SizeGroup> groups, const WinnerIndex& index)
+      : request_(request), target_(target), fingerprint_(fingerprint), index_(index) {
+    const std::string folded_name = folded_gpu_name(target.gpu.name);
     append_coordinates(target.problem, target_coordinates_);
     for (const SizeGroup& each : groups) {
-      const bool here = is_gpu(each, target.gpu);
+      const bool here = is_gpu(each, target.gpu, folded_name);
       if ((here || !each.emulated) && same_shape(each.first_problem, target.problem)) {
         related_.emplace_back(here ? this_gpu : arch_distance(each), &each);
       }
@@ -70,7 +74,7 @@ class ConfigSelector {
   }
 
   Match match_of(const Neighbour& neighbour) const {
-    if (!is_gpu(*neighbour.group, target_.gpu)) return Match::SimilarGpu;
+    if (!neighbour.on_target_gpu) return Match::SimilarGpu;
     return neighbour.run->row.run.problem == target_.problem ? Match::Exact : Match::NearestSize;
   }
 
@@ -81,7 +85,7 @@ class ConfigSelector {
     const WinnerContext context{neighbour.run->layer, stale, request_.cache, request_.objective};
     return std::tuple(match_of(neighbour) != Match::Exact, winner_precedence(run, context),
                       std::abs(std::int64_t{run.gpu.sm_count} - target_.gpu.sm_count),
-                      std::string_view(run.id));
+                      run.gpu.name != target_.gpu.name, std::string_view(run.id));
   }
 
   bool is_before(const Neighbour& a, const Neighbour& b) const {
@@ -89,17 +93,19 @@ class ConfigSelector {
   }
 
   void for_each_neighbour(std::span<const Related> tier, const auto& visit) const {
-    for (const auto& [ignored, group] : tier) {
+    for (const auto& [gpu_distance, group] : tier) {
       const float* place = group->coordinates.data();
       for (IndexedRun* run : group->runs) {
-        visit(Neighbour{run, group, distance_between(target_coordinates_, place)});
+        visit(Neighbour{run, group, distance_between(target_coordinates_, place), gpu_distance == this_gpu});
         place += target_coordinates_.size();
       }
     }
   }
 
   bool may_answer(const Neighbour& neighbour) const {
-    return neighbour.run->has_winner() && match_of(neighbour) >= request_.accept;
+    // Without a spec there is no launch, which only an imported result may lack.
+    const bool is_usable = target_.version || neighbour.run->row.run.origin == Origin::Imported;
+    return is_usable && neighbour.run->has_winner() && match_of(neighbour) >= request_.accept;
   }
 
   std::optional<SelectedConfig> best_of(std::span<const Related> tier) {
@@ -137,9 +143,14 @@ class ConfigSelector {
     if (!config) {
       throw StoreError(StoreError::Cause::Damaged,
                        fmt::format("the database {} is damaged (a winner cannot be read)",
-                                   stores_[run.layer].path().string()));
+                                   index_.snapshot().path(run.layer).string()));
     }
-    return run.winner.emplace(std::move(*config), run.row.timing, run.row.energy_j);
+    return run.winner.emplace(Finalist{.config = std::move(*config),
+                                       .timing = run.row.timing,
+                                       .energy_j = run.row.energy_j,
+                                       .kernel_time_us = run.row.kernel_time_us,
+                                       .max_error = run.row.max_error,
+                                       .checked_sizes = run.row.checked_sizes});
   }
 
   static double loss_of(const IndexedRun& run, const Timing& timing) {
@@ -151,16 +162,34 @@ class ConfigSelector {
     if (auto selected = serve(neighbour, winner_of(run))) return selected;
     std::optional<SelectedConfig> selected;
     const double below_us = run.row.timing.median_us * (1 + max_loss);
-    stores_[run.layer].for_each_ranked(run.row.run.id, below_us, [&](const RankedConfig& candidate) {
-      selected = serve(neighbour, candidate);
-      if (selected && candidate.other_toolchain) {
-        // The answer reports the time as it was measured, with the driver that measured it.
-        selected->source->run = *candidate.other_toolchain;
-        selected->source->timing = scaled(candidate.timing, 1 / candidate.scale);
-      }
-      return !selected;
+    index_.snapshot().read(run.layer, [&](const Store& store) {
+      store.for_each_ranked(run.row.run.id, below_us, [&](const RankedConfig& candidate) {
+        selected = serve_substitute(neighbour, candidate);
+        return !selected;
+      });
     });
     return selected;
+  }
+
+  std::optional<SelectedConfig> serve_substitute(const Neighbour& neighbour, const RankedConfig& candidate) {
+    std::optional<SelectedConfig> selected = serve(neighbour, candidate);
+    if (!selected) return std::nullopt;
+    // Only finalists are verified at other sizes.
+    if (!candidate.checked_sizes && !was_finalist(*neighbour.run, candidate.config))
+      selected->source->checked_sizes.emplace();
+    if (candidate.other_toolchain) {
+      // The answer reports the time as it was measured, with the driver that measured it.
+      selected->source->run = *candidate.other_toolchain;
+      selected->source->timing = scaled(candidate.timing, 1 / candidate.scale);
+    }
+    return selected;
+  }
+
+  bool was_finalist(IndexedRun& run, const Config& config) const {
+    if (!run.finalists)
+      run.finalists = index_.snapshot().read(
+          run.layer, [&](const Store& store) { return store.finalists(run.row.run.id); });
+    return std::ranges::count(*run.finalists, config, &Finalist::config) != 0;
   }
 
   std::optional<SelectedConfig> serve(const Neighbour& neighbour, const Finalist& candidate) {
@@ -176,36 +205,21 @@ class ConfigSelector {
       return std::nullopt;
     }
     return SelectedConfig{match, std::move(*legal),
-                          Provenance{run, stores_[layer].path(), candidate.timing, candidate.energy_j}};
-  }
-
-  bool saw_fail(IndexedRun& observer, const Problem& problem, const std::string& fingerprint,
-                const Config& config) const {
-    const Run& run = observer.row.run;
-    if (run.problem != problem || run.fingerprint != fingerprint) return false;
-    if (!observer.failures) observer.failures = stores_[observer.layer].failures(run.id);
-    return observer.failures->contains(config);
+                          Provenance{run, index_.snapshot().path(layer), candidate.timing, candidate.energy_j,
+                                     candidate.kernel_time_us, candidate.max_error, candidate.checked_sizes}};
   }
 
   bool failed_at_target(const Config& config) const {
     return std::ranges::any_of(at_target_, [&](IndexedRun* observer) {
-      return saw_fail(*observer, target_.problem, fingerprint_, config);
+      const Run& run = observer->row.run;
+      return run.problem == target_.problem && run.fingerprint == fingerprint_ &&
+             index_.failures(*observer).contains(config);
     });
   }
 
-  /// Returns whether an earlier database than the source's has a failure of the configuration for the same
-  /// key.
-  bool failed_above(const IndexedRun& source, const Config& config) const {
-    const Run& run = source.row.run;
-    for (const auto& [tier, group] : related_) {
-      if (group->gpu != run.gpu) continue;
-      // Runs are in the order of their layers.
-      for (IndexedRun* observer : group->runs) {
-        if (observer->layer >= source.layer) break;
-        if (saw_fail(*observer, run.problem, run.fingerprint, config)) return true;
-      }
-    }
-    return false;
+  bool failed_above(IndexedRun& source, const Config& config) const {
+    if (!source.failures_above) source.failures_above = index_.failures_above(source.row.run, source.layer);
+    return source.failures_above->contains(config);
   }
 
   std::string no_answer_text() const {
@@ -220,7 +234,7 @@ class ConfigSelector {
   const LookupRequest& request_;
   const LookupTarget& target_;
   const std::string& fingerprint_;
-  std::span<const Store> stores_;
+  const WinnerIndex& index_;
   std::vector<float> target_coordinates_;
   std::vector<IndexedRun*> at_target_;  ///< This GPU's runs at the requested size.
   std::vector<Related> related_;        ///< The groups that could answer, sorted by tier.
@@ -230,8 +244,8 @@ class ConfigSelector {
 
 SelectedConfig select_config(const LookupRequest& request, const LookupTarget& target,
                              const std::string& fingerprint, std::span<const SizeGroup> groups,
-                             std::span<const Store> stores) {
-  return ConfigSelector(request, target, fingerprint, groups, stores).run();
+                             const WinnerIndex& index) {
+  return ConfigSelector(request, target, fingerprint, groups, index).run();
 }
 
 }  // namespace warptune

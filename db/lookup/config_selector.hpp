@@ -15,6 +15,6 @@ struct SelectedConfig {
 /// the caller's version. Throws NoAnswer and StoreError.
 SelectedConfig select_config(const LookupRequest& request, const LookupTarget& target,
                              const std::string& fingerprint, std::span<const SizeGroup> groups,
-                             std::span<const Store> stores);
+                             const WinnerIndex& index);
 
 }  // namespace warptune

@@ -5,43 +5,40 @@
 #include <tuple>
 #include <utility>
 
-#include "db/lookup/catalog.hpp"
+#include "db/base/transformed.hpp"
+#include "db/lookup/layered_winners.hpp"
 #include "db/model/run_filter.hpp"
-#include "db/model/winner_rule.hpp"
 
 namespace warptune {
 
-std::vector<InventoryEntry> inventory(std::vector<Store> stores, const std::string& kernel,
+std::vector<InventoryEntry> inventory(const std::vector<Store>& stores, const std::string& kernel,
                                       const std::string& gpu_words) {
-  RunFilter filter{.gpus = {gpu_words}, .gpu_whole_words = true};
-  if (!kernel.empty()) filter.kernels = {kernel};
-  Catalog catalog(std::move(stores));
+  const LayeredWinners winners(stores, kernel);
+  std::vector<std::map<TuningKey, KeySummary>> summaries;
   std::map<TuningKey, InventoryEntry> by_key;
-  std::map<TuningKey, WinnerPrecedence> best_precedence;
-  for (std::size_t layer = 0; layer < catalog.stores().size(); ++layer) {
-    const Store& store = catalog.stores()[layer];
-    const std::map<TuningKey, KeySummary> summaries = store.key_summaries();
-    for (const auto& [key, summary] : summaries) {
-      if (filter.includes(summary.latest)) by_key.try_emplace(key, InventoryEntry{summary, store.path()});
-    }
-    for (CurrentWinner& winner : store.current_winners(kernel)) {
-      const Run& run = winner.run;
-      const TuningKey key = key_of(run);
-      if (!filter.includes(run) || !summaries.contains(key)) continue;
-      const bool has_version = !run.fingerprint.empty() && run.origin != Origin::Replayed;
-      const auto version = has_version ? catalog.version(run.kernel, "") : nullptr;
-      const bool stale = version && version->fingerprint != run.fingerprint;
-      const WinnerPrecedence precedence = winner_precedence(run, {layer, stale});
-      if (best_precedence.contains(key) && best_precedence[key] <= precedence) continue;
-      best_precedence[key] = precedence;
-      by_key[key] = {summaries.at(key), store.path(), std::move(winner), stale};
+  for (const Store& store : stores) {
+    for (const auto& [key, summary] : summaries.emplace_back(store.key_summaries())) {
+      if (kernel.empty() || key.kernel == kernel)
+        by_key.try_emplace(key, InventoryEntry{summary, store.path()});
     }
   }
-  if (!kernel.empty() && by_key.empty()) catalog.version(kernel, "");  // This refuses a misspelled name.
+  std::map<TuningKey, WinnerPrecedence> best_precedence;
+  for (const LayeredWinner& winner : winners.all()) {
+    const TuningKey key = key_of(winner.run);
+    const auto summary = summaries[winner.layer].find(key);
+    if (summary == summaries[winner.layer].end()) continue;
+    if (best_precedence.contains(key) && best_precedence[key] <= winner.precedence()) continue;
+    best_precedence[key] = winner.precedence();
+    by_key[key] = {summary->second, stores[winner.layer].path(), CurrentWinner{winner.run, winner.finalists},
+                   winner.stale};
+  }
 
   std::vector<InventoryEntry> entries;
   entries.reserve(by_key.size());
   for (auto& [key, entry] : by_key) entries.push_back(std::move(entry));
+  const RunFilter filter =
+      RunFilter{.gpus = {gpu_words}}.fitted_to(transformed(entries, &InventoryEntry::run));
+  std::erase_if(entries, [&](const InventoryEntry& entry) { return !filter.includes(entry.run()); });
   std::ranges::stable_sort(entries, {}, [](const InventoryEntry& entry) {
     return std::tie(entry.run().gpu.name, entry.run().gpu.arch, entry.run().gpu.sm_count);
   });

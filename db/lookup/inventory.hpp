@@ -23,7 +23,7 @@ struct InventoryEntry {
 /// Returns one entry per key, sorted by GPU, kernel and problem. It comes from the database whose winner
 /// lookup would prefer, or else from the first that has the key. An empty `kernel` or `gpu_words` selects
 /// everything. Throws UnknownKernel and StoreError.
-std::vector<InventoryEntry> inventory(std::vector<Store> stores, const std::string& kernel,
+std::vector<InventoryEntry> inventory(const std::vector<Store>& stores, const std::string& kernel,
                                       const std::string& gpu_words);
 
 }  // namespace warptune

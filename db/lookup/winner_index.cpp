@@ -30,13 +30,15 @@ bool same_shape(const Problem& a, const Problem& b) {
   return a.labels == b.labels && std::ranges::equal(a.dimensions, b.dimensions, same_name);
 }
 
-WinnerIndex::WinnerIndex(std::span<const Store> stores) {
+WinnerIndex::WinnerIndex(std::span<const Store> stores) : snapshot_(stores) {
   for (std::size_t layer = 0; layer < stores.size(); ++layer) {
     const Store& store = stores[layer];
     store.for_each_winner([&](Store::WinnerRow&& row) { add(std::move(row), layer); });
     for (Run& run : store.failing_runs()) add({std::move(run)}, layer);
-    for (auto& [kernel, fingerprint] : store.spec_keys()) {
-      kernels_[kernel].spec_fingerprints.push_back(std::move(fingerprint));
+    for (const std::string& kernel : store.kernel_names()) kernels_.try_emplace(kernel);
+    for (const auto& [kernel, fingerprint] : store.spec_keys()) {
+      if (std::optional<StoredSpec> rules = store.spec_rules(kernel, fingerprint))
+        kernels_[kernel].specs.push_back({std::move(*rules), layer});
     }
   }
 }
@@ -53,7 +55,7 @@ void WinnerIndex::add(Store::WinnerRow&& row, std::size_t layer) {
   });
   if (group == kernel.groups.rend()) {
     const int arch = run.gpu.arch != 0 ? run.gpu.arch : arch_from_name(run.gpu.name);
-    kernel.groups.push_back({run.gpu, arch, emulated, run.problem});
+    kernel.groups.push_back({run.gpu, folded_gpu_name(run.gpu.name), arch, emulated, run.problem});
     group = kernel.groups.rbegin();
     add_once(gpus_, run.gpu);
   }
@@ -62,9 +64,11 @@ void WinnerIndex::add(Store::WinnerRow&& row, std::size_t layer) {
   if (!added.has_winner()) return;
 
   add_once(kernel.gpus, run.gpu);
+  if (run.origin != Origin::Imported) kernel.measured = &added;
+  const auto age = [](const Run& each) { return std::tie(each.started_ms, each.id); };
   const IndexedRun* latest = kernel.latest;
   if (!run.fingerprint.empty() &&
-      (latest == nullptr || (latest->layer == layer && latest->row.run.started_ms < run.started_ms))) {
+      (latest == nullptr || (latest->layer == layer && age(latest->row.run) < age(run)))) {
     kernel.latest = &added;
   }
 }
@@ -79,6 +83,30 @@ std::vector<std::string> WinnerIndex::kernel_names() const {
   names.reserve(kernels_.size());
   for (const auto& [name, kernel] : kernels_) names.push_back(name);
   return names;
+}
+
+const ConfigSet& WinnerIndex::failures(IndexedRun& run) const {
+  if (!run.failures)
+    run.failures =
+        snapshot_.read(run.layer, [&](const Store& store) { return store.failures(run.row.run.id); });
+  return *run.failures;
+}
+
+ConfigSet WinnerIndex::failures_above(const Run& run, std::size_t layer) const {
+  ConfigSet configs;
+  const IndexedKernel* kernel = find(run.kernel);
+  if (kernel == nullptr) return configs;
+  for (const SizeGroup& group : kernel->groups) {
+    if (group.gpu != run.gpu) continue;
+    // Runs are in the order of their layers.
+    for (IndexedRun* observer : group.runs) {
+      if (observer->layer >= layer) break;
+      const Run& other = observer->row.run;
+      if (other.problem != run.problem || other.fingerprint != run.fingerprint) continue;
+      configs.add(failures(*observer));
+    }
+  }
+  return configs;
 }
 
 }  // namespace warptune

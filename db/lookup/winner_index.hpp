@@ -6,7 +6,7 @@
 #include <span>
 
 #include "db/lookup/choice.hpp"
-#include "db/store/store.hpp"
+#include "db/lookup/snapshot.hpp"
 
 namespace warptune {
 
@@ -18,6 +18,8 @@ struct IndexedRun {
   // These are filled in when they are first needed.
   std::optional<Finalist> winner;
   std::optional<ConfigSet> failures;
+  std::optional<ConfigSet> failures_above;
+  std::optional<std::vector<Finalist>> finalists;
 
   bool has_winner() const { return !row.config_json.empty(); }
 };
@@ -25,7 +27,8 @@ struct IndexedRun {
 /// The runs of one kernel on one GPU whose problems differ only in the values of their dimensions.
 struct SizeGroup {
   Gpu gpu;
-  int arch = 0;  ///< The GPU's architecture, or the one that its name implies.
+  std::string folded_name;  ///< See folded_gpu_name.
+  int arch = 0;             ///< The GPU's architecture, or the one that its name implies.
   bool emulated = false;
   Problem first_problem;
   std::vector<IndexedRun*> runs;
@@ -50,14 +53,23 @@ inline float distance_between(std::span<const float> a, const float* b) {
 /// Returns whether two problems have the same labels and the same dimension names.
 bool same_shape(const Problem& a, const Problem& b);
 
-struct IndexedKernel {
-  std::vector<SizeGroup> groups;
-  std::vector<Gpu> gpus;               ///< The GPUs that have a winner.
-  const IndexedRun* latest = nullptr;  ///< The latest winner with a spec, in the first layer with one.
-  std::vector<std::string> spec_fingerprints;  ///< By layer, then most recently used first.
+/// A stored spec without its source files.
+struct IndexedSpec {
+  StoredSpec rules;
+  std::size_t layer = 0;
 };
 
-/// The current winners of some databases, arranged for lookup. Replayed runs are left out.
+struct IndexedKernel {
+  std::vector<SizeGroup> groups;
+  std::vector<Gpu> gpus;                 ///< The GPUs that have a winner.
+  const IndexedRun* latest = nullptr;    ///< The latest winner with a spec, in the first layer with one.
+  std::vector<IndexedSpec> specs;        ///< By layer, then most recently used first.
+  const IndexedRun* measured = nullptr;  ///< Any winner that is not an import, and so must have a spec.
+};
+
+/// The current winners of some databases, arranged for lookup. Replayed runs are left out. It reads
+/// winners and specs when it is constructed, and everything else through its Snapshot when it is first
+/// needed.
 class WinnerIndex {
  public:
   explicit WinnerIndex(std::span<const Store> stores);
@@ -67,10 +79,20 @@ class WinnerIndex {
   const IndexedKernel* find(std::string_view kernel) const;
   std::vector<std::string> kernel_names() const;
   const std::vector<Gpu>& gpus() const { return gpus_; }
+  const Snapshot& snapshot() const { return snapshot_; }
+  void unlock() noexcept { snapshot_.unlock(); }
+
+  /// Returns the configurations that fail with the run's key and version, according to its own database.
+  const ConfigSet& failures(IndexedRun& run) const;
+
+  /// Returns the configurations that fail with the run's key and version, according to the databases that
+  /// take precedence over `layer`.
+  ConfigSet failures_above(const Run& run, std::size_t layer) const;
 
  private:
   void add(Store::WinnerRow&& row, std::size_t layer);
 
+  Snapshot snapshot_;
   std::deque<IndexedRun> runs_;
   std::map<std::string, IndexedKernel, std::less<>> kernels_;
   std::vector<Gpu> gpus_;

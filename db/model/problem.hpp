@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,13 +24,28 @@ struct Problem {
 /// Returns text such as "rows=8192,cols=8192,type=f32", which is empty for an empty problem.
 std::string to_text(const Problem& problem);
 
-/// Reads a size without a spec: integers are dimensions and the rest are labels. In "4096x2048", the
-/// dimensions are named x, y, z, d3, d4 and so on. Throws InputError.
+// The functions below read sizes as docs/lookup.md lists them, such as "4096x2048", "rows=5,type=f16" or
+// "4096 × 2048, F16". They throw InputError.
+
+/// Reads a size without a spec, as a file holds it: numbers are dimensions and all other values are labels.
+/// In "4096x2048", the dimensions are named x, y, z, d3, d4 and so on.
 Problem parse_problem(std::string_view text);
 
-/// Reads "4096x2048", "rows=5,type=f16" or "4096x2048,type=f16" as changes to `base`, whose names are the
-/// only ones allowed. Throws InputError.
-Problem parse_problem(std::string_view text, const Problem& base);
+/// Reads a size that a person gives without a spec, or "none". Unlike parse_problem, it refuses a label that
+/// may have been meant as a number, such as "n=8k".
+Problem parse_new_problem(std::string_view text);
+
+/// Reads a size as changes to `base`, whose names are the only ones allowed. `label_values` has the allowed
+/// values of each label. If it is empty, a label that is named may have any value. Another spelling of a
+/// known value, such as "float32" for "f32", is read as that value.
+Problem parse_problem(std::string_view text, const Problem& base,
+                      std::span<const std::vector<std::string>> label_values = {});
+
+/// Returns whether the text is "none", which stands for the size of a kernel that has no dimensions.
+bool means_no_size(std::string_view text);
+
+/// Returns whether the text spells the labels that it gives exactly as the problem does.
+bool spells_labels_of(std::string_view text, const Problem& problem);
 
 /// Returns the Euclidean distance between the dimensions' base-2 logarithms. It is infinite if the labels or
 /// the dimensions' names differ.

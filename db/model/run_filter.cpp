@@ -4,50 +4,55 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "db/base/error.hpp"
-#include "db/base/letter_case.hpp"
 #include "db/base/words.hpp"
 #include "db/model/gpu_names.hpp"
 
 namespace warptune {
 namespace {
 
-bool matches_gpu(const RunFilter& filter, const Run& run, const std::string& entry) {
-  if (filter.gpu_whole_words) return has_words(run.gpu.name, entry);
-  const std::string name = lower_case(run.gpu.name), wanted = lower_case(entry);
-  return filter.complete_gpu_names.contains(wanted) ? name == wanted : name.find(wanted) != std::string::npos;
+int gpu_fit(const Run& run, const std::string& entry) {
+  return static_cast<int>(trimmed(entry).empty() ? NameFit::Part : name_fit(run.gpu.name, entry));
 }
 
-bool matches_size(const RunFilter& /*filter*/, const Run& run, const std::string& size) {
+int size_fit(const Run& run, const std::string& size) {
   try {
-    // A size is read as changes to the run's own problem, so it matches if it changes nothing.
-    return parse_problem(size, run.problem) == run.problem;
+    // A size is read as changes to the run's own problem, so it fits if it changes nothing.
+    if (parse_problem(size, run.problem) != run.problem) return 0;
+    return spells_labels_of(size, run.problem) ? 2 : 1;
   } catch (const InputError&) {
-    parse_problem(
-        size);  // This throws again if the text is malformed, and not just meant for another kernel.
-    return false;
+    return 0;  // It may be meant for another kernel.
   }
 }
 
-/// Describes one of the filter's lists: how an entry matches a run, and how an error message names it.
+/// Describes one of the filter's lists: how an entry fits a run, and how an error message names it.
 struct FilterField {
-  const char* noun;
+  std::string_view noun;
   std::vector<std::string> RunFilter::* entries;
-  bool (*matches)(const RunFilter&, const Run&, const std::string&);
+  int (*fit)(const Run&, const std::string&);  ///< Zero is no match, and more is better.
   std::string (*shown)(const Run&);
 };
 
 constexpr std::array<FilterField, 4> filter_fields{{
     {"kernel", &RunFilter::kernels,
-     [](const RunFilter&, const Run& run, const std::string& name) { return run.kernel == name; },
+     [](const Run& run, const std::string& name) { return run.kernel == name ? 1 : 0; },
      [](const Run& run) { return run.kernel; }},
-    {"GPU", &RunFilter::gpus, matches_gpu, [](const Run& run) { return run.gpu.name; }},
-    {"size", &RunFilter::sizes, matches_size, [](const Run& run) { return to_text(run.problem); }},
+    {"GPU", &RunFilter::gpus, gpu_fit, [](const Run& run) { return run.gpu.name; }},
+    {"size", &RunFilter::sizes, size_fit, [](const Run& run) { return to_text(run.problem); }},
     {"run", &RunFilter::runs,
-     [](const RunFilter&, const Run& run, const std::string& start) { return run.id.starts_with(start); },
+     [](const Run& run, const std::string& start) { return run.id.starts_with(start) ? 1 : 0; },
      [](const Run& run) { return run.id; }},
 }};
+
+int best_fit(const FilterField& field, const std::string& entry, std::span<const Run> stored) {
+  int best = 0;
+  for (const Run& run : stored) best = std::max(best, field.fit(run, entry));
+  // A size that fits nothing may be malformed, in which case this throws with the cause.
+  if (best == 0 && field.entries == &RunFilter::sizes) parse_new_problem(entry);
+  return best;
+}
 
 [[noreturn]] void refuse_entry(const FilterField& field, const std::string& entry,
                                std::span<const Run> stored) {
@@ -68,10 +73,22 @@ constexpr std::array<FilterField, 4> filter_fields{{
 
 }  // namespace
 
+RunFilter RunFilter::fitted_to(std::span<const Run> stored) const {
+  RunFilter fitted = *this;
+  for (const FilterField& field : filter_fields) {
+    for (const std::string& entry : this->*field.entries)
+      fitted.required_fits[{field.noun, entry}] = std::max(1, best_fit(field, entry, stored));
+  }
+  return fitted;
+}
+
 bool RunFilter::includes(const Run& run) const {
   return std::ranges::all_of(filter_fields, [&](const FilterField& field) {
     const std::vector<std::string>& entries = this->*field.entries;
-    const auto matches = [&](const std::string& entry) { return field.matches(*this, run, entry); };
+    const auto matches = [&](const std::string& entry) {
+      const auto required = required_fits.find({field.noun, entry});
+      return field.fit(run, entry) >= (required != required_fits.end() ? required->second : 1);
+    };
     return entries.empty() || std::ranges::any_of(entries, matches);
   });
 }
@@ -79,11 +96,11 @@ bool RunFilter::includes(const Run& run) const {
 void RunFilter::check(std::span<const Run> stored) const {
   for (const FilterField& field : filter_fields) {
     for (const std::string& entry : this->*field.entries) {
-      const auto matches = [&](const Run& run) { return field.matches(*this, run, entry); };
-      if (std::ranges::none_of(stored, matches)) refuse_entry(field, entry, stored);
+      if (best_fit(field, entry, stored) == 0) refuse_entry(field, entry, stored);
     }
   }
-  if (!stored.empty() && std::ranges::none_of(stored, [&](const Run& run) { return includes(run); })) {
+  const RunFilter fitted = fitted_to(stored);
+  if (!stored.empty() && std::ranges::none_of(stored, [&](const Run& run) { return fitted.includes(run); })) {
     throw InputError(
         "no stored run matches all of these options at once; `warptune list` shows what there is");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "db/base/error.hpp"
+#include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 
 namespace warptune {
@@ -47,16 +48,7 @@ Config default_config(const Spec& spec) {
 }
 
 Problem parse_problem(std::string_view text, const Spec& spec) {
-  Problem problem = parse_problem(text, default_problem(spec));
-  for (std::size_t i = 0; i < spec.labels.size(); ++i) {
-    const std::vector<std::string>& values = spec.labels[i].values;
-    const auto& [name, value] = problem.labels[i];
-    if (std::find(values.begin(), values.end(), value) == values.end()) {
-      throw InputError(
-          fmt::format("bad size '{}': {} is one of {}, not '{}'", text, name, joined(values), value));
-    }
-  }
-  return problem;
+  return parse_problem(text, default_problem(spec), transformed(spec.labels, &Label::values));
 }
 
 Bindings checked_pins(const Spec& spec, const Bindings& pins) {

@@ -46,8 +46,12 @@ struct RankedConfig : Finalist {
 /// A set of configurations that keeps only a hash of each.
 class ConfigSet {
  public:
+  ConfigSet() = default;
   explicit ConfigSet(std::unordered_set<std::size_t> json_hashes) : json_hashes_(std::move(json_hashes)) {}
 
+  void add(const ConfigSet& other) {
+    json_hashes_.insert(other.json_hashes_.begin(), other.json_hashes_.end());
+  }
   bool contains(const Config& config) const;
   std::size_t size() const { return json_hashes_.size(); }
 
@@ -113,9 +117,13 @@ class Store {
   /// With `dry_run`, it only counts.
   PruneCounts prune(std::optional<std::int64_t> before_ms, bool dry_run);
 
-  /// Until the returned object is destroyed, all reads see the same state of the file, and writers wait.
-  [[nodiscard]] Transaction snapshot() const;
+  /// Makes all reads see one state of the file, and makes writers wait, until the result is destroyed.
+  [[nodiscard]] std::unique_ptr<Transaction> lock_for_reading() const;
+  /// Returns a number that changes whenever another connection commits to the file.
+  std::int64_t data_version() const;
 
+  /// Returns the name of every kernel that has a run.
+  std::vector<std::string> kernel_names() const;
   /// Returns the runs of a kernel, or of all kernels if `kernel` is empty, oldest first.
   std::vector<Run> runs(const std::string& kernel = {}) const;
   /// Visits a run's results in the order in which they were tried, without holding them all in memory.

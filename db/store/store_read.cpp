@@ -27,7 +27,21 @@ std::optional<StoredSpec> read_checked_spec(Connection& connection, const std::s
 
 }  // namespace
 
-Transaction Store::snapshot() const { return {*connection_, reading_mode}; }
+std::unique_ptr<Transaction> Store::lock_for_reading() const {
+  auto reading = std::make_unique<Transaction>(*connection_, reading_mode);
+  check_not_newer(*connection_, migrations());
+  return reading;
+}
+
+std::int64_t Store::data_version() const {
+  const Transaction reading(*connection_, reading_mode);
+  return query_integer(*connection_, "PRAGMA data_version");
+}
+
+std::vector<std::string> Store::kernel_names() const {
+  return read_rows(*connection_, "SELECT DISTINCT kernel FROM runs",
+                   [](Query& row) { return std::string(row.text()); });
+}
 
 std::vector<Run> Store::runs(const std::string& kernel) const {
   const std::string sql =

@@ -37,7 +37,7 @@ std::map<std::string, RunRecord> blocking_records_by_id(const Store& store) {
 }
 
 void add_winners_of(const Store& store, WinnersOnlyContents& contents) {
-  const Transaction reading = store.snapshot();
+  const auto reading = store.lock_for_reading();
   std::map<TuningKey, KeySummary> summaries = store.key_summaries();
   std::map<std::string, RunRecord> blocking = blocking_records_by_id(store);
   for (CurrentWinner& winner : store.current_winners()) {
@@ -58,7 +58,7 @@ void check_replaceable(const std::filesystem::path& file, const WinnersOnlyConte
         fmt::format("{} holds {}, which would be lost; name another file", file.string(), what));
   };
   const Store earlier(file, Store::Access::Read);
-  const Transaction reading = earlier.snapshot();
+  const auto reading = earlier.lock_for_reading();
   std::map<std::string, RunRecord> blocking = blocking_records_by_id(earlier);
   for (const Run& run : earlier.runs()) {
     std::size_t failures_left = blocking[run.id].results.size();

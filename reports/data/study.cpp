@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/lookup/choice.hpp"
+#include "db/lookup/caveats.hpp"
 #include "reports/data/wording.hpp"
 
 namespace warptune::reports {
@@ -42,11 +42,11 @@ std::vector<Mark> marks(const Study& study) {
   mark_if(!study.stale.empty(), {"stale", "Since this run, " + study.stale + "."});
   mark_if(study.best && !study.has_winner(),
           {"no finals", "No run reached its finals, so this is only the best so far."});
-  mark_if(run.caveats.unverified, {"unverified", "Outputs were not compared with a reference."});
-  mark_if(run.caveats.throttled, {"throttled", "The GPU lowered its clocks during the run."});
-  mark_if(run.caveats.contended, {"contended", "Another process used the GPU during the run."});
-  mark_if(run.caveats.unstable, {"unstable", "Times drifted, or stayed noisy."});
-  mark_if(run.caveats.too_short, {"too short", "The job is too near the timer's floor to rank candidates."});
+  for (std::string name : names_of(run.caveats)) {
+    std::string explanation = explain_caveat(name);
+    std::ranges::replace(name, '_', ' ');
+    found.push_back({std::move(name), std::move(explanation)});
+  }
   mark_if(run.origin == Origin::Imported, {"imported", "Measured by another tuner, in its own way.", false});
   mark_if(study.shipped, {"shipped", "Came with warptune; not measured on this machine.", false});
   return found;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "db/model/winner_rule.hpp"
-#include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune::reports {
@@ -37,14 +36,13 @@ void apply_finals(Study& study) {
 }  // namespace
 
 StudyReader::StudyReader(const DatabasePaths& paths)
-    : stores_(open_for_reading(paths)), shipped_(paths.shipped) {
+    : stores_(open_for_reading(paths)), shipped_(paths.shipped), current_(stores_) {
+  for (const LayeredWinner& winner : current_.all()) {
+    if (winner.run.ceiling) ceilings_.push_back({winner.run, winner.finalists});
+    winners_[{winner.layer, winner.run.id}] = winner.finalists;
+  }
   std::vector<std::size_t> store_of_run;
   for (std::size_t store = 0; store < stores_.size(); ++store) {
-    // Winners are read first. If another process adds a run in between, that run merely has no winner yet.
-    for (CurrentWinner& winner : stores_[store].current_winners()) {
-      if (winner.run.ceiling) ceilings_.push_back(winner);
-      winners_[{store, winner.run.id}] = std::move(winner.finalists);
-    }
     for (Run& run : stores_[store].runs()) runs_.push_back(std::move(run));
     store_of_run.resize(runs_.size(), store);
   }
@@ -57,17 +55,15 @@ StudyReader::StudyReader(const DatabasePaths& paths)
     std::vector<Gpu>& same_name = gpus_by_name_[run.gpu.name];
     if (std::find(same_name.begin(), same_name.end(), run.gpu) == same_name.end())
       same_name.push_back(run.gpu);
-    if (run.fingerprint.empty()) continue;
-    const Run*& newest = newest_with_source_[run.kernel];
-    if (newest == nullptr || newest->started_ms <= run.started_ms) newest = &run;
   }
 }
 
-std::vector<Study> StudyReader::studies(const RunFilter& filter) {
+std::vector<Study> StudyReader::studies(const RunFilter& wanted) {
+  const RunFilter filter = wanted.fitted_to(runs_);
   const auto precedence = [&](const StudyRuns& group) {
     const Run& run = group.winner.run;
     return std::pair(group.winner.finalists.empty(),
-                     winner_precedence(run, {group.store, !staleness(group.store, run).empty()}));
+                     winner_precedence(run, {group.store, !current_.stale_reason(run).empty()}));
   };
   std::vector<Study> studies;
   for (const auto& [key, groups] : groups_) {
@@ -137,7 +133,7 @@ Study StudyReader::read(const StudyRuns& group) {
   if (!study.best && study.timed > 0) study.best = study.ranking.front();
 
   study.gpu_label = gpu_label(study.run);
-  study.stale = staleness(group.store, study.run);
+  if (study.has_winner()) study.stale = current_.stale_reason(study.run);
   study.ceiling_gbps = ceiling_gbps(study.run, ceilings_);
   study.shipped = stores_[group.store].path() == shipped_;
   return study;
@@ -168,22 +164,6 @@ std::shared_ptr<const Spec> StudyReader::spec_of(std::size_t store, const Run& r
     return nullptr;  // The times are worth showing without the names of variants.
   }
   return entry->second;
-}
-
-// A report reads no spec file, so the current version of a user's kernel is that of its newest run.
-std::string StudyReader::staleness(std::size_t store, const Run& run) {
-  if (run.fingerprint.empty()) return "";
-  const auto [entry, added] = builtins_.try_emplace(run.kernel);
-  std::optional<KernelVersion>& builtin = entry->second;
-  if (added) {
-    if (const std::optional<Spec> spec = builtin_spec(run.kernel)) builtin = {*spec, fingerprint(*spec)};
-  }
-  const std::shared_ptr<const Spec> stored = spec_of(store, run);
-  const bool is_builtin = builtin && !(stored && only_shares_name(*stored, builtin->spec));
-  const std::string& now =
-      is_builtin ? builtin->fingerprint : newest_with_source_.at(run.kernel)->fingerprint;
-  if (!is_builtin && builtin && now == builtin->fingerprint) return "";
-  return now == run.fingerprint ? "" : fingerprint_difference(run.fingerprint, now);
 }
 
 std::string StudyReader::gpu_label(const Run& run) const {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "db/lookup/choice.hpp"
+#include "db/lookup/layered_winners.hpp"
 #include "db/model/run_filter.hpp"
 #include "db/store/store.hpp"
 #include "reports/data/study.hpp"
@@ -24,7 +24,7 @@ class StudyReader {
   const std::vector<Run>& runs() const { return runs_; }
 
   /// Returns the studies of the runs that pass the filter, sorted by key.
-  std::vector<Study> studies(const RunFilter& filter);
+  std::vector<Study> studies(const RunFilter& wanted);
 
   /// Returns the same studies as they were before the runs that published their winners. A study that had no winner then is left out.
   std::vector<Study> previous_studies(std::span<const Study> current);
@@ -41,19 +41,19 @@ class StudyReader {
   Study read(const StudyRuns& group);
   void read_candidates(const StudyRuns& group, Study& study) const;
   std::shared_ptr<const Spec> spec_of(std::size_t store, const Run& run);
-  std::string staleness(std::size_t store, const Run& run);
   std::string gpu_label(const Run& run) const;
 
   std::vector<Store> stores_;
   std::optional<std::filesystem::path> shipped_;
+  /// These are read before the runs. If another process adds a run in between, it merely has no winner yet.
+  LayeredWinners current_;
   std::vector<Run> runs_;
   std::map<StudyKey, std::vector<StudyRuns>> groups_;
   std::map<std::pair<std::size_t, std::string>, std::vector<Finalist>> winners_;  ///< By store and run id.
   std::vector<CurrentWinner> ceilings_;
   std::map<std::string, std::vector<Gpu>> gpus_by_name_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const Spec>> specs_;
-  std::map<std::string, const Run*> newest_with_source_;          ///< By kernel.
-  std::map<std::string, std::optional<KernelVersion>> builtins_;  ///< By kernel.
+  
 };
 
 /// Returns the selected studies of one side of a comparison. `name` is a database file, or else a prefix of the id of one run in `databases`. Throws InputError if it is neither, and StoreError.

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "db/base/transformed.hpp"
 #include "db/base/units.hpp"
+#include "db/base/words.hpp"
+#include "db/lookup/caveats.hpp"
 #include "reports/analysis/failure_groups.hpp"
 #include "reports/analysis/headline.hpp"
 #include "reports/analysis/scaling.hpp"
@@ -57,12 +60,31 @@ Html figures_of(const Study& study, std::size_t index) {
                         {"ties", study.has_winner() ? std::to_string(ties) : unknown_figure}});
 }
 
+/// Says what is known about the winner beyond its time, or returns "".
+std::string winner_details(const Study& study) {
+  if (!study.has_winner()) return "";
+  const Finalist& winner = study.finalists.front();
+  std::vector<std::string> sentences;
+  if (winner.kernel_time_us)
+    sentences.push_back(fmt::format("The kernel's own time is {}.", format_time(*winner.kernel_time_us)));
+  if (winner.max_error) sentences.push_back(fmt::format("Its largest error is {:.3g}.", *winner.max_error));
+  if (checked_at_no_other_size(study.run, winner.checked_sizes, study.spec.get())) {
+    if (study.run.origin != Origin::Imported) sentences.emplace_back("It was verified at no other size.");
+  } else if (winner.checked_sizes) {
+    const auto in_brackets = [](const Problem& size) { return "(" + size_values(size) + ")"; };
+    sentences.push_back(
+        fmt::format("It was also verified at {}.", listed(transformed(*winner.checked_sizes, in_brackets))));
+  }
+  return joined(sentences, " ");
+}
+
 Html study_rows(const Study& study, std::size_t index) {
   Html badges;
   for (const Mark& mark : marks(study)) badges += badge(mark);
   Html winner;
   if (study.best)
-    winner = fill_template("overview/winner.html", {{"config", study.candidates.describe(*study.best)}});
+    winner = fill_template("overview/winner.html", {{"config", study.candidates.describe(*study.best)},
+                                                    {"details", winner_details(study)}});
   return fill_template("overview/study.html", {{"index", std::to_string(index)},
                                                {"problem", to_text(study.run.problem)},
                                                {"size", size_label(study.run)},

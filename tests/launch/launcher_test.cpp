@@ -102,6 +102,26 @@ TEST_F(Launching, ChoosesAgainWhenTheSizeChangesAndLoadsEachProgramOnce) {
   EXPECT_EQ(std::pair(driver_.modules_loaded, driver_.modules_unloaded), std::pair(2, 2));
 }
 
+TEST_F(Launching, KeepsItsConfigurationsUntilARefreshBringsTheNewSource) {
+  Launcher scale = launcher("scale");
+  const auto launch = [&] { scale.launch({1024, 1024}, {{"out", out_}, {"in", in_}}); };
+  launch();
+  EXPECT_FALSE(scale.refresh());
+  const StoredSpec edited = stored_spec(scale_rules, std::string(scale_source) + "// edited");
+  RunRecord later = tuned("1024x1024", {timed(tile(128, 4), 5)});
+  later.run.id = "later";
+  later.run.started_ms += 1;
+  later.run.fingerprint = edited.fingerprint;
+  add(file_, {later}, {edited});
+  launch();
+  EXPECT_THAT(scale.answer_json(), HasSubstr(scale_spec().fingerprint));
+  EXPECT_TRUE(scale.refresh());
+  launch();
+  EXPECT_THAT(scale.answer_json(),
+              ::testing::AllOf(HasSubstr(edited.fingerprint), HasSubstr(R"("time_us":5.0)")));
+  EXPECT_EQ(std::pair(driver_.modules_loaded, driver_.modules_unloaded), std::pair(2, 0));
+}
+
 TEST_F(Launching, AMisalignedArrayGetsTheBestConfigurationThatSuitsIt) {
   Launcher scale = launcher("scale");
   scale.launch({}, {{"out", out_ + 2}, {"in", in_ + 1}});
@@ -198,6 +218,7 @@ TEST_F(Launching, EachContextLoadsItsOwnModule) {
 TEST(LaunchAbi, ExportsTheseSymbolsWithThisLayout) {
   EXPECT_EQ(exported_symbols("libwarptune_launch.so", "WARPTUNE_LAUNCH_1"),
             "launch launch_last_error launch_parts launcher_answer_json launcher_create launcher_destroy");
+  EXPECT_EQ(exported_symbols("libwarptune_launch.so", "WARPTUNE_LAUNCH_2"), "launcher_refresh");
   using A = warptune_argument;
   EXPECT_THAT((std::vector{offsetof(A, data), offsetof(A, type), offsetof(A, count), sizeof(A)}),
               ElementsAre(8, 16, 24, 32));

@@ -74,6 +74,26 @@ def test_bad_requests_raise(warptune: ModuleType, database: Path) -> None:
             db.lookup(kernel, size, gpu="Test GPU")
 
 
+def test_sizes_and_architectures_are_read_as_the_command_reads_them(
+    warptune: ModuleType, database: Path
+) -> None:
+    db = warptune.Database(database)
+    assert db.lookup("transpose", "64 \u00d7 96, float16", arch="SM90a") == db.lookup(
+        "transpose", (64, 96), labels="type=f16", arch=90
+    )
+    with pytest.raises(warptune.Error, match="hopper"):
+        db.lookup("transpose", arch="hopper")
+    assert "unchecked_size" in db.lookup("axpy", (64, 48), gpu="test-gpu\n").caveats
+
+
+def test_a_refresh_finds_a_database_that_was_created_since(warptune: ModuleType, database: Path) -> None:
+    db, launcher = warptune.Database(), warptune.Launcher("transpose")
+    assert (db.refresh(), launcher.refresh()) == (False, False)
+    run(BUILD / "bin/warptune", "merge", database)
+    assert (db.refresh(), launcher.refresh()) == (True, True)
+    assert db.lookup("axpy", gpu="Test GPU").time_us == 1500
+
+
 def test_threads_share_a_database(warptune: ModuleType, database: Path) -> None:
     db = warptune.Database(database)
     with ThreadPoolExecutor(4) as pool:

@@ -185,7 +185,7 @@ TEST(RunFilters, MatchesPartsOfNamesAndSizes) {
   }
   EXPECT_TRUE((RunFilter{.kernels = {"copy", "blur"}, .gpus = {"h100"}, .runs = {"ab"}}.includes(run)));
   EXPECT_FALSE((RunFilter{.kernels = {"blur"}, .gpus = {"h200"}}.includes(run)));
-  EXPECT_THROW(RunFilter{.sizes = {"0x5"}}.includes(run), InputError);
+  EXPECT_THROW(RunFilter{.sizes = {"0x5"}}.fitted_to({&run, 1}).includes(run), InputError);
 }
 
 }  // namespace

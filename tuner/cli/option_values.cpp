@@ -6,6 +6,7 @@
 
 #include "db/base/words.hpp"
 #include "db/expr/value.hpp"
+#include "db/model/gpu_names.hpp"
 
 namespace warptune {
 namespace {
@@ -63,11 +64,7 @@ double parse_fraction(std::string_view text) {
 }
 
 int parse_arch_option(std::string_view text) {
-  std::string digits(text.starts_with("sm_") ? text.substr(3) : text);
-  if (digits.size() > 2 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
-  const Value value = parse_value(digits);
-  const auto* number = std::get_if<std::int64_t>(&value);
-  if (number != nullptr && *number >= 10 && *number < 1000) return static_cast<int>(*number);
+  if (const std::optional<int> arch = parse_arch(text)) return *arch;
   throw BadOptionValue("an architecture such as sm_90");
 }
 

@@ -33,7 +33,7 @@ double parse_age_hours(std::string_view text);
 /// Parses "3%" or "0.03" into 0.03.
 double parse_fraction(std::string_view text);
 
-/// Parses "sm_90", "90" or "9.0" into 90.
+/// Parses an architecture such as "sm_90" or "9.0" into 90, as parse_arch does.
 int parse_arch_option(std::string_view text);
 
 }  // namespace warptune

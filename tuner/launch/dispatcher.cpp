@@ -11,15 +11,32 @@ constexpr std::size_t max_plans = 4096;
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::unique_ptr<Catalog> catalog, LookupRequest question)
-    : catalog_(std::move(catalog)), question_(std::move(question)) {
-  question_.version = catalog_->version(question_.kernel, question_.fingerprint);
-  if (!question_.version) {
-    throw NoAnswer(fmt::format("{} has only imported results, and no source to launch", question_.kernel));
-  }
-  spec_ = catalog_->spec_with_sources(*question_.version);
-  parse_problem(question_.size, spec_);
-  checked_pins(spec_, question_.pins);
+Dispatcher::Dispatcher(DatabasePaths databases, LookupRequest question)
+    : catalog_(std::move(databases), [this] { has_reloaded_ = true; }), question_(std::move(question)) {
+  take_current_version();
+}
+
+void Dispatcher::take_current_version() {
+  auto [version, spec] = catalog_.use([&](Catalog& catalog) {
+    const auto found = catalog.versions().find(question_.kernel, question_.fingerprint);
+    if (!found) {
+      throw NoAnswer(fmt::format("{} has only imported results, and no source to launch", question_.kernel));
+    }
+    return std::pair(found, catalog.versions().with_sources(*found));
+  });
+  parse_problem(question_.size, spec);
+  checked_pins(spec, question_.pins);
+  question_.version = std::move(version);
+  spec_ = std::move(spec);
+  plans_.clear();
+  has_reloaded_ = false;
+}
+
+bool Dispatcher::refresh() {
+  catalog_.refresh();
+  if (!has_reloaded_) return false;
+  take_current_version();
+  return true;
 }
 
 LaunchContext& Dispatcher::current_context() {
@@ -47,7 +64,8 @@ const std::shared_ptr<LaunchPlan>& Dispatcher::plan_for(const LaunchContext& con
   question_.device = context.gpu();
   question_.dimensions.assign(dimensions.begin(), dimensions.end());
   question_.alignment = alignment;
-  auto plan = std::make_shared<LaunchPlan>(catalog_->choose(question_));
+  auto plan =
+      std::make_shared<LaunchPlan>(catalog_.use([&](Catalog& catalog) { return catalog.choose(question_); }));
   if (plans_.size() >= max_plans) plans_.clear();
   return plans_.emplace(key_, std::move(plan)).first->second;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "db/lookup/catalog.hpp"
+#include "db/lookup/catalog_handle.hpp"
 #include "tuner/launch/launch_context.hpp"
 
 // The launch library, which warptune/launch.h describes. abi/launch.cpp is its C boundary.
@@ -18,7 +18,13 @@ namespace warptune {
 class Dispatcher {
  public:
   /// Checks the question against the kernel's spec. The driver is loaded by the first launch.
-  Dispatcher(std::unique_ptr<Catalog> catalog, LookupRequest question);
+  Dispatcher(DatabasePaths databases, LookupRequest question);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+
+  /// Forgets the plans and takes the kernel's current version if the databases have changed. Returns whether
+  /// they have. Loaded modules stay, because queued work and graphs may use them.
+  bool refresh();
 
   void launch(unsigned parts, std::span<const std::int64_t> dimensions,
               std::span<const warptune_argument> arguments, CUstream stream);
@@ -27,12 +33,14 @@ class Dispatcher {
   const Choice* latest_choice() const { return latest_ ? &latest_->choice() : nullptr; }
 
  private:
+  void take_current_version();
   LaunchContext& current_context();
   const std::shared_ptr<LaunchPlan>& plan_for(const LaunchContext& context,
                                               std::span<const std::int64_t> dimensions,
                                               std::int64_t alignment);
 
-  std::unique_ptr<Catalog> catalog_;
+  CatalogHandle catalog_;
+  bool has_reloaded_ = false;  ///< Whether the catalog is newer than the version and some of the plans.
   LookupRequest question_;
   Spec spec_;
   std::optional<Driver> driver_;

@@ -65,7 +65,7 @@ void LaunchContext::free_scratch() noexcept {
 void LaunchContext::load(LaunchPlan& plan, const Spec& spec) {
   const Choice& choice = plan.choice();
   const Program program = make_program(spec, choice.scope(), choice.job, gpu_.arch);
-  auto& [image, module] = programs_[program_key(program)];
+  auto& [image, module] = programs_[choice.version->fingerprint + program_key(program)];
   if (module == nullptr) {
     image = compiled_image(program, choice);
     module = std::make_shared<CudaModule>(driver_, image);

@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "db/base/error.hpp"
+#include "db/base/transformed.hpp"
 #include "db/formats/import/recording.hpp"
+#include "db/model/run_filter.hpp"
 #include "db/store/store.hpp"
 
 namespace warptune {
@@ -22,14 +24,6 @@ std::vector<RunRecord> stored_runs(const std::string& kernel, const std::string&
     }
   }
   return records;
-}
-
-bool has_size(const Run& run, const std::string& size) {
-  try {
-    return size.empty() || parse_problem(size, run.problem) == run.problem;
-  } catch (const InputError&) {
-    return false;  // The filter's size has the dimensions of another kernel.
-  }
 }
 
 std::string listing(const std::vector<RunRecord>& searches) {
@@ -60,17 +54,11 @@ std::vector<RunRecord> load_searches(const std::string& source, const std::strin
 
 RunRecord select_search(std::vector<RunRecord> searches, const SearchFilter& filter,
                         const std::string& source) {
-  const bool whole_name =
-      std::ranges::any_of(searches,
-                          [&](const RunRecord& search) { return search.run.gpu.name == filter.gpu; }) &&
-      !filter.gpu.empty();
+  RunFilter wanted{.gpus = {filter.gpu}, .sizes = {filter.size}};
+  if (!filter.kernel.empty()) wanted.kernels = {filter.kernel};
+  wanted = wanted.fitted_to(transformed(searches, &RunRecord::run));
   const std::string everything = listing(searches);
-  std::erase_if(searches, [&](const RunRecord& search) {
-    const Run& run = search.run;
-    const bool on_gpu =
-        whole_name ? run.gpu.name == filter.gpu : run.gpu.name.find(filter.gpu) != std::string::npos;
-    return !on_gpu || !(filter.kernel.empty() || run.kernel == filter.kernel) || !has_size(run, filter.size);
-  });
+  std::erase_if(searches, [&](const RunRecord& search) { return !wanted.includes(search.run); });
   if (searches.empty()) throw InputError(source + " has no such search. It has:" + everything);
   if (searches.size() > 1) {
     throw InputError(

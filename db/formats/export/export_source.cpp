@@ -4,9 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include <functional>
 #include <string_view>
-#include "db/base/letter_case.hpp"
+#include "db/base/transformed.hpp"
 #include "db/formats/export/result_sample.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
@@ -19,14 +18,13 @@ TuningKey key_of_selected(const SelectedRun& selected) { return key_of(selected.
 
 ExportSource::ExportSource(std::span<const Store> stores, RunFilter filter, std::optional<std::size_t> keep)
     : stores_(stores), keep_(keep) {
-  for (const std::string& size : filter.sizes) parse_problem(size);
   std::set<std::string> ids;
   for (const Store& store : stores) {
     for (Run& run : store.runs()) {
-      filter.complete_gpu_names.insert(lower_case(run.gpu.name));
       if (ids.insert(run.id).second) runs_.push_back({std::move(run), &store});
     }
   }
+  filter = filter.fitted_to(transformed(runs_, &SelectedRun::run));
   std::erase_if(runs_, [&](const SelectedRun& selected) { return !filter.includes(selected.run); });
   std::ranges::sort(runs_, std::less{}, [](const SelectedRun& selected) {
     return std::tuple(key_of(selected.run), selected.run.started_ms, std::string_view(selected.run.id));

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "db/formats/header/config_subset.hpp"
-#include "db/model/winner_rule.hpp"
+#include "db/lookup/layered_winners.hpp"
 #include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
@@ -17,40 +17,45 @@ namespace {
 /// The choices after the first are for sizes at which the first is illegal.
 constexpr std::size_t max_choices_per_entry = 4;
 
-std::vector<SelectedRun> winning_runs(const ExportSource& source) {
-  std::set<std::string> ids;
-  for (const Store& store : source.stores()) {
-    for (const CurrentWinner& winner : store.current_winners()) ids.insert(winner.run.id);
+using Winners = std::vector<const LayeredWinner*>;
+
+Winners selected_winners(const ExportSource& source, const LayeredWinners& layered) {
+  std::set<std::string_view> ids;
+  for (const SelectedRun& each : source.runs()) ids.insert(each.run.id);
+  Winners winners;
+  for (const LayeredWinner& winner : layered.all()) {
+    if (ids.contains(winner.run.id) && winner.run.origin != Origin::Replayed) winners.push_back(&winner);
   }
-  std::vector<SelectedRun> runs = source.runs();
-  std::erase_if(runs, [&](const SelectedRun& each) {
-    return !ids.contains(each.run.id) || each.run.origin == Origin::Replayed;
-  });
-  return runs;
+  return winners;
 }
 
-void drop_older_versions(std::vector<SelectedRun>& runs, std::vector<std::string>& notes) {
-  std::map<std::string, std::tuple<bool, std::int64_t, std::string>> newest;
-  for (const auto& [run, store] : runs) {
-    if (run.fingerprint.empty()) continue;
-    newest[run.kernel] =
-        std::max(newest[run.kernel], {run.origin == Origin::Measured, run.started_ms, run.fingerprint});
+/// A table holds one version of its kernel. That is the current one, unless all selected winners are stale.
+void keep_one_version(Winners& winners, const LayeredWinners& layered, std::vector<std::string>& notes) {
+  const auto rank = [](const LayeredWinner* each) { return std::pair(!each->stale, each->run.started_ms); };
+  std::map<std::string, const LayeredWinner*> kept;
+  for (const LayeredWinner* winner : winners) {
+    if (winner->run.fingerprint.empty()) continue;
+    const LayeredWinner*& best = kept[winner->run.kernel];
+    if (best == nullptr || rank(winner) > rank(best)) best = winner;
   }
-  const auto dropped = std::erase_if(runs, [&](const SelectedRun& each) {
-    return !each.run.fingerprint.empty() && each.run.fingerprint != std::get<2>(newest[each.run.kernel]);
+  const auto dropped = std::erase_if(winners, [&](const LayeredWinner* each) {
+    const Run& run = each->run;
+    return !run.fingerprint.empty() && run.fingerprint != kept.at(run.kernel)->run.fingerprint;
   });
   if (dropped > 0)
     notes.push_back(fmt::format("winners from an older version of their kernel were left out: {}", dropped));
+  for (const auto& [kernel, winner] : kept) {
+    if (winner->stale)
+      notes.push_back(
+          fmt::format("{}: its winners are stale: {}", kernel, layered.stale_reason(winner->run)));
+  }
 }
 
-std::vector<SelectedRun> one_per_key(const std::vector<SelectedRun>& runs, std::span<const Store> stores) {
-  const auto preference = [&](const SelectedRun& each) {
-    return winner_precedence(each.run, {.layer = static_cast<std::size_t>(each.store - stores.data())});
-  };
-  std::vector<SelectedRun> chosen;
-  for (const SelectedRun& each : runs) {
-    if (chosen.empty() || key_of(chosen.back().run) != key_of(each.run)) chosen.push_back(each);
-    if (preference(each) < preference(chosen.back())) chosen.back() = each;
+std::map<TuningKey, const LayeredWinner*> one_per_key(const Winners& winners) {
+  std::map<TuningKey, const LayeredWinner*> chosen;
+  for (const LayeredWinner* winner : winners) {
+    const LayeredWinner*& best = chosen[key_of(winner->run)];
+    if (best == nullptr || winner->precedence() < best->precedence()) best = winner;
   }
   return chosen;
 }
@@ -65,12 +70,16 @@ std::vector<std::string> signature_of(const Run& run) {
   return signature;
 }
 
-HeaderTable table_of(std::span<const SelectedRun> runs, std::optional<double> within) {
+HeaderTable table_of(const Winners& winners, std::span<const Store> stores, std::optional<double> within) {
   HeaderTable table;
   std::vector<std::vector<Finalist>> rankings;
-  for (const auto& [run, store] : runs) {
+  for (const LayeredWinner* winner : winners) {
+    const Run& run = winner->run;
+    const Store* store = &stores[winner->layer];
     const std::vector<RankedConfig> ranked = store->ranking(run.id);
     std::vector<Finalist> ranking(ranked.begin(), ranked.end());
+    std::erase_if(ranking,
+                  [&](const Finalist& each) { return winner->failures_above.contains(each.config); });
     if (ranking.empty()) continue;
     HeaderEntry& entry = table.entries.emplace_back(HeaderEntry{.run = run});
     if (const auto stored = store->spec_rules(run.kernel, run.fingerprint)) entry.spec = from_stored(*stored);
@@ -122,14 +131,15 @@ void add_failures(HeaderTable& table, const ExportSource& source) {
 
 std::vector<HeaderTable> header_tables(const ExportSource& source, std::optional<double> within,
                                        std::vector<std::string>& notes) {
-  std::vector<SelectedRun> runs = winning_runs(source);
-  drop_older_versions(runs, notes);
-  std::map<std::vector<std::string>, std::vector<SelectedRun>> by_signature;
-  for (SelectedRun& each : one_per_key(runs, source.stores()))
-    by_signature[signature_of(each.run)].push_back(std::move(each));
+  const LayeredWinners layered(source.stores());
+  Winners winners = selected_winners(source, layered);
+  keep_one_version(winners, layered, notes);
+  std::map<std::vector<std::string>, Winners> by_signature;
+  for (const auto& [key, winner] : one_per_key(winners))
+    by_signature[signature_of(winner->run)].push_back(winner);
   std::vector<HeaderTable> tables;
   for (const auto& [signature, group] : by_signature) {
-    HeaderTable table = table_of(group, within);
+    HeaderTable table = table_of(group, source.stores(), within);
     if (table.entries.empty()) continue;
     add_failures(table, source);
     tables.push_back(std::move(table));

@@ -23,8 +23,8 @@ struct HeaderTable {
   std::vector<std::pair<Run, Config>> failures;  ///< Where one of `configs` is known not to work.
 };
 
-/// Builds the tables from the current winners among the selected runs. winner_precedence chooses one per
-/// TuningKey. Winners of an older version of a kernel are left out, with a note.
+/// Builds the tables from the current winners among the selected runs. Each TuningKey gets the one that
+/// lookup prefers. Winners of an older version of a kernel are left out, with a note.
 std::vector<HeaderTable> header_tables(const ExportSource& source, std::optional<double> within,
                                        std::vector<std::string>& notes);
 

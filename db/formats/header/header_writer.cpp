@@ -12,6 +12,7 @@
 #include "db/formats/export/export.hpp"
 #include "db/formats/header/c_rules.hpp"
 #include "db/formats/header/header_tables.hpp"
+#include "db/lookup/caveats.hpp"
 
 namespace warptune {
 
@@ -141,11 +142,11 @@ class TableWriter {
   }
 
   void add_entry(const Run& run, int arch, std::size_t problem, const Finalist& choice,
-                 const std::string& rules) {
+                 const std::string& rules, bool unchecked = false) {
     entries_ += fmt::format("    {{{{{}, {}, {}}}, labels{}, size{}, {}, {}, {}}},{}\n",
                             c_string(run.gpu.name), arch, run.gpu.sm_count, problem, problem,
                             std::ranges::find(table_.configs, choice.config) - table_.configs.begin(),
-                            to_text(Value(choice.timing.median_us)), rules, remark_on(run));
+                            to_text(Value(choice.timing.median_us)), rules, remark_on(run, unchecked));
   }
 
   void add_choices(const HeaderEntry& entry) {
@@ -155,12 +156,15 @@ class TableWriter {
       const CRules rules = c_rules(entry.spec ? &*entry.spec : nullptr, run, choice.config);
       if (!rules.general && &choice == &entry.choices.front()) ++fixed_size_winners_;
       const bool serves_others = rules.general && run.origin == Origin::Measured;
-      add_entry(run, serves_others ? run.gpu.arch : 0, problem, choice, function_for(rules.body));
+      const bool unchecked = rules.general && checked_at_no_other_size(run, choice.checked_sizes,
+                                                                       entry.spec ? &*entry.spec : nullptr);
+      add_entry(run, serves_others ? run.gpu.arch : 0, problem, choice, function_for(rules.body), unchecked);
     }
   }
 
-  static std::string remark_on(const Run& run) {
+  static std::string remark_on(const Run& run, bool unchecked) {
     std::vector<std::string> marks = names_of(run.caveats);
+    if (unchecked) marks.emplace_back("unchecked_size");
     if (run.origin != Origin::Measured) marks.emplace(marks.begin(), name_of(run.origin));
     return marks.empty() ? "" : fmt::format(" /* {} */", joined(marks));
   }

@@ -83,11 +83,21 @@ WARPTUNE_API const char* warptune_version(void);
 WARPTUNE_API const char* warptune_last_error(void);
 
 /* Opens the database at `path`. Null means the one named by WARPTUNE_DB, or else the user's database and,
- * with lower precedence, the shipped one. Winners are read now, so open again to see later tuning.
+ * with lower precedence, the shipped one. Winners are read now; warptune_refresh picks up later tuning.
  * On failure, *db is null. */
 WARPTUNE_API warptune_status warptune_open(const char* path, warptune_db** db);
+/* Reads the databases again if they have changed, and otherwise costs a few system calls. Other threads may
+ * go on looking up. Unless `changed` is null, it says whether the handle has moved to a newer state since the
+ * last refresh. On failure, the handle keeps the state that it has.
+ *
+ * A handle never mixes two states. If a lookup needs more than the winners, as for pins, and the file has
+ * changed, the handle refreshes itself first. Answers that were already given never change. */
+WARPTUNE_API warptune_status warptune_refresh(warptune_db* db, int* changed);
 /* Closes a database. No lookup on it may be running. Its answers stay valid. */
 WARPTUNE_API void warptune_close(warptune_db* db);
+
+/* Reads an architecture such as "sm_90", "sm90a" or "9.0" as 90, for the `arch` of a request. */
+WARPTUNE_API warptune_status warptune_parse_arch(const char* text, int32_t* arch);
 
 /* Finds the best configuration that is legal for the request's size and GPU. Free the answer once.
  * On failure, *answer is null. */
@@ -100,6 +110,18 @@ WARPTUNE_API void warptune_answer_free(warptune_answer* answer);
 WARPTUNE_API warptune_match warptune_answer_match(const warptune_answer* answer);
 /* The time measured at the source's size, on the source's GPU. Zero for a default. */
 WARPTUNE_API double warptune_answer_time_us(const warptune_answer* answer);
+/* That time without the fixed cost of measuring it. Zero if it is unknown. */
+WARPTUNE_API double warptune_answer_kernel_time_us(const warptune_answer* answer);
+/* The largest absolute difference from the reference's outputs. It is -1 if it is unknown, or for null. */
+WARPTUNE_API double warptune_answer_max_error(const warptune_answer* answer);
+/* The sizes other than the source's at which the configuration was verified. The count is -1 if they are
+ * unknown, or for null. Past the end, the size is null. */
+WARPTUNE_API int64_t warptune_answer_checked_size_count(const warptune_answer* answer);
+WARPTUNE_API const char* warptune_answer_checked_size(const warptune_answer* answer, size_t index);
+/* Reasons to trust the answer less, such as "unverified" or "unchecked_size". Past the end, the name is
+ * null. Later releases may add names. */
+WARPTUNE_API size_t warptune_answer_caveat_count(const warptune_answer* answer);
+WARPTUNE_API const char* warptune_answer_caveat(const warptune_answer* answer, size_t index);
 WARPTUNE_API const char* warptune_answer_source_gpu(const warptune_answer* answer);
 WARPTUNE_API const char* warptune_answer_source_size(const warptune_answer* answer);
 /* Whether it was measured on another version of the kernel, and if so, what changed. */

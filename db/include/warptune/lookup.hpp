@@ -10,9 +10,11 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warptune {
 inline namespace v1 {
@@ -52,6 +54,22 @@ class Answer {
   std::string_view stale_reason() const { return warptune_answer_stale_reason(get()); }
   std::string_view toolchain_change() const { return warptune_answer_toolchain_change(get()); }
 
+  // These three are empty if they are unknown.
+  std::optional<double> kernel_time_us() const {
+    const double time = warptune_answer_kernel_time_us(get());
+    return time > 0 ? std::optional<double>(time) : std::nullopt;
+  }
+  std::optional<double> max_error() const {
+    const double error = warptune_answer_max_error(get());
+    return error >= 0 ? std::optional<double>(error) : std::nullopt;
+  }
+  std::optional<std::vector<std::string_view>> checked_sizes() const {
+    if (warptune_answer_checked_size_count(get()) < 0) return std::nullopt;
+    return texts(warptune_answer_checked_size);
+  }
+
+  std::vector<std::string_view> caveats() const { return texts(warptune_answer_caveat); }
+
   std::int64_t integer(const char* parameter) const { return read(warptune_answer_int, parameter); }
   double number(const char* parameter) const { return read(warptune_answer_float, parameter); }
   std::string_view text(const char* parameter) const { return read(warptune_answer_text, parameter); }
@@ -79,6 +97,12 @@ class Answer {
     return value;
   }
 
+  std::vector<std::string_view> texts(const char* (*text_at)(const warptune_answer*, std::size_t)) const {
+    std::vector<std::string_view> list;
+    while (const char* next = text_at(get(), list.size())) list.emplace_back(next);
+    return list;
+  }
+
   std::unique_ptr<warptune_answer, Free> handle_;
 };
 
@@ -91,6 +115,13 @@ class Database {
     handle_.reset(opened);
   }
   explicit Database(const std::string& path) : Database(path.c_str()) {}
+
+  /// Picks up later tuning, as warptune_refresh does. Returns whether the databases have changed.
+  bool refresh() {
+    int changed = 0;
+    detail::check_lookup(warptune_refresh(handle_.get(), &changed));
+    return changed != 0;
+  }
 
   Answer lookup(const warptune_request& request) const {
     warptune_answer* answer = nullptr;

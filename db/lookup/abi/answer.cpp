@@ -51,6 +51,10 @@ const warptune_answer::Texts& warptune_answer::texts() const {
   if (!texts_) {
     Texts made{choice.source ? to_text(choice.source->run.problem) : "", to_defines(choice), to_json(choice)};
     for (const auto& [name, value] : choice.config) made.values.push_back(warptune::to_text(value));
+    if (choice.source && choice.source->checked_sizes) {
+      for (const warptune::Problem& size : *choice.source->checked_sizes)
+        made.checked_sizes.push_back(to_text(size));
+    }
     texts_ = std::move(made);
   }
   return *texts_;
@@ -66,6 +70,34 @@ warptune_match warptune_answer_match(const warptune_answer* answer) {
 
 double warptune_answer_time_us(const warptune_answer* answer) {
   return answer != nullptr && answer->choice.source ? answer->choice.source->timing.median_us : 0;
+}
+
+double warptune_answer_kernel_time_us(const warptune_answer* answer) {
+  return answer != nullptr && answer->choice.source ? answer->choice.source->kernel_time_us.value_or(0) : 0;
+}
+
+double warptune_answer_max_error(const warptune_answer* answer) {
+  return answer != nullptr && answer->choice.source ? answer->choice.source->max_error.value_or(-1) : -1;
+}
+
+int64_t warptune_answer_checked_size_count(const warptune_answer* answer) {
+  if (answer == nullptr || !answer->choice.source || !answer->choice.source->checked_sizes) return -1;
+  return std::ssize(*answer->choice.source->checked_sizes);
+}
+
+const char* warptune_answer_checked_size(const warptune_answer* answer, size_t index) {
+  const char* text = nullptr;
+  if (std::cmp_less(index, warptune_answer_checked_size_count(answer)))
+    guarded([&] { text = answer->texts().checked_sizes[index].c_str(); });
+  return text;
+}
+
+size_t warptune_answer_caveat_count(const warptune_answer* answer) {
+  return answer != nullptr ? answer->choice.caveats.size() : 0;
+}
+
+const char* warptune_answer_caveat(const warptune_answer* answer, size_t index) {
+  return index < warptune_answer_caveat_count(answer) ? answer->choice.caveats[index].c_str() : nullptr;
 }
 
 const char* warptune_answer_source_gpu(const warptune_answer* answer) {

@@ -13,7 +13,7 @@ struct warptune_answer {
 
   struct Texts {
     std::string source_size, defines, json;
-    std::vector<std::string> values;
+    std::vector<std::string> values, checked_sizes;
   };
   /// Made at the first call, since most callers never ask.
   const Texts& texts() const;

@@ -2,12 +2,16 @@
 
 #include <cstring>
 #include <deque>
+#include <mutex>
 #include <shared_mutex>
 #include <unordered_map>
+#include <utility>
 
+#include "db/base/words.hpp"
 #include "db/lookup/abi/answer.hpp"
 #include "db/lookup/c_boundary.hpp"
 #include "db/lookup/current_gpu.hpp"
+#include "db/model/gpu_names.hpp"
 
 using warptune::guarded;
 using warptune::require_argument;
@@ -36,6 +40,12 @@ class AnswerCache {
     return shared(answers_.emplace(keys_.emplace_back(key), std::move(answer)).first->second);
   }
 
+  void clear() {
+    const std::unique_lock lock(mutex_);
+    answers_.clear();
+    keys_.clear();
+  }
+
  private:
   static constexpr std::size_t capacity = 1024;
 
@@ -54,10 +64,18 @@ class AnswerCache {
 }  // namespace warptune
 
 struct warptune_db {
-  std::unique_ptr<warptune::Catalog> catalog;
-  warptune::AnswerCache cache;
+  explicit warptune_db(const char* path)
+      : catalog(warptune::databases_at(path), [this] {
+          cache.clear();
+          has_reloaded = true;
+        }) {}
 
-  std::mutex devices_mutex;
+  warptune::AnswerCache cache;
+  /// Guards the members below. It is held until an answer is in the cache, so that the cache never gets one
+  /// from a state that has been replaced.
+  std::mutex mutex;
+  warptune::CatalogHandle catalog;
+  bool has_reloaded = false;                                     ///< Since the last warptune_refresh.
   std::map<int, std::pair<warptune::Gpu, std::string>> devices;  ///< Each with its driver's version.
 };
 
@@ -80,8 +98,12 @@ void write_key(fmt::memory_buffer& key, const warptune_request& request, std::op
   append_numbers(request.dimensions, request.dimension_count);
 }
 
+bool is_blank(const char* text) {
+  // Every lookup asks this, so the usual case is decided by the first byte.
+  return (*text <= ' ' || *text > '~') && warptune::trimmed(text).empty();
+}
+
 void name_device(warptune_db& db, int device, warptune::LookupRequest& parsed) {
-  const std::lock_guard lock(db.devices_mutex);
   if (!db.devices.contains(device)) {
     db.devices.try_emplace(device, warptune::gpu_of_device(device), warptune::installed_driver_version());
   }
@@ -100,11 +122,30 @@ warptune_status warptune_open(const char* path, warptune_db** db) {
   return guarded([&] {
     require_argument(db != nullptr, "the place for the database's handle is null");
     *db = nullptr;
-    *db = new warptune_db{warptune::open_catalog(path)};
+    *db = new warptune_db(path);
   });
 }
 
 void warptune_close(warptune_db* db) { delete db; }
+
+warptune_status warptune_refresh(warptune_db* db, int* changed) {
+  return guarded([&] {
+    if (changed != nullptr) *changed = 0;
+    require_argument(db != nullptr, "the database is null");
+    const std::lock_guard lock(db->mutex);
+    db->catalog.refresh();
+    if (std::exchange(db->has_reloaded, false) && changed != nullptr) *changed = 1;
+  });
+}
+
+warptune_status warptune_parse_arch(const char* text, int32_t* arch) {
+  return guarded([&] {
+    require_argument(text != nullptr && arch != nullptr, "an argument is null");
+    const std::optional<int> parsed = warptune::parse_arch(text);
+    if (!parsed) throw warptune::InputError(fmt::format("'{}' is not an architecture such as sm_90", text));
+    *arch = *parsed;
+  });
+}
 
 warptune_status warptune_lookup(warptune_db* db, const warptune_request* request, warptune_answer** answer) {
   return guarded([&] {
@@ -112,7 +153,7 @@ warptune_status warptune_lookup(warptune_db* db, const warptune_request* request
     *answer = nullptr;
     require_argument(db != nullptr, "the database is null");
     warptune::check_request(request);
-    const bool names_gpu = (request->gpu != nullptr && *request->gpu != '\0') || request->arch != 0;
+    const bool names_gpu = request->arch != 0 || (request->gpu != nullptr && !is_blank(request->gpu));
     const std::optional<int> device = names_gpu ? std::nullopt : warptune::current_device();
 
     fmt::memory_buffer key;
@@ -121,7 +162,9 @@ warptune_status warptune_lookup(warptune_db* db, const warptune_request* request
     if (*answer != nullptr) return;
 
     warptune::LookupRequest parsed = warptune::to_lookup_request(*request);
+    const std::lock_guard lock(db->mutex);
     if (device) name_device(*db, *device, parsed);
-    *answer = db->cache.add({key.data(), key.size()}, db->catalog->choose(parsed));
+    const auto choose = [&](warptune::Catalog& catalog) { return catalog.choose(parsed); };
+    *answer = db->cache.add({key.data(), key.size()}, db->catalog.use(choose));
   });
 }

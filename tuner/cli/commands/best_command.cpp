@@ -3,9 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "db/base/locations.hpp"
+#include "db/base/transformed.hpp"
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/lookup/catalog.hpp"
+#include "db/lookup/caveats.hpp"
 #include "db/lookup/current_gpu.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/load/load.hpp"
@@ -78,10 +80,20 @@ std::string time_text(const Provenance& source) {
   if (timing.low_us < timing.high_us) {
     text += fmt::format(" ({} to {})", format_time(timing.low_us), format_time(timing.high_us));
   }
+  if (source.kernel_time_us)
+    text += fmt::format(", of which the kernel takes {}", format_time(*source.kernel_time_us));
   if (source.run.bytes > 0)
     text += fmt::format(", {} GB/s", format_gbps(gbps(source.run.bytes, timing.median_us)));
   if (source.energy_j > 0) text += fmt::format(", {:.3g} J", source.energy_j);
   return text;
+}
+
+std::string checked_text(const Provenance& source) {
+  if (!source.checked_sizes) return "";
+  if (source.checked_sizes->empty()) return "at no other size";
+  return "also at " +
+         joined(transformed(*source.checked_sizes, [](const Problem& size) { return to_text(size); }),
+                " and ");
 }
 
 std::string launch_text(const Step& step) {
@@ -97,22 +109,50 @@ void print_choice(const Choice& choice) {
   row("kernel", choice.kernel);
   row("size", to_text(choice.problem));
   row("GPU", choice.gpu.name);
-  row("config", to_text(choice.config));
+  row("config", choice.config.size() > 0 ? to_text(choice.config) : "none: the kernel has no parameters");
   row("match", match_text(choice));
   if (choice.source) {
     row("time", time_text(*choice.source));
-    row("caveats", joined(names_of(choice.source->run.caveats)));
+    if (const auto error = choice.source->max_error) row("error", fmt::format("at most {:.3g}", *error));
+    row("checked", checked_text(*choice.source));
   }
+  for (const std::string& name : choice.caveats) row("caveat", name + ": " + explain_caveat(name, choice));
   row("stale", choice.stale_reason);
   row("note", choice.toolchain_change);
   for (const Step& step : choice.job.timed) row("launch", launch_text(step));
 }
 
-/// Prints the -D flags. They go straight to a compiler, so any doubt about them goes to standard error.
-void print_defines(const Choice& choice) {
-  print_line(to_defines(choice));
-  if (choice.match != Match::Exact) print_message("warptune: " + match_text(choice));
+/// Prints what a script that reads only the configuration would miss, to standard error.
+void print_doubts(const Choice& choice) {
   if (!choice.stale_reason.empty()) print_message("warptune: stale: " + choice.stale_reason);
+  for (const std::string& name : choice.caveats)
+    print_message(fmt::format("warptune: {}: {}", name, explain_caveat(name, choice)));
+}
+
+/// Returns the settings that have an effect but that no -D flag carries, such as template arguments.
+Config settings_without_macros(const Choice& choice) {
+  Config settings;
+  if (!choice.version) return settings;
+  const Bindings scope = choice.scope();
+  for (const Parameter& parameter : choice.version->spec.parameters) {
+    if (!parameter.macro && (parameter.when.empty() || parameter.when.holds(scope)))
+      settings.set(parameter.name, *choice.config.find(parameter.name));
+  }
+  return settings;
+}
+
+/// Prints the -D flags. They go straight to a compiler, so whatever they do not say goes to standard error.
+void print_defines(const Choice& choice) {
+  const std::string flags = to_defines(choice);
+  print_line(flags);
+  if (const Config settings = settings_without_macros(choice); settings.size() > 0) {
+    print_message(
+        fmt::format("warptune: the flags leave out {}, which the kernel does not take as macros; launch {}",
+                    to_text(settings), joined(transformed(choice.job.timed, launch_text), ", then ")));
+  } else if (flags.empty()) {
+    print_message(fmt::format("warptune: {} has no macros, so there are no flags", choice.kernel));
+  }
+  if (choice.match != Match::Exact) print_message("warptune: " + match_text(choice));
   if (!choice.toolchain_change.empty()) print_message("warptune: " + choice.toolchain_change);
 }
 
@@ -123,13 +163,13 @@ ExitStatus run_best(const BestOptions& options) {
   }
   if (options.json && format != "json") throw InputError("give either --json or --format " + format);
   LookupRequest request = lookup_request(options);
-  Catalog catalog(open_for_reading(database_paths(options.database)));
+  std::vector<Store> stores = open_for_reading(database_paths(options.database));
   if (request.gpu_name.empty() && request.arch == 0) describe_this_machine(request);
   try {
-    const Choice choice = catalog.choose(request);
+    const Choice choice = Catalog(std::move(stores)).choose(request);
     if (format == "json") print_json(Json::parse(to_json(choice)));
     if (format == "defines") print_defines(choice);
-    if (format == "text") print_choice(choice);
+    format == "text" ? print_choice(choice) : print_doubts(choice);
   } catch (const NoAnswer& error) {
     print_message(fmt::format("warptune: {}", error.what()));
     return ExitStatus::NoAnswer;
@@ -156,7 +196,8 @@ Examples:
   command.option("--size", "SIZE", request.size,
                  "Such as 4096x4096 or rows=4096,type=f16; the rest keeps the kernel's defaults");
   command.option("--gpu", "NAME", request.gpu_name,
-                 "A GPU's name, or a part of it (default: this machine's, else the only one stored)");
+                 "A GPU's name, or a part of it (default: this machine's, else the only one stored)",
+                 trimmed);
   command.option("--arch", "sm_NN", request.arch, "The architecture of a GPU that the database does not know",
                  parse_arch_option);
   command.where_option(request.pins, "Only configurations with this value");

@@ -78,8 +78,7 @@ Examples:
   command.option("--gpu", "NAME", options.names.gpu, "The GPU that the results are from", trimmed);
   command.option("--kernel", "NAME", options.names.kernel, "The kernel's name", trimmed);
   command.option("--size", "SIZE", options.names.problem,
-                 "The problem size: 4096x4096, rows=64,type=f32, or none",
-                 [](std::string_view text) { return text == "none" ? Problem{} : parse_problem(text); });
+                 "The problem size: 4096x4096, rows=64,type=f32, or none", parse_new_problem);
   return command;
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/base/transformed.hpp"
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/lookup/inventory.hpp"
@@ -37,6 +38,13 @@ Json inventory_json(const InventoryEntry& entry, bool shipped) {
   json["cache"] = name_of(run.cache);
   json["objective"] = name_of(run.objective);
   json["energy_j"] = winner != nullptr ? positive_or_null(winner->energy_j) : Json();
+  json["kernel_time_us"] =
+      winner != nullptr && winner->kernel_time_us ? Json(*winner->kernel_time_us) : Json();
+  json["max_error"] = winner != nullptr && winner->max_error ? Json(*winner->max_error) : Json();
+  json["checked_sizes"] =
+      winner != nullptr && winner->checked_sizes
+          ? Json(transformed(*winner->checked_sizes, [](const Problem& size) { return to_text(size); }))
+          : Json();
   return json;
 }
 
@@ -94,7 +102,7 @@ Examples:
   warptune list transpose --gpu H100 --json)");
   ListOptions& options = command.bind(run_list);
   command.positionals("KERNEL", options.kernel, 0, 1, "Only this kernel");
-  command.option("--gpu", "NAME", options.gpu, "Only GPUs with this name, or these words in it");
+  command.option("--gpu", "NAME", options.gpu, "Only GPUs with this name, or with it in their name");
   return command;
 }
 

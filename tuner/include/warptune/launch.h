@@ -42,6 +42,12 @@ WARPTUNE_API const char* warptune_launch_last_error(void);
  * `objective` and `accept` are used. It needs no GPU yet. On failure, *launcher is null. */
 WARPTUNE_API warptune_status warptune_launcher_create(const char* db_path, const warptune_request* request,
                                                       warptune_launcher** launcher);
+/* Picks up later tuning, as warptune_refresh does. If the databases have changed, every size is looked up
+ * again at its next launch, with the kernel's current source, so run any setup launches again. Until then a
+ * size keeps its configuration. Work that is already queued is not affected. On failure, the launcher goes on
+ * as before. `changed` may be null. */
+WARPTUNE_API warptune_status warptune_launcher_refresh(warptune_launcher* launcher, int* changed);
+
 /* Waits for the launcher's work, and frees its modules and scratch arrays. Call it before destroying or
  * resetting a context that it launched in. */
 WARPTUNE_API void warptune_launcher_destroy(warptune_launcher* launcher);

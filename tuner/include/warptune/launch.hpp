@@ -64,6 +64,13 @@ class Launcher {
                                                arguments.begin(), arguments.size(), stream));
   }
 
+  /// Picks up later tuning, as warptune_launcher_refresh does. Returns whether the databases have changed.
+  bool refresh() {
+    int changed = 0;
+    detail::check_launch(warptune_launcher_refresh(handle_.get(), &changed));
+    return changed != 0;
+  }
+
   std::string answer_json() const { return warptune_launcher_answer_json(handle_.get()); }
 
  private:

@@ -18,7 +18,15 @@ warptune_status warptune_launcher_create(const char* db_path, const warptune_req
     *launcher = nullptr;
     warptune::check_request(request);
     *launcher =
-        new warptune_launcher{{warptune::open_catalog(db_path), warptune::to_lookup_request(*request)}};
+        new warptune_launcher{{warptune::databases_at(db_path), warptune::to_lookup_request(*request)}};
+  });
+}
+
+warptune_status warptune_launcher_refresh(warptune_launcher* launcher, int* changed) {
+  return guarded([&] {
+    if (changed != nullptr) *changed = 0;
+    require_argument(launcher != nullptr, "the launcher is null");
+    if (launcher->dispatcher.refresh() && changed != nullptr) *changed = 1;
   });
 }
 

@@ -69,6 +69,11 @@ class Answer:
     launches: tuple[Launch, ...]
     arrays: tuple[Array, ...]
     source: Source | None
+    kernel_time_us: float | None = None
+    max_error: float | None = None
+    checked_sizes: tuple[str, ...] | None = None
+    caveats: tuple[str, ...] = ()
+    """Those of `source`, and those that depend on the request, such as "unchecked_size"."""
 
 
 def _record(kind: type[_Record], fields: dict[str, Any]) -> _Record:

@@ -110,6 +110,17 @@ class Launcher:
             )
         check(status, self._library.warptune_launch_last_error)
 
+    def refresh(self) -> bool:
+        """Picks up later tuning, and returns whether the databases have changed.
+
+        If they have, every size is looked up again at its next launch, so run any SETUP part again.
+        """
+        changed = ctypes.c_int()
+        with self._lock:
+            status = self._library.warptune_launcher_refresh(self._handle, changed)
+        check(status, self._library.warptune_launch_last_error)
+        return bool(changed.value)
+
     @property
     def answer(self) -> Answer | None:
         """The configuration that the latest launch ran, or None before the first launch."""

@@ -1,7 +1,7 @@
 """Looks up the stored configuration that fits a kernel, a GPU and a size."""
 
 import weakref
-from ctypes import c_void_p
+from ctypes import c_int, c_int32, c_void_p
 
 from warptune._answer import Answer, parse_answer
 from warptune._native import check, lookup_library
@@ -9,7 +9,7 @@ from warptune._request import Match, PathLike, Settings, Size, c_integer, c_text
 
 
 class Database:
-    """The winners as they were when it was opened. Threads may share it.
+    """The winners as they were when it was opened or last refreshed. Threads may share it.
 
     Without a path, it opens the database that WARPTUNE_DB names. If that is not set, it opens the user's
     database, and falls back on the shipped one.
@@ -22,6 +22,19 @@ class Database:
         # It is not closed at exit, when a daemon thread may still be looking something up.
         weakref.finalize(self, self._library.warptune_close, self._handle).atexit = False
 
+    def refresh(self) -> bool:
+        """Picks up later tuning, and returns whether the databases have changed. It is cheap if not."""
+        changed = c_int()
+        check(self._library.warptune_refresh(self._handle, changed), self._library.warptune_last_error)
+        return bool(changed.value)
+
+    def _arch_number(self, arch: int | str) -> int:
+        if not isinstance(arch, str):
+            return c_integer(arch, 32)
+        number = c_int32()
+        check(self._library.warptune_parse_arch(c_text(arch), number), self._library.warptune_last_error)
+        return number.value
+
     def lookup(
         self,
         kernel: str,
@@ -29,7 +42,7 @@ class Database:
         *,
         labels: Settings | None = None,
         gpu: str | None = None,
-        arch: int = 0,
+        arch: int | str = 0,
         where: Settings | None = None,
         accept: Match | str = Match.DEFAULT,
         alignment: int = 0,
@@ -42,7 +55,7 @@ class Database:
         """Returns the best legal configuration. Raises Error if none matches at least as well as `accept`.
 
         `size` is "8192x4096", (8192, 4096) or {"rows": 8192, "type": "f16"}. `gpu` defaults to the current
-        GPU. The other keywords are the fields of warptune_request (docs/lookup.md).
+        GPU. `arch` is 90 or "sm_90". The other keywords are the fields of warptune_request (docs/lookup.md).
         """
         request = make_request(
             kernel,
@@ -57,7 +70,7 @@ class Database:
             driver=driver,
             compiler=compiler,
         )
-        request.arch, request.alignment = c_integer(arch, 32), c_integer(alignment)
+        request.arch, request.alignment = self._arch_number(arch), c_integer(alignment)
         answer = c_void_p()
         check(self._library.warptune_lookup(self._handle, request, answer), self._library.warptune_last_error)
         try:

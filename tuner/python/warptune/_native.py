@@ -83,6 +83,8 @@ def lookup_library() -> ctypes.CDLL:
         "warptune_last_error": (c_char_p,),
         "warptune_open": (c_int, c_char_p, POINTER(c_void_p)),
         "warptune_close": (None, c_void_p),
+        "warptune_refresh": (c_int, c_void_p, POINTER(c_int)),
+        "warptune_parse_arch": (c_int, c_char_p, POINTER(c_int32)),
         "warptune_lookup": (c_int, c_void_p, POINTER(Request), POINTER(c_void_p)),
         "warptune_answer_json": (c_char_p, c_void_p),
         "warptune_answer_free": (None, c_void_p),
@@ -97,6 +99,7 @@ def launch_library() -> ctypes.CDLL:
         "warptune_launch_last_error": (c_char_p,),
         "warptune_launcher_create": (c_int, c_char_p, POINTER(Request), POINTER(c_void_p)),
         "warptune_launcher_destroy": (None, c_void_p),
+        "warptune_launcher_refresh": (c_int, c_void_p, POINTER(c_int)),
         "warptune_launch_parts": (c_int, c_void_p, c_uint, *dimensions, *arguments, c_void_p),
         "warptune_launcher_answer_json": (c_char_p, c_void_p),
     }
