@@ -42,6 +42,8 @@ std::optional<fs::path> installed_file(std::string_view relative) {
   return std::nullopt;
 }
 
+std::optional<fs::path> shipped_database_file() { return installed_file("share/warptune/shipped.db"); }
+
 std::optional<fs::path> user_data_dir() { return xdg_dir("XDG_DATA_HOME", ".local/share"); }
 std::optional<fs::path> user_cache_dir() { return xdg_dir("XDG_CACHE_HOME", ".cache"); }
 

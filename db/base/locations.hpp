@@ -11,6 +11,9 @@ namespace warptune {
 /// program or shared library that contains this code, so that an installation can be moved.
 std::optional<std::filesystem::path> installed_file(std::string_view relative);
 
+/// Finds the database of results that is installed with warptune.
+std::optional<std::filesystem::path> shipped_database_file();
+
 /// These return $XDG_DATA_HOME/warptune and $XDG_CACHE_HOME/warptune. If the variable is unset, they use
 /// XDG's default under HOME, and return nothing if HOME is unset too.
 std::optional<std::filesystem::path> user_data_dir();

@@ -8,10 +8,15 @@ namespace warptune {
 
 // The fields of warptune's JSON export are listed here once, for both its writer and its reader. Each
 // function calls `visit(name, member)` in the file's order. The names and their order are public, so add new
-// fields only at the end.
+// fields only at the end. An optional field that has no value is not written.
 
 inline constexpr std::string_view native_format_name = "warptune";
 inline constexpr int native_format_version = 2;
+
+/// Returns whether an export must hold the run's spec. Without it, nothing could check or launch the winner.
+inline bool needs_spec(const Run& run) {
+  return !run.fingerprint.empty() && (run.origin == Origin::Measured || run.origin == Origin::Emulated);
+}
 
 void visit_run_fields(auto& run, auto&& visit) {
   visit("id", run.id);
@@ -56,6 +61,9 @@ void visit_finalist_fields(auto& finalist, auto&& visit) {
   visit("energy_j", finalist.energy_j);
   visit("tie", finalist.tie);
   visit("is_default", finalist.is_default);
+  visit("kernel_time_us", finalist.kernel_time_us);
+  visit("max_error", finalist.max_error);
+  visit("checked_sizes", finalist.checked_sizes);
 }
 
 /// Visits the columns that follow the configuration in a result's row.
@@ -71,6 +79,7 @@ void visit_result_fields(auto& result, auto&& visit) {
   visit("measure_ms", result.measure_ms);
   visit("at_s", result.at_s);
   visit("message", result.message);
+  visit("inconclusive", result.inconclusive);
 }
 
 }  // namespace warptune

@@ -254,6 +254,14 @@ std::string_view JsonReader::number_text() {
   return token_;
 }
 
+std::string JsonReader::integer_text() {
+  std::string_view digits = number_text();
+  if (digits.ends_with(".0")) digits.remove_suffix(2);  // This is exact even where a double is not.
+  if (digits.find_first_of(".eE") == std::string_view::npos) return std::string(digits);
+  const std::optional<double> number = parse_number(token_);
+  return number && *number == std::trunc(*number) ? fmt::format("{:.0f}", *number) : token_;
+}
+
 std::string JsonReader::text() {
   expect(JsonKind::String);
   std::string result;
@@ -329,6 +337,14 @@ void JsonReader::skip() {
     default:
       number();
   }
+}
+
+bool JsonReader::next_document() {
+  precondition(open_.empty(), "no object or array is open");
+  while (look_past_space() == '#') {
+    while (look() != '\n' && look() != end_of_file) take();
+  }
+  return look() != end_of_file;
 }
 
 void JsonReader::finish() {

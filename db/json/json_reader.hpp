@@ -105,11 +105,11 @@ class JsonReader {
 
   template <class Integer>
   Integer integer() {
-    std::string_view digits = number_text();
-    if (digits.ends_with(".0")) digits.remove_suffix(2);
+    const std::string digits = integer_text();
+
     Integer result{};
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), result);
-    if (error != std::errc{} || end != digits.end()) refuse_token("a whole number in range");
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), result);
+    if (error != std::errc{} || end != digits.data() + digits.size()) refuse_token("a whole number in range");
     return result;
   }
 
@@ -118,6 +118,9 @@ class JsonReader {
   /// Returns whether the input did end in that way.
   bool ended_open() const { return ended_open_; }
 
+  /// Returns whether another outermost value follows, in a file that has one on each line. It skips the lines
+  /// before that value that start with '#'.
+  bool next_document();
   /// Throws unless only white space and comments follow the outermost value.
   void finish();
 
@@ -158,6 +161,9 @@ class JsonReader {
   char32_t read_code_unit(std::size_t start);
   void read_word();
   std::string_view number_text();
+  /// Reads a number, and returns it as plain digits if it is whole, even if it is spelled 16.0 or 1.6e1.
+  std::string integer_text();
+
   [[noreturn]] void refuse_at(std::size_t offset, std::string_view reason) const;
   [[noreturn]] void refuse_token(std::string_view expected) const;
   [[noreturn]] void refuse_next(std::string_view expected);

@@ -17,9 +17,8 @@ LayeredWinners::LayeredWinners(std::span<const Store> stores, const std::string&
   }
   for (std::size_t layer = 0; layer < stores.size(); ++layer) {
     for (CurrentWinner& winner : stores[layer].current_winners(kernel)) {
-      std::vector<Config> failures = index.failures_above(winner.run, layer);
-      std::erase_if(winner.finalists,
-                    [&](const Finalist& each) { return std::ranges::count(failures, each.config) != 0; });
+      ConfigSet failures = index.failures_above(winner.run, layer);
+      std::erase_if(winner.finalists, [&](const Finalist& each) { return failures.contains(each.config); });
       if (winner.finalists.empty()) continue;
       winner.finalists.front().tie = false;
       const bool stale = !stale_reason(winner.run).empty();

@@ -11,7 +11,7 @@ namespace warptune {
 struct LayeredWinner : CurrentWinner {
   std::size_t layer = 0;  ///< The index of its database.
   bool stale = false;
-  std::vector<Config> failures_above;  ///< See WinnerIndex::failures_above.
+  ConfigSet failures_above;  ///< See WinnerIndex::failures_above.
 
   /// Among the winners of one TuningKey, lookup prefers the one for which this is smallest.
   WinnerPrecedence precedence() const { return winner_precedence(run, {layer, stale}); }

@@ -69,7 +69,7 @@ Store::Store(const fs::path& file, Access access, std::chrono::milliseconds lock
 DatabasePaths database_paths(const std::string& named) {
   if (!named.empty()) return {named, std::nullopt, true};
   if (const auto variable = environment_variable("WARPTUNE_DB")) return {*variable, std::nullopt, true};
-  DatabasePaths paths{.shipped = installed_file("share/warptune/shipped.db")};
+  DatabasePaths paths{.shipped = shipped_database_file()};
   if (const auto folder = user_data_dir()) paths.user = *folder / "results.db";
   return paths;
 }

@@ -107,6 +107,17 @@ TEST(HeaderExport, PrefersSizesOfLikeAlignmentAndServesNoKnownFailure) {
             "nearest:4:1 nearest:1:1 nearest:1:1 nearest:4:1 ");
 }
 
+TEST(HeaderExport, AnInconclusiveFailureRulesNothingOut) {
+  const Spec spec = spec_with_rules("True", "1");
+  RunRecord doubtful = run_of(spec, "G", "2048", {{1, 1}});
+  doubtful.finalists.clear();
+  doubtful.results = {{.config = {{"VEC", 4}}, .status = Status::TimedOut, .inconclusive = true}};
+  Stored stored({run_of(spec, "G", "1024", {{4, 1}, {1, 3}}), doubtful}, {to_stored(spec)});
+  EXPECT_EQ(output_with(header_of(stored),
+                        ask_function + std::string(R"(int main(void) { ask("G", 0, 2048, "f32"); })")),
+            "nearest:4:1 ");
+}
+
 TEST(Exports, ValuesThatAToolRespelledAreTheSpecsAgain) {
   const Spec spec = spec_with_rules("True", "1");
   const RunRecord record = run_of(spec, "G", "64", {{4, 1}, {2, 3}});

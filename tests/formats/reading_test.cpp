@@ -146,7 +146,7 @@ TEST(KernelTunerCache, TakesEveryFormOfProblemSize) {
 }
 
 std::string t4_result(int bx, std::string_view invalidity, std::string_view value, std::string_view unit) {
-  return fmt::format(R"({{"configuration": {{"bx": {}}}, "invalidity": "{}", "correctness": 0, "times": {{}},
+  return fmt::format(R"({{"configuration": {{"bx": {}}}, "invalidity": "{}", "correctness": 1, "times": {{}},
       "measurements": [{{"value": 9, "name": "power", "unit": "W"}}, {{"name": "time", "value": {}, "unit": "{}"}}]}},)",
                      bx, invalidity, value, unit);
 }

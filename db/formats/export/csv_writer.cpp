@@ -53,7 +53,10 @@ std::string csv_row(const RunRecord& record, const Result& result, const std::se
   const Finalist* finalist = finalist_of(record, result);
   Timing timing = finalist != nullptr ? finalist->timing : result.timing;
   if (result.status != Status::Ok || !timing.valid()) timing = {};
+  std::vector<std::string> caveats = names_of(record.run.caveats);
+  if (result.inconclusive) caveats.emplace_back("inconclusive");
   std::vector<std::string> cells{
+      joined(caveats, " "),
       std::string(name_of(result.status)),
       finalist != nullptr ? std::to_string(finalist - record.finalists.data() + 1) : "",
       finalist != nullptr ? to_text(Value(finalist->tie)) : "",
@@ -77,10 +80,9 @@ std::string csv_row(const RunRecord& record, const Result& result, const std::se
 }
 
 std::string csv_run_cells(const Run& run) {
-  const std::array cells{text_cell(run.gpu.name),           text_cell(run.kernel),
-                         text_cell(to_text(run.problem)),   text_cell(run.id),
-                         std::string(name_of(run.origin)),  std::string(name_of(run.cache)),
-                         joined(names_of(run.caveats), " ")};
+  const std::array cells{text_cell(run.gpu.name),          text_cell(run.kernel),
+                         text_cell(to_text(run.problem)),  text_cell(run.id),
+                         std::string(name_of(run.origin)), std::string(name_of(run.cache))};
   return joined(cells, ",") + ",";
 }
 

@@ -13,8 +13,8 @@ namespace warptune {
 
 // This folder and ../header write a database's runs in the formats that docs/formats.md describes. An
 // ExportSource chooses and loads the runs, and each export function passes its text to a TextSink in pieces.
-// Each holds one run in memory at a time, and gives the same text for the same runs. Nothing here has shared
-// state.
+// Each holds one run in memory at a time, and gives the same text for the same runs. Only one thread at a
+// time may use an ExportSource.
 
 using TextSink = std::function<void(std::string_view)>;
 

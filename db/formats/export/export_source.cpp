@@ -1,5 +1,7 @@
 #include "db/formats/export/export_source.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -7,14 +9,11 @@
 #include <string_view>
 #include "db/base/transformed.hpp"
 #include "db/formats/export/result_sample.hpp"
+#include "db/formats/native_fields.hpp"
 #include "db/spec/format/stored_spec.hpp"
+#include "db/store/store_error.hpp"
 
 namespace warptune {
-namespace {
-
-TuningKey key_of_selected(const SelectedRun& selected) { return key_of(selected.run); }
-
-}  // namespace
 
 ExportSource::ExportSource(std::span<const Store> stores, RunFilter filter, std::optional<std::size_t> keep)
     : stores_(stores), keep_(keep) {
@@ -29,8 +28,33 @@ ExportSource::ExportSource(std::span<const Store> stores, RunFilter filter, std:
   std::ranges::sort(runs_, std::less{}, [](const SelectedRun& selected) {
     return std::tuple(key_of(selected.run), selected.run.started_ms, std::string_view(selected.run.id));
   });
-  if (!keep_) return;
+  find_specs();
+  if (keep_) find_configs_to_keep();
+}
+
+void ExportSource::find_specs() {
   for (const auto& [run, store] : runs_) {
+    const Version version{run.kernel, run.fingerprint};
+    if (run.fingerprint.empty() || spec_stores_.contains(version)) continue;
+    const auto holder = std::ranges::find_if(stores_, [&](const Store& each) {
+      return each.spec_rules(version.first, version.second).has_value();
+    });
+    if (holder != stores_.end()) {
+      spec_stores_[version] = &*holder;
+    } else if (needs_spec(run)) {
+      throw StoreError(
+          StoreError::Cause::Damaged,
+          fmt::format("the database {} is damaged: it has measured results of '{}' without their "
+                      "spec; --kernel can export the other kernels",
+                      store->path().string(), run.kernel));
+    }
+  }
+}
+
+void ExportSource::find_configs_to_keep() {
+  for (const auto& [run, store] : runs_) {
+    std::set<Config>& finalists = finalists_[key_of(run)];
+    for (Finalist& finalist : store->finalists(run.id)) finalists.insert(std::move(finalist.config));
     const auto [entry, is_new] = winners_.try_emplace({store, run.kernel});
     if (!is_new) continue;
     for (CurrentWinner& winner : store->current_winners(run.kernel))
@@ -40,43 +64,40 @@ ExportSource::ExportSource(std::span<const Store> stores, RunFilter filter, std:
 
 std::vector<StoredSpec> ExportSource::specs() const {
   std::vector<StoredSpec> specs;
-  std::set<std::pair<std::string, std::string>> versions;
-  for (const SelectedRun& selected : runs_) versions.emplace(selected.run.kernel, selected.run.fingerprint);
-  for (const auto& [kernel, fingerprint] : versions) {
-    std::optional<StoredSpec> spec;
-    for (const Store& store : stores_) {
-      if (!spec) spec = store.spec(kernel, fingerprint);
-    }
-    if (spec) specs.push_back(std::move(*spec));
+  for (const auto& [version, store] : spec_stores_) {
+    if (auto spec = store->spec(version.first, version.second)) specs.push_back(std::move(*spec));
   }
   return specs;
 }
 
-std::vector<Config> ExportSource::configs_to_keep(const SelectedRun& selected) const {
-  std::vector<Config> configs;
-  // Other runs' finalists are kept too. If one failed in this run, only that row keeps it from winning again.
-  for (const SelectedRun& other :
-       std::ranges::equal_range(runs_, key_of(selected.run), std::less{}, key_of_selected)) {
-    for (Finalist& finalist : other.store->finalists(other.run.id))
-      configs.push_back(std::move(finalist.config));
+const Spec* ExportSource::rules_of(const SelectedRun& selected) const {
+  const Run& run = selected.run;
+  const auto [entry, is_new] = parsed_rules_.try_emplace({selected.store, {run.kernel, run.fingerprint}});
+  if (is_new) {
+    if (const auto stored = selected.store->spec_rules(run.kernel, run.fingerprint))
+      entry->second = from_stored(*stored);
   }
-  // Winners of other sizes are kept because they may fail at this one, and those of other GPUs for
-  // comparison.
-  const std::set<Config>& winners = winners_.at({selected.store, selected.run.kernel});
-  configs.insert(configs.end(), winners.begin(), winners.end());
-  if (const auto stored = selected.store->spec_rules(selected.run.kernel, selected.run.fingerprint)) {
-    const Spec spec = from_stored(*stored);
-    configs.push_back(default_config(spec));
-    for (const Variant& variant : spec.variants) configs.push_back(variant.config);
-  }
-  return configs;
+  return entry->second ? &*entry->second : nullptr;
 }
 
 RunRecord ExportSource::load(const SelectedRun& selected) const {
   RunRecord record = selected.store->record(selected.run);
   if (!keep_) return record;
+  // Other runs' finalists are kept too. If one failed in this run, only that row keeps it from winning again.
+  const std::set<Config>& finalists = finalists_.at(key_of(selected.run));
+  // Winners of other sizes are kept because they may fail at this one, and those of other GPUs for
+  // comparison.
+  const std::set<Config>& winners = winners_.at({selected.store, selected.run.kernel});
+  std::set<Config> named;
+  if (const Spec* spec = rules_of(selected)) {
+    named.insert(default_config(*spec));
+    for (const Variant& variant : spec->variants) named.insert(variant.config);
+  }
+  const auto is_required = [&](const Config& config) {
+    return finalists.contains(config) || winners.contains(config) || named.contains(config);
+  };
   const std::int64_t before = std::ssize(record.results);
-  record.results = sample_results(record.results, configs_to_keep(selected), *keep_);
+  record.results = sample_results(record.results, is_required, *keep_);
   record.run.dropped += before - std::ssize(record.results);
   return record;
 }

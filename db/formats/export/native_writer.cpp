@@ -25,10 +25,21 @@ std::string field_text(const Problem& problem) { return field_text(to_text(probl
 std::string field_text(const Config& config) { return to_json(config); }
 std::string field_text(const Caveats& caveats) { return JsonText::array(names_of(caveats)).text(); }
 
+std::string field_text(const std::vector<Problem>& sizes) {
+  return JsonText::array(sizes, [](const Problem& size) { return to_text(size); }).text();
+}
+
+/// Returns "" if the field has no value.
+template <class T>
+std::string field_text(const std::optional<T>& field) {
+  return field ? field_text(*field) : "";
+}
+
 std::string members_text(auto visit_fields) {
   std::vector<std::string> members;
   visit_fields([&](std::string_view name, const auto& field) {
-    members.push_back(fmt::format("\"{}\":{}", name, field_text(field)));
+    const std::string text = field_text(field);
+    if (!text.empty()) members.push_back(fmt::format("\"{}\":{}", name, text));
   });
   return joined(members, ",");
 }
@@ -45,7 +56,7 @@ std::string row_text(const Result& result, std::span<const std::string> paramete
   visit_result_fields(result, [&](std::string_view, const auto& field) {
     const std::string text = field_text(field);
     row.append(",").append(text);
-    if (text != "0" && text != "\"\"") needed = row.size();
+    if (text != "0" && text != "false" && text != "\"\"") needed = row.size();
   });
   row.resize(needed);
   return row + ']';
@@ -84,7 +95,12 @@ void write_native_run(const TextSink& sink, const RunRecord& record) {
     sink("{" + members_text([&](auto visit) { visit_finalist_fields(finalist, visit); }) + "}");
   });
   const std::vector<std::string> parameters = parameter_names(record.results);
-  sink(",\n\"parameters\":" + JsonText::array(parameters).text() + ",\n\"results\":");
+  sink(",\n\"parameters\":" + JsonText::array(parameters).text());
+  if (record.run.fingerprint.empty()) {
+    const std::vector<std::string> floats = whole_float_parameters(record);
+    if (!floats.empty()) sink(",\"floats\":" + JsonText::array(floats).text());
+  }
+  sink(",\n\"results\":");
   write_lines(sink, record.results, [&](const Result& result) { sink(row_text(result, parameters)); });
   sink("}");
 }

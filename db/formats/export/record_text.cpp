@@ -24,6 +24,19 @@ std::vector<std::string> parameter_names(std::span<const Result> results) {
   return {names.begin(), names.end()};
 }
 
+std::vector<std::string> whole_float_parameters(const RunRecord& record) {
+  std::set<std::string> names;
+  const auto add_names = [&](const Config& config) {
+    for (const auto& [name, value] : config) {
+      const auto* real = std::get_if<double>(&value);
+      if (real != nullptr && *real == std::trunc(*real)) names.insert(name);
+    }
+  };
+  for (const Result& result : record.results) add_names(result.config);
+  for (const Finalist& finalist : record.finalists) add_names(finalist.config);
+  return {names.begin(), names.end()};
+}
+
 const Finalist* finalist_of(const RunRecord& record, const Result& result) {
   const auto found = std::ranges::find(record.finalists, result.config, &Finalist::config);
   return found != record.finalists.end() && result.status == Status::Ok ? &*found : nullptr;

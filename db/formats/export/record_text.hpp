@@ -20,6 +20,10 @@ TextSink valid_utf8_sink(const TextSink& sink);
 /// Returns the sorted names that occur in any of the results' configurations.
 std::vector<std::string> parameter_names(std::span<const Result> results);
 
+/// Returns the sorted names of the parameters that have a whole float, such as 1.0, among their values. An
+/// import without a spec would otherwise read that value as an integer.
+std::vector<std::string> whole_float_parameters(const RunRecord& record);
+
 /// Returns the finalist with the result's configuration, or null if there is none or the result failed.
 const Finalist* finalist_of(const RunRecord& record, const Result& result);
 

@@ -30,20 +30,20 @@ std::vector<const Result*> fastest_first(std::span<const Result> results) {
 
 }  // namespace
 
-std::vector<Result> sample_results(std::span<const Result> results, std::span<const Config> required,
+std::vector<Result> sample_results(std::span<const Result> results,
+                                   const std::function<bool(const Config&)>& is_required,
                                    std::size_t others) {
-  const std::set<Config> required_configs(required.begin(), required.end());
   std::set<const Result*> kept;
   std::vector<const Result*> rest;
   std::set<Config::Entry> values_seen;
   std::set<Status> failures_seen;
   std::size_t notable = 0;
   for (const Result* result : fastest_first(results)) {
-    bool is_notable = result->status != Status::Ok && failures_seen.insert(result->status).second;
+    bool is_notable = result->at_fault() && failures_seen.insert(result->status).second;
     for (const Config::Entry& entry : result->config) {
       if (result->status == Status::Ok && values_seen.insert(entry).second) is_notable = true;
     }
-    if (required_configs.contains(result->config)) {
+    if (is_required(result->config)) {
       kept.insert(result);
     } else if (is_notable && notable < others / 2) {
       kept.insert(result);

@@ -35,6 +35,16 @@ JsonText measurement_json(std::string_view name, const JsonText& value, std::str
   return JsonText::object({{"name", name}, {"value", value}, {"unit", unit}});
 }
 
+JsonText t4_run_names_json(const RunRecord& record) {
+  const Run& run = record.run;
+  const std::vector<std::string> floats = whole_float_parameters(record);
+  return JsonText::object({{"gpu", run.gpu.name},
+                           {"kernel", run.kernel},
+                           {"size", to_text(run.problem)},
+                           {"origin", name_of(run.origin)},
+                           {"floats", floats.empty() ? JsonText::omitted() : JsonText::array(floats)}});
+}
+
 JsonText t4_result_json(const RunRecord& record, const Result& result, const JsonText& run_names) {
   const Finalist* finalist = finalist_of(record, result);
   const std::string_view invalidity = invalidity_of(result);
@@ -73,19 +83,19 @@ Exported export_t4(const ExportSource& selection, const TextSink& output) {
   sink(R"({"schema_version":"1.0.0","metadata":{"timeunit":"milliseconds"},"results":[)");
   Exported exported;
   std::string_view separator = "\n";
-  std::size_t tuning_keys = 0;
+  std::size_t tuning_keys = 0, inconclusive = 0;
   const std::vector<SelectedRun>& runs = selection.runs();
   for (auto first = runs.begin(); first != runs.end(); ++tuning_keys) {
     const auto end =
         std::find_if(first, runs.end(), [&](auto& next) { return key_of(next.run) != key_of(first->run); });
     const Run& latest = std::prev(end)->run;
-    const JsonText run_names = JsonText::object({{"gpu", latest.gpu.name},
-                                                 {"kernel", latest.kernel},
-                                                 {"size", to_text(latest.problem)},
-                                                 {"origin", name_of(latest.origin)}});
     for (; first != end; ++first) {
       if (!is_comparable(first->run, latest)) continue;
-      const RunRecord record = with_results_for_finalists(selection.load(*first));
+      RunRecord record = selection.load(*first);
+      // T4 has no way to say that a failure may be the machine's.
+      inconclusive += std::erase_if(record.results, [](const Result& result) { return result.inconclusive; });
+      record = with_results_for_finalists(std::move(record));
+      const JsonText run_names = t4_run_names_json(record);
       for (const Result& result : record.results) {
         sink(std::exchange(separator, ",\n"));
         sink(t4_result_json(record, result, run_names).text());
@@ -99,6 +109,9 @@ Exported export_t4(const ExportSource& selection, const TextSink& output) {
     exported.notes.push_back(fmt::format("older runs of other code, cache mode or origin were left out: {}",
                                          runs.size() - exported.runs));
   }
+  if (inconclusive > 0)
+    exported.notes.push_back(
+        fmt::format("failures that may be the machine's were left out: {}", inconclusive));
   if (tuning_keys > 1) {
     exported.notes.push_back(
         fmt::format("this file mixes {} combinations of GPU, kernel and size, which other readers of T4 "

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <queue>
+#include <tuple>
 
 #include "db/base/precondition.hpp"
 
@@ -27,22 +29,45 @@ Coverage coverage_of(std::span<const std::vector<Finalist>> rankings, std::optio
   return coverage;
 }
 
-/// Returns the configuration that covers the most rankings that are not covered yet. The smallest slowdown
-/// breaks a tie.
-Coverage::const_iterator most_useful(const Coverage& coverage, std::span<const int> covered) {
-  auto best = coverage.end();
-  std::pair<int, double> best_gain{0, 0};
-  for (auto each = coverage.begin(); each != coverage.end(); ++each) {
-    std::pair<int, double> gain{0, 0};
-    for (const auto& [ranking, loss] : each->second) {
-      if (covered[ranking] == 0) gain = {gain.first + 1, gain.second - loss};
-    }
-    if (gain > best_gain) {
-      best = each;
-      best_gain = gain;
+/// What picking a configuration would gain. A greater offer is a better one.
+struct Offer {
+  Coverage::const_iterator config;
+  int rankings = 0;  ///< How many rankings it covers that are not covered yet.
+  double loss = 0;   ///< The sum of its slowdowns in those.
+
+  friend bool operator<(const Offer& a, const Offer& b) {
+    return std::tie(a.rankings, b.loss, b.config->first) < std::tie(b.rankings, a.loss, a.config->first);
+  }
+};
+
+Offer offer_of(Coverage::const_iterator config, std::span<const int> covered) {
+  Offer offer{config};
+  for (const auto& [ranking, loss] : config->second) {
+    if (covered[ranking] > 0) continue;
+    ++offer.rankings;
+    offer.loss += loss;
+  }
+  return offer;
+}
+
+/// Takes the best offer until all rankings are covered, and counts the picks that cover each of them.
+std::vector<Coverage::const_iterator> greedy_picks(const Coverage& coverage, std::span<int> covered) {
+  std::priority_queue<Offer> offers;
+  for (auto each = coverage.begin(); each != coverage.end(); ++each) offers.push(offer_of(each, covered));
+  std::vector<Coverage::const_iterator> picks;
+  while (!offers.empty()) {
+    // An offer only gets worse, so it needs to be brought up to date only when it seems to be the best.
+    const Offer earlier = offers.top();
+    offers.pop();
+    const Offer current = offer_of(earlier.config, covered);
+    if (current.rankings == earlier.rankings) {
+      picks.push_back(current.config);
+      for (const auto& [ranking, loss] : current.config->second) ++covered[ranking];
+    } else if (current.rankings > 0) {
+      offers.push(current);
     }
   }
-  return best;
+  return picks;
 }
 
 }  // namespace
@@ -51,14 +76,8 @@ std::vector<Config> config_subset(std::span<const std::vector<Finalist>> ranking
                                   std::optional<double> within) {
   const Coverage coverage = coverage_of(rankings, within);
   std::vector<int> covered(rankings.size());
-  std::vector<Coverage::const_iterator> picks;
-  for (auto pick = most_useful(coverage, covered); pick != coverage.end();
-       pick = most_useful(coverage, covered)) {
-    picks.push_back(pick);
-    for (const auto& [ranking, loss] : pick->second) ++covered[ranking];
-  }
   std::vector<Config> configs;
-  for (const auto& pick : picks) {
+  for (const auto& pick : greedy_picks(coverage, covered)) {
     if (std::ranges::any_of(pick->second, [&](const auto& each) { return covered[each.first] == 1; })) {
       configs.push_back(pick->first);
     } else {

@@ -9,7 +9,6 @@
 
 #include "db/formats/header/config_subset.hpp"
 #include "db/lookup/layered_winners.hpp"
-#include "db/spec/format/stored_spec.hpp"
 
 namespace warptune {
 namespace {
@@ -19,9 +18,14 @@ constexpr std::size_t max_choices_per_entry = 4;
 
 using Winners = std::vector<const LayeredWinner*>;
 
-Winners selected_winners(const ExportSource& source, const LayeredWinners& layered) {
+std::set<std::string_view> selected_ids(const ExportSource& source) {
   std::set<std::string_view> ids;
   for (const SelectedRun& each : source.runs()) ids.insert(each.run.id);
+  return ids;
+}
+
+Winners selected_winners(const ExportSource& source, const LayeredWinners& layered) {
+  const std::set<std::string_view> ids = selected_ids(source);
   Winners winners;
   for (const LayeredWinner& winner : layered.all()) {
     if (ids.contains(winner.run.id) && winner.run.origin != Origin::Replayed) winners.push_back(&winner);
@@ -70,22 +74,25 @@ std::vector<std::string> signature_of(const Run& run) {
   return signature;
 }
 
-HeaderTable table_of(const Winners& winners, std::span<const Store> stores, std::optional<double> within) {
+/// Adds the parameters that the spec has gained since the configuration was stored.
+Config completed_if_possible(const Spec* spec, const Config& config) {
+  return spec != nullptr ? completed(*spec, config).value_or(config) : config;
+}
+
+HeaderTable table_of(const ExportSource& source, const Winners& winners, std::optional<double> within) {
   HeaderTable table;
   std::vector<std::vector<Finalist>> rankings;
   for (const LayeredWinner* winner : winners) {
     const Run& run = winner->run;
-    const Store* store = &stores[winner->layer];
+    const Store* store = &source.stores()[winner->layer];
     const std::vector<RankedConfig> ranked = store->ranking(run.id);
     std::vector<Finalist> ranking(ranked.begin(), ranked.end());
     std::erase_if(ranking,
                   [&](const Finalist& each) { return winner->failures_above.contains(each.config); });
     if (ranking.empty()) continue;
-    HeaderEntry& entry = table.entries.emplace_back(HeaderEntry{.run = run});
-    if (const auto stored = store->spec_rules(run.kernel, run.fingerprint)) entry.spec = from_stored(*stored);
-    for (Finalist& each : ranking) {
-      if (entry.spec) each.config = completed(*entry.spec, each.config).value_or(each.config);
-    }
+    const Spec* spec = source.rules_of({run, store});
+    table.entries.push_back({.run = run, .spec = spec});
+    for (Finalist& each : ranking) each.config = completed_if_possible(spec, each.config);
     // A loss is measured in time, so a winner by energy has no substitutes.
     if (run.objective != Objective::Time) ranking.resize(1);
     rankings.push_back(std::move(ranking));
@@ -106,23 +113,36 @@ HeaderTable table_of(const Winners& winners, std::span<const Store> stores, std:
   return table;
 }
 
-void add_failures(HeaderTable& table, const ExportSource& source) {
-  const Run& like = table.entries.front().run;
-  std::map<std::pair<const Store*, std::string>, std::vector<Result>> failures_by_run;
+using RecordsBySignature = std::map<std::vector<std::string>, std::vector<RunRecord>>;
+
+/// Returns the failures that keep lookup from using a finalist, with the selected runs that met them.
+RecordsBySignature blocking_records(const ExportSource& source) {
+  const std::set<std::string_view> ids = selected_ids(source);
+  RecordsBySignature records;
   for (const Store& store : source.stores()) {
-    for (RunRecord& record : store.blocking_records())
-      failures_by_run[{&store, record.run.id}] = std::move(record.results);
+    for (RunRecord& record : store.blocking_records()) {
+      if (ids.contains(record.run.id)) records[signature_of(record.run)].push_back(std::move(record));
+    }
   }
-  for (const auto& [run, store] : source.runs()) {
-    if (run.fingerprint != like.fingerprint || signature_of(run) != signature_of(like)) continue;
-    for (Result& failure : failures_by_run[{store, run.id}]) {
-      if (!std::binary_search(table.configs.begin(), table.configs.end(), failure.config)) continue;
-      const auto has_passed_since = [&, &failed = run](const HeaderEntry& entry) {
-        return key_of(entry.run) == key_of(failed) &&
-               std::ranges::count(entry.choices, failure.config, &Finalist::config) != 0;
-      };
-      if (std::ranges::any_of(table.entries, has_passed_since)) continue;
-      table.failures.emplace_back(run, std::move(failure.config));
+  return records;
+}
+
+/// Lists where the table's configurations fail. `records` are all that have the table's signature.
+void add_failures(HeaderTable& table, std::span<const RunRecord> records) {
+  const HeaderEntry& like = table.entries.front();
+  // A configuration is listed once for a key, and not at all if it is a choice there.
+  std::set<std::pair<TuningKey, Config>> settled;
+  for (const HeaderEntry& entry : table.entries) {
+    for (const Finalist& choice : entry.choices) settled.emplace(key_of(entry.run), choice.config);
+  }
+  for (const RunRecord& record : records) {
+    if (record.run.fingerprint != like.run.fingerprint) continue;
+    for (const Result& failure : record.results) {
+      Config config = completed_if_possible(like.spec, failure.config);
+      if (std::binary_search(table.configs.begin(), table.configs.end(), config) &&
+          settled.emplace(key_of(record.run), config).second) {
+        table.failures.emplace_back(record.run, std::move(config));
+      }
     }
   }
 }
@@ -137,11 +157,12 @@ std::vector<HeaderTable> header_tables(const ExportSource& source, std::optional
   std::map<std::vector<std::string>, Winners> by_signature;
   for (const auto& [key, winner] : one_per_key(winners))
     by_signature[signature_of(winner->run)].push_back(winner);
+  RecordsBySignature failures = blocking_records(source);
   std::vector<HeaderTable> tables;
   for (const auto& [signature, group] : by_signature) {
-    HeaderTable table = table_of(group, source.stores(), within);
+    HeaderTable table = table_of(source, group, within);
     if (table.entries.empty()) continue;
-    add_failures(table, source);
+    add_failures(table, failures[signature]);
     tables.push_back(std::move(table));
   }
   return tables;

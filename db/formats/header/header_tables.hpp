@@ -12,7 +12,7 @@ namespace warptune {
 /// One GPU and problem, with the table's configurations that were timed there. The preferred one is first.
 struct HeaderEntry {
   Run run;
-  std::optional<Spec> spec;
+  const Spec* spec = nullptr;  ///< It belongs to the ExportSource, and is null for an imported run.
   std::vector<Finalist> choices;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <limits>
 #include <map>
 #include <set>
@@ -143,21 +144,21 @@ class TableWriter {
 
   void add_entry(const Run& run, int arch, std::size_t problem, const Finalist& choice,
                  const std::string& rules, bool unchecked = false) {
-    entries_ += fmt::format("    {{{{{}, {}, {}}}, labels{}, size{}, {}, {}, {}}},{}\n",
-                            c_string(run.gpu.name), arch, run.gpu.sm_count, problem, problem,
-                            std::ranges::find(table_.configs, choice.config) - table_.configs.begin(),
-                            to_text(Value(choice.timing.median_us)), rules, remark_on(run, unchecked));
+    entries_ += fmt::format(
+        "    {{{{{}, {}, {}}}, labels{}, size{}, {}, {}, {}}},{}\n", c_string(run.gpu.name), arch,
+        run.gpu.sm_count, problem, problem,
+        std::ranges::lower_bound(table_.configs, choice.config, std::less{}) - table_.configs.begin(),
+        to_text(Value(choice.timing.median_us)), rules, remark_on(run, unchecked));
   }
 
   void add_choices(const HeaderEntry& entry) {
     const Run& run = entry.run;
     const std::size_t problem = add_problem(run.problem);
     for (const Finalist& choice : entry.choices) {
-      const CRules rules = c_rules(entry.spec ? &*entry.spec : nullptr, run, choice.config);
+      const CRules rules = c_rules(entry.spec, run, choice.config);
       if (!rules.general && &choice == &entry.choices.front()) ++fixed_size_winners_;
       const bool serves_others = rules.general && run.origin == Origin::Measured;
-      const bool unchecked = rules.general && checked_at_no_other_size(run, choice.checked_sizes,
-                                                                       entry.spec ? &*entry.spec : nullptr);
+      const bool unchecked = rules.general && checked_at_no_other_size(run, choice.checked_sizes, entry.spec);
       add_entry(run, serves_others ? run.gpu.arch : 0, problem, choice, function_for(rules.body), unchecked);
     }
   }

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "db/base/hash.hpp"
 #include "db/base/precondition.hpp"
@@ -38,11 +40,13 @@ Result result_of(ExternalEntry& entry, double unit_us, std::int64_t started_ms) 
     return result;
   }
   // The file's own time is kept even if it is a mean, so that the ranking matches the other tuner's.
-  const double time_us = time * (entry.time_unit_us > 0 ? entry.time_unit_us : unit_us);
+  const double time_unit_us = entry.time_unit_us > 0 ? entry.time_unit_us : unit_us;
+  const double time_us = time * time_unit_us;
+
   result.timing = {time_us, time_us, time_us, 1};
   if (entry.samples.valid() && entry.samples.high_us < failure_time) {
-    result.timing.low_us = std::min(time_us, entry.samples.low_us * unit_us);
-    result.timing.high_us = std::max(time_us, entry.samples.high_us * unit_us);
+    result.timing.low_us = std::min(time_us, entry.samples.low_us * time_unit_us);
+    result.timing.high_us = std::max(time_us, entry.samples.high_us * time_unit_us);
     result.timing.samples = entry.samples.samples;
   }
   return result;
@@ -87,6 +91,28 @@ std::string hash_in_any_order(std::span<const Result> results,
     std::ranges::transform(sum, hash, sum.begin(), [](char a, char b) { return static_cast<char>(a + b); });
   }
   return hash_text(sum);
+}
+
+/// Returns a run without names, and the hash of its results.
+std::pair<RunRecord, std::string> run_of_entries(std::vector<ExternalEntry> entries, double unit_us) {
+  RunRecord record;
+  Run& run = record.run;
+  run.cache = CacheMode::Warm;  // These tuners do not flush the L2 cache between samples.
+  run.finished = true;
+  run.caveats.unverified = std::ranges::none_of(entries, [](const ExternalEntry& e) { return e.verify > 0; });
+  run.started_ms = earliest_ms(entries);
+
+  std::unordered_map<std::string, std::size_t> position_of(entries.size());
+  record.results.reserve(entries.size());
+  for (ExternalEntry& entry : entries) {
+    Result result = result_of(entry, unit_us, run.started_ms);
+    run.elapsed_s = std::max(run.elapsed_s, result.at_s);
+    const auto [place, is_new] = position_of.try_emplace(to_json(result.config), record.results.size());
+    (is_new ? record.results.emplace_back() : record.results[place->second]) = std::move(result);
+  }
+  record.finalists = finalists_of(record.results);
+  std::string hash = hash_in_any_order(record.results, position_of);
+  return {std::move(record), std::move(hash)};
 }
 
 std::string python_text(JsonReader& json) {
@@ -135,11 +161,36 @@ void ExternalEntry::fail(std::string reason) {
   message = std::move(reason);
 }
 
-Value unquoted(std::string text) {
-  if (parse_number(text)) {
-    if (Value number = parse_value(text); to_text(number) == text) return number;
+std::optional<std::string> read_optional_name(JsonReader& json) {
+  if (json.skip_null()) return std::nullopt;
+  std::string name(trimmed(json.text()));
+  return name.empty() ? std::nullopt : std::optional(std::move(name));
+}
+
+std::vector<std::string> read_parameter_names(JsonReader& json) {
+  std::vector<std::string> names = json.list(&JsonReader::text);
+  if (names.size() > JsonReader::max_unique_keys)
+    json.refuse("more than the limit of {} parameters", JsonReader::max_unique_keys);
+  if (std::set(names.begin(), names.end()).size() < names.size()) json.refuse("a parameter is listed twice");
+  return names;
+}
+
+void note_version(Recording& recording, const std::string& version) {
+  if (!(version + ".").starts_with("1."))
+    recording.note("its version is {}, and it was read as version 1", version);
+}
+
+std::optional<Problem> read_external_size(JsonReader& json) {
+  const bool is_list = json.peek() == JsonKind::Array;
+  std::string size;
+  for (const Value& value :
+       is_list ? json.list(read_external_value) : std::vector{read_external_value(json)}) {
+    const double extent = as_number(value).value_or(0);
+    if (!(extent >= 1 && extent < 0x1p63 && extent == std::floor(extent))) return std::nullopt;
+    size += fmt::format("{}{:.0f}", size.empty() ? "" : "x", extent);
   }
-  return text;
+  if (size.empty()) return std::nullopt;
+  return json.located([&] { return parse_problem(size); });
 }
 
 Value read_external_value(JsonReader& json) {
@@ -148,43 +199,46 @@ Value read_external_value(JsonReader& json) {
   return kind == JsonKind::String ? unquoted(json.text()) : json.value();
 }
 
-void add_external_run(Recording& recording, std::vector<ExternalEntry> entries, double unit_us) {
-  RunRecord& record = recording.runs.emplace_back();
-  Run& run = record.run;
-  run.origin = recording.names.origin;
-  run.cache = CacheMode::Warm;  // These tuners do not flush the L2 cache between samples.
-  run.finished = true;
-  run.caveats.unverified = std::ranges::none_of(entries, [](const ExternalEntry& e) { return e.verify > 0; });
-  run.started_ms = earliest_ms(entries);
-
-  std::unordered_map<std::string, std::size_t> position_of(entries.size());
-  std::size_t without_time = 0;
-  record.results.reserve(entries.size());
-  for (ExternalEntry& entry : entries) {
-    Result result = result_of(entry, unit_us, run.started_ms);
-    if (result.status == Status::Ok && !entry.time) ++without_time;
-    run.elapsed_s = std::max(run.elapsed_s, result.at_s);
-    const auto [place, is_new] = position_of.try_emplace(to_json(result.config), record.results.size());
-    (is_new ? record.results.emplace_back() : record.results[place->second]) = std::move(result);
+void add_external_runs(Recording& recording, EntriesByRun entries, double unit_us, FloatParameters floats) {
+  std::size_t repeats = 0, without_time = 0, without_winner = 0;
+  for (const auto& [names, group] : entries) {
+    for (const ExternalEntry& entry : group) {
+      for (const auto& [name, value] : entry.config) note_fraction(name, value, floats);
+      if (entry.status == Status::Ok && !entry.time && entry.samples.valid()) ++without_time;
+    }
   }
-  recording.results_hash = hash_in_any_order(record.results, position_of);
-  if (const std::size_t repeats = entries.size() - record.results.size(); repeats > 0)
-    recording.note("entries that repeat a configuration: {}; the last one counts", repeats);
+  for (auto& [names, group] : entries) {
+    for (ExternalEntry& entry : group) restore_integers(entry.config, floats);
+    const std::size_t count = group.size();
+    auto [record, results_hash] = run_of_entries(std::move(group), unit_us);
+    repeats += count - record.results.size();
+    if (record.finalists.empty()) ++without_winner;
+    recording.runs.push_back(std::move(record));
+    recording.identities.push_back({names, std::move(results_hash)});
+  }
+  if (repeats > 0) recording.note("entries that repeat a configuration: {}; the last one counts", repeats);
   if (without_time > 0)
     recording.note("entries without 'time': {}; their samples' median counts", without_time);
-  record.finalists = finalists_of(record.results);
-  if (record.finalists.empty()) recording.note("no candidate has a time, so there is no winner");
-  name_external_run(recording, {});
+  if (without_winner == entries.size()) {
+    recording.note("no candidate has a time, so there is no winner");
+  } else if (without_winner > 0) {
+    recording.note("runs in which no candidate has a time, so that there is no winner: {}", without_winner);
+  }
+  name_external_runs(recording);
 }
 
-void name_external_run(Recording& recording, const RunNames& names) {
-  precondition(recording.runs.size() == 1, "the recording holds one run");
-  Run& run = recording.runs.front().run;
-  run.gpu.name = names.gpu.value_or(recording.names.gpu.value_or(""));
-  run.kernel = names.kernel.value_or(recording.names.kernel.value_or(""));
-  run.problem = names.problem.value_or(recording.names.problem.value_or(Problem{}));
-  run.id = hash_text(to_json(Value(run.gpu.name)) + to_json(Value(run.kernel)) +
-                     to_json(Value(to_text(run.problem))) + recording.results_hash);
+void name_external_runs(Recording& recording) {
+  precondition(recording.identities.size() == recording.runs.size(), "each run has an identity");
+  for (std::size_t i = 0; i < recording.runs.size(); ++i) {
+    const auto& [names, results_hash] = recording.identities[i];
+    Run& run = recording.runs[i].run;
+    run.gpu.name = names.gpu.value_or("");
+    run.kernel = names.kernel.value_or("");
+    run.problem = names.problem.value_or(Problem{});
+    run.origin = names.origin;
+    run.id = hash_text(to_json(Value(run.gpu.name)) + to_json(Value(run.kernel)) +
+                       to_json(Value(to_text(run.problem))) + results_hash);
+  }
 }
 
 }  // namespace warptune

@@ -16,6 +16,9 @@ class FormatReader {
   /// Reads the value of `json.key()` if the key belongs to this format. Otherwise it reads nothing and
   /// returns false.
   virtual bool read_member(JsonReader& json) = 0;
+  /// Reads what follows the outermost object, if the format has anything there.
+  virtual void read_following_lines(JsonReader& /*json*/) {}
+
   /// Returns what was read. Throws InputError, to which the caller adds the file's name.
   virtual Recording finish() = 0;
 
@@ -24,6 +27,7 @@ class FormatReader {
 
 std::unique_ptr<FormatReader> kernel_tuner_reader();
 std::unique_ptr<FormatReader> t4_reader();
+std::unique_ptr<FormatReader> wisdom_reader();
 std::unique_ptr<FormatReader> native_reader();
 
 }  // namespace warptune

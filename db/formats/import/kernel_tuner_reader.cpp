@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "db/base/words.hpp"
 #include "db/formats/import/external_run.hpp"
@@ -10,22 +9,16 @@
 namespace warptune {
 namespace {
 
-std::optional<std::string> read_optional_name(JsonReader& json) {
-  if (json.skip_null()) return std::nullopt;
-  std::string name(trimmed(json.text()));
-  return name.empty() ? std::nullopt : std::optional(std::move(name));
-}
-
 class KernelTunerReader : public FormatReader {
  public:
   bool read_member(JsonReader& json) override {
     return json.read_member({
-        {"device_name", [&] { recording_.names.gpu = read_optional_name(json); }},
-        {"kernel_name", [&] { recording_.names.kernel = read_optional_name(json); }},
-        {"problem_size", [&] { read_problem(json); }},
-        {"tune_params_keys", [&] { read_parameter_names(json); }},
+        {"device_name", [&] { names_.gpu = read_optional_name(json); }},
+        {"kernel_name", [&] { names_.kernel = read_optional_name(json); }},
+        {"problem_size", [&] { names_.problem = read_external_size(json); }},
+        {"tune_params_keys", [&] { read_parameter_keys(json); }},
         {"tune_params", [&] { read_parameters(json); }},
-        {"objective", [&] { note_objective(read_optional_name(json).value_or("time")); }},
+        {"objective", [&] { read_objectives(json); }},
         {"cache", [&] { read_cache(json); }},
     });
   }
@@ -34,7 +27,9 @@ class KernelTunerReader : public FormatReader {
     if (parameters_.empty()) throw InputError("this Kernel Tuner cache has no 'tune_params_keys'");
     for (std::size_t i = 0; i < entries_.size(); ++i) keep_parameters_only(entries_[i].config, i);
     recording_.format = RecordingFormat::KernelTuner;
-    add_external_run(recording_, std::move(entries_), 1e3);
+    EntriesByRun entries;
+    entries[names_] = std::move(entries_);
+    add_external_runs(recording_, std::move(entries), 1e3, std::move(floats_));
     return std::move(recording_);
   }
 
@@ -45,7 +40,7 @@ class KernelTunerReader : public FormatReader {
       json.refuse("more than the limit of {} parameters", JsonReader::max_unique_keys);
   }
 
-  void read_parameter_names(JsonReader& json) {
+  void read_parameter_keys(JsonReader& json) {
     for (json.enter_array(); json.next_element();) add_parameter(json, json.text());
   }
 
@@ -54,24 +49,17 @@ class KernelTunerReader : public FormatReader {
       add_parameter(json, json.key());
       auto& [name, values] = recording_.parameters.emplace_back(json.key(), std::vector<Value>{});
       values = json.list(read_external_value);
+      for (const Value& value : values) note_fraction(name, value, floats_);
     }
   }
 
-  void note_objective(const std::string& objective) {
-    if (objective != "time") recording_.note("it was tuned for '{}', and is ranked by time here", objective);
-  }
-
-  /// Kernel Tuner also allows functions and expressions as sizes. Such a size is treated as unknown.
-  void read_problem(JsonReader& json) {
-    const bool is_list = json.peek() == JsonKind::Array;
-    std::string size;
-    for (const Value& value :
-         is_list ? json.list(read_external_value) : std::vector{read_external_value(json)}) {
-      const double extent = as_number(value).value_or(0);
-      if (!(extent >= 1 && extent < 0x1p63 && extent == std::floor(extent))) return;
-      size += fmt::format("{}{:.0f}", size.empty() ? "" : "x", extent);
-    }
-    if (!size.empty()) recording_.names.problem = json.located([&] { return parse_problem(size); });
+  /// Reads one name, or the list of names that Kernel Tuner writes from 1.4.0 on.
+  void read_objectives(JsonReader& json) {
+    const std::string objectives = json.peek() == JsonKind::Array
+                                       ? joined(json.list(&JsonReader::text), "' and '")
+                                       : read_optional_name(json).value_or("");
+    if (!objectives.empty() && objectives != "time")
+      recording_.note("it was tuned for '{}', and is ranked by time here", objectives);
   }
 
   void read_cache(JsonReader& json) {
@@ -145,6 +133,9 @@ class KernelTunerReader : public FormatReader {
   }
 
   Recording recording_;
+  RunNames names_;
+  FloatParameters floats_;
+
   Config parameters_;  ///< Only the names matter.
   std::vector<ExternalEntry> entries_;
 };

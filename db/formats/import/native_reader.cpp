@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "db/base/words.hpp"
+#include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
 #include "db/formats/native_fields.hpp"
 
@@ -41,6 +42,16 @@ void read_field(JsonReader& json, Config& config) {
 }
 
 void read_field(JsonReader& json, Caveats& caveats) { caveats = parse_caveats(json.list(&JsonReader::text)); }
+
+void read_field(JsonReader& json, std::optional<double>& number) {
+  if (const double value = json.number(); std::isfinite(value)) number = value;
+}
+
+void read_field(JsonReader& json, std::optional<std::vector<Problem>>& sizes) {
+  if (json.skip_null()) return;
+  sizes.emplace();
+  for (json.enter_array(); json.next_element();) read_field(json, sizes->emplace_back());
+}
 
 /// Reads an object whose keys are the fields that `visit_fields` visits, or are in `others`. Any other key is
 /// refused.
@@ -104,22 +115,16 @@ void name_values(const JsonReader& json, std::span<const std::string> parameters
   }
 }
 
-std::vector<std::string> read_parameter_names(JsonReader& json) {
-  std::vector<std::string> names = json.list(&JsonReader::text);
-  if (names.size() > JsonReader::max_unique_keys)
-    json.refuse("more than the limit of {} parameters", JsonReader::max_unique_keys);
-  if (std::set(names.begin(), names.end()).size() < names.size()) json.refuse("a parameter is listed twice");
-  return names;
-}
-
 RunRecord read_run(JsonReader& json) {
   RunRecord record;
-  std::vector<std::string> parameters;
+  std::vector<std::string> parameters, floats;
+
   std::vector<RowValues> rows;
   const auto read_result = [&](JsonReader&) { return read_row(json, rows.emplace_back()); };
   const JsonReader::KeyReaders lists{
       {"finalists", [&] { record.finalists = json.list(read_finalist); }},
       {"parameters", [&] { parameters = read_parameter_names(json); }},
+      {"floats", [&] { floats = read_parameter_names(json); }},
       {"results", [&] { record.results = json.list(read_result); }},
   };
   read_fields(json, [&](auto visit) { visit_run_fields(record.run, visit); }, lists);
@@ -128,6 +133,8 @@ RunRecord read_run(JsonReader& json) {
   if (record.run.id.empty() || record.run.gpu.name.empty() || record.run.kernel.empty())
     json.refuse("the run that ends here lacks its 'id', 'gpu' or 'kernel'");
   name_values(json, parameters, rows, record.results);
+  if (record.run.fingerprint.empty()) restore_types(record, FloatParameters(floats.begin(), floats.end()));
+
   return record;
 }
 

@@ -5,20 +5,21 @@
 #include <algorithm>
 #include <array>
 
-#include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
 #include "db/text/text_reader.hpp"
 
 namespace warptune {
 
-Recording read_recording(const std::filesystem::path& file, const RunNames& names) {
-  const std::array readers{native_reader(), kernel_tuner_reader(), t4_reader()};
-  constexpr std::string_view expected = "a Kernel Tuner cache, a T4 file or a JSON export of warptune";
+Recording read_recording(const std::filesystem::path& file) {
+  const std::array readers{native_reader(), kernel_tuner_reader(), t4_reader(), wisdom_reader()};
+  constexpr std::string_view expected =
+      "a Kernel Tuner cache, a T4 file, a wisdom file or a JSON export of warptune";
   TextReader text(file, max_recording_bytes);
   const auto describe = [&](const JsonPlace& place) {
     return fmt::format("{}: line {}, column {}", file.string(), place.line, place.column);
   };
   JsonReader json({.next_piece = [&] { return text.next(); }, .describe = describe});
+  json.next_document();
   if (json.peek() != JsonKind::Object) json.refuse("this is not {}", expected);
   bool is_t1 = false;
   for (json.enter_object(); json.next_key();) {
@@ -26,10 +27,11 @@ Recording read_recording(const std::filesystem::path& file, const RunNames& name
     if (std::ranges::none_of(readers, [&](const auto& reader) { return reader->read_member(json); }))
       json.skip();
   }
+  const auto* reader = std::ranges::find_if(readers, &FormatReader::has_results);
+  if (reader != readers.end()) (*reader)->read_following_lines(json);
   json.finish();
 
   const auto finish = [&] {
-    const auto* reader = std::ranges::find_if(readers, &FormatReader::has_results);
     if (reader != readers.end()) return (*reader)->finish();
     if (is_t1)
       throw InputError("this is a T1 tuning problem, which holds no results; give it to `warptune tune`");
@@ -37,13 +39,12 @@ Recording read_recording(const std::filesystem::path& file, const RunNames& name
   };
   Recording recording = with_context([&] { return file.string(); }, finish);
   recording.file = file;
-  if (!recording.takes_names()) return recording;
 
-  if (json.ended_open()) {
+  if (json.ended_open() && recording.format == RecordingFormat::KernelTuner) {
     recording.runs.front().run.finished = false;
     recording.note("its run was interrupted");
   }
-  name_external_run(recording, names);
+
   return recording;
 }
 

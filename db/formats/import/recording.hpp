@@ -13,7 +13,7 @@
 
 namespace warptune {
 
-enum class RecordingFormat { KernelTuner, T4, Warptune };
+enum class RecordingFormat { KernelTuner, T4, Wisdom, Warptune };
 
 /// Says what a run measured. Other tuners' files may omit any of these names.
 struct RunNames {
@@ -26,8 +26,14 @@ struct RunNames {
   }
 };
 
-/// The contents of a file of results. Another tuner's file gives one run and no spec. That run's GPU name and
-/// kernel are empty if neither the file nor the caller names them.
+/// What another tuner's file says about one of its runs, and what the run's id is derived from.
+struct RunIdentity {
+  RunNames names;
+  std::string results_hash;
+};
+
+/// The contents of a file of results. Another tuner's file has no specs, and a run's GPU name and kernel are
+/// empty if the file does not state them.
 struct Recording {
   std::filesystem::path file;
   RecordingFormat format = RecordingFormat::Warptune;
@@ -38,12 +44,8 @@ struct Recording {
   /// These remarks are shown to the user, for example that the run was interrupted.
   std::vector<std::string> notes;
 
-  RunNames names;            ///< The names that another tuner's file gives.
-  std::string results_hash;  ///< The hash of that file's results, from which the run's id is derived.
-
-  /// Returns false if the file names each of its runs, as our JSON export and our T4 export of several runs
-  /// do.
-  bool takes_names() const { return !results_hash.empty(); }
+  /// Has one entry for each of `runs`, except that it is empty for our JSON export, whose runs have ids.
+  std::vector<RunIdentity> identities;
 
   template <class... Args>
   void note(fmt::format_string<Args...> format, Args&&... args) {
@@ -51,10 +53,10 @@ struct Recording {
   }
 };
 
-/// Reads a Kernel Tuner cache, a T4 file or our JSON export. The format is recognized by content, and the
-/// encoding may be any that read_text_file accepts. Time and memory are linear in the number of results.
-/// `names` replace those in another tuner's file. Throws InputError, naming the file and the place.
-Recording read_recording(const std::filesystem::path& file, const RunNames& names = {});
+/// Reads a Kernel Tuner cache, a T4 file, a wisdom file or our JSON export. The format is recognized by
+/// content, and the encoding may be any that read_text_file accepts. Time and memory are linear in the number
+/// of results. Throws InputError, naming the file and the place.
+Recording read_recording(const std::filesystem::path& file);
 
 /// This limits a recording's size after decompression.
 inline constexpr std::size_t max_recording_bytes = std::size_t{8} << 30;

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <iterator>
 #include <map>
 
 #include "db/base/letter_case.hpp"
@@ -10,17 +12,37 @@
 namespace warptune {
 namespace {
 
-/// Returns the number of microseconds in a unit of time, or zero if the unit is empty.
-double microseconds_in(const JsonReader& json, const std::string& unit) {
-  std::string name = lower_case(unit);
-  if (name.ends_with("seconds")) name.pop_back();
-  if (name.empty()) return 0;
-  if (name == "s" || name == "sec" || name == "second") return 1e6;
-  if (name == "ms" || name == "millisecond" || name == "milisecond") return 1e3;
-  if (name == "us" || name == "µs" || name == "μs" || name == "microsecond") return 1;
-  if (name == "ns" || name == "nanosecond") return 1e-3;
-  json.refuse("unknown unit of time '{}'; the known ones are s, ms, us and ns", unit);
+/// Returns a name without regard to letter case, spaces and underscores, as in "totalduration".
+std::string plain_t4_name(std::string_view text) {
+  std::string name = lower_case(std::string(text));
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_'; });
+  return name;
 }
+
+/// Returns the number of microseconds in a unit, or nothing if it is not a unit of time.
+std::optional<double> microseconds_in(const std::string& unit) {
+  std::string name = plain_t4_name(unit);
+  if (name.ends_with("seconds") || name.ends_with("secs")) name.pop_back();
+  if (name == "s" || name == "sec" || name == "second") return 1e6;
+  if (name == "ms" || name == "msec" || name == "millisecond" || name == "milisecond") return 1e3;
+  if (name == "us" || name == "usec" || name == "µs" || name == "μs" || name == "microsecond") return 1;
+  if (name == "ns" || name == "nsec" || name == "nanosecond") return 1e-3;
+  return std::nullopt;
+}
+
+/// Returns the number of microseconds in a unit that must be one of time, or zero if the unit is empty.
+double time_unit_us(const JsonReader& json, const std::string& unit) {
+  const std::optional<double> unit_us = microseconds_in(unit);
+  if (!unit_us && !trimmed(unit).empty())
+    json.refuse("unknown unit of time '{}'; the known ones are s, ms, us and ns", unit);
+  return unit_us.value_or(0);
+}
+
+/// What a result's measurements say.
+struct T4Measurements {
+  std::optional<ExternalEntry> time;  ///< Holds the time with its unit, or the cause of a failure.
+  std::vector<std::pair<double, double>> other_times;  ///< Each is a value and its unit in microseconds.
+};
 
 void read_t4_times(JsonReader& json, ExternalEntry& entry) {
   json.read_object({
@@ -32,18 +54,22 @@ void read_t4_times(JsonReader& json, ExternalEntry& entry) {
   });
 }
 
-/// Reads one measurement. Only the one named "time" is used: it holds the time or the cause of a failure.
-void read_t4_measurement(JsonReader& json, ExternalEntry& entry) {
+/// Kernel Tuner names the time "time". KTT names it that or "TotalDuration".
+bool names_the_time(const std::string& name) { return name == "time" || name == "totalduration"; }
+
+void read_t4_measurement(JsonReader& json, T4Measurements& measurements) {
   std::optional<std::string> name;
   std::string unit;
   ExternalEntry measured;
   for (json.enter_object(); json.next_key();) {
     const JsonKind kind = json.peek();
+    const bool may_be_time = names_the_time(name.value_or("time"));
     if (json.key() == "name") {
-      name = trimmed(lower_case(json.text()));
+      name = plain_t4_name(json.text());
     } else if (json.key() == "unit" && kind == JsonKind::String) {
       unit = json.text();
-    } else if (json.key() != "value" || name.value_or("time") != "time") {
+    } else if (json.key() != "value" || (kind != JsonKind::Number && !may_be_time) ||
+               (!name && (kind == JsonKind::Object || kind == JsonKind::Boolean))) {
       json.skip();
     } else if (kind == JsonKind::Array) {
       measured.read_samples(json);
@@ -52,11 +78,43 @@ void read_t4_measurement(JsonReader& json, ExternalEntry& entry) {
       measured.read_time(json);
     }
   }
-  if (name != "time") return;
+  if (names_the_time(name.value_or(""))) {
+    measured.time_unit_us = time_unit_us(json, unit);
+    if (name == "time" || !measurements.time) measurements.time = std::move(measured);
+  } else if (const std::optional<double> unit_us = microseconds_in(unit); unit_us && measured.time) {
+    measurements.other_times.emplace_back(*measured.time, *unit_us);
+  }
+}
+
+/// Gives the entry the time or the failure of `measured`.
+void take_t4_time(ExternalEntry& entry, ExternalEntry measured) {
   entry.time = measured.time;
-  entry.time_unit_us = microseconds_in(json, unit);
+  entry.time_unit_us = measured.time_unit_us;
   entry.status = measured.status;
   entry.message = std::move(measured.message);
+  // The runtimes state no unit. Units differ by powers of 1000, so the time shows which one they are in.
+  if (entry.time_unit_us == 0 || !entry.samples.valid()) return;
+  const double ratio = entry.time.value_or(0) / entry.samples.median_us;
+  if (std::isnormal(ratio) && ratio > 0)
+    entry.samples = scaled(entry.samples, std::pow(1000, std::round(std::log10(ratio) / 3)));
+}
+
+/// Returns the unit of the time, or of another measurement that agrees with the runtimes, or else zero.
+double unit_shown_by(const ExternalEntry& entry, const T4Measurements& measurements) {
+  if (entry.time_unit_us > 0) return entry.time_unit_us;
+  const double time = entry.time.value_or(entry.samples.median_us);
+  for (const auto& [value, unit_us] : measurements.other_times) {
+    if (std::abs(value - time) < 0.1 * time) return unit_us;
+  }
+  return 0;
+}
+
+bool read_t4_is_incorrect(JsonReader& json) {
+  if (json.skip_null()) return false;
+  const Value value = json.value();
+  const std::optional<double> number = as_number(parse_value(to_text(value)));
+  if (!number) json.refuse("expected 0 or 1 as the 'correctness', but found '{}'", to_text(value));
+  return *number == 0;
 }
 
 std::string read_t4_invalidity(JsonReader& json) {
@@ -69,11 +127,12 @@ std::string read_t4_invalidity(JsonReader& json) {
 }
 
 /// T4 has no keys for the GPU, kernel and size, so our export puts them under the key "warptune".
-RunNames read_t4_run_names(JsonReader& json) {
+RunNames read_t4_run_names(JsonReader& json, FloatParameters& floats) {
   RunNames names;
   json.read_object({
-      {"gpu", [&] { names.gpu = json.text(); }},
-      {"kernel", [&] { names.kernel = json.text(); }},
+      {"gpu", [&] { names.gpu = read_optional_name(json); }},
+      {"kernel", [&] { names.kernel = read_optional_name(json); }},
+      {"floats", [&] { std::ranges::move(read_parameter_names(json), std::inserter(floats, floats.end())); }},
       {"size", [&] { names.problem = json.located([text = json.text()] { return parse_problem(text); }); }},
       {"origin",
        [&] { names.origin = json.located([text = json.text()] { return parse_name<Origin>(text); }); }},
@@ -88,32 +147,13 @@ Config read_t4_config(JsonReader& json) {
   return config;
 }
 
-ExternalEntry read_t4_result(JsonReader& json, RunNames& run_names) {
-  ExternalEntry entry;
-  std::optional<Config> config;
-  std::string invalidity;
-  json.read_object({
-      {"configuration", [&] { config = read_t4_config(json); }},
-      {"times", [&] { read_t4_times(json, entry); }},
-      {"invalidity", [&] { invalidity = read_t4_invalidity(json); }},
-      {"measurements",
-       [&] {
-         for (json.enter_array(); json.next_element();) read_t4_measurement(json, entry);
-       }},
-      {"timestamp", [&] { entry.read_timestamp(json); }},
-      {"warptune", [&] { run_names = read_t4_run_names(json); }},
-  });
-  if (!config) json.refuse("the T4 result that ends here has no 'configuration'");
-  if (invalidity.empty()) json.refuse("the T4 result that ends here has no 'invalidity'");
-  entry.config = *config;  // Copying drops the spare capacity, which saves memory in large files.
-  if (invalidity != "correct") {
-    // "runtime" covers both a refused launch and a crash, which the measurement may tell apart.
-    const bool crashed = entry.status == Status::Crashed && invalidity == "runtime";
-    std::string detail = std::move(entry.message);
-    entry.fail(crashed ? "crashed" : invalidity);
-    if (!detail.empty()) entry.message = std::move(detail);
-  }
-  return entry;
+void apply_t4_invalidity(ExternalEntry& entry, const std::string& invalidity) {
+  if (invalidity == "correct") return;
+  // "runtime" covers both a refused launch and a crash, which the measurement may tell apart.
+  const bool crashed = entry.status == Status::Crashed && invalidity == "runtime";
+  std::string detail = std::move(entry.message);
+  entry.fail(crashed ? "crashed" : invalidity);
+  if (!detail.empty()) entry.message = std::move(detail);
 }
 
 class T4Reader : public FormatReader {
@@ -122,7 +162,7 @@ class T4Reader : public FormatReader {
     return json.read_member({
         {"results", [&] { read_results(json); }},
         {"metadata", [&] { read_metadata(json); }},
-        {"schema_version", [&] { note_version(to_text(json.value())); }},
+        {"schema_version", [&] { note_version(recording_, to_text(json.value())); }},
     });
   }
 
@@ -133,45 +173,70 @@ class T4Reader : public FormatReader {
       unit_us_ = 1e3;
       recording_.note("it names no unit of time, and was read in milliseconds");
     }
-    if (entries_.size() <= 1) {
-      if (!entries_.empty()) recording_.names = entries_.begin()->first;
-      add_external_run(recording_, std::move(entries_[recording_.names]), unit_us_);
-      return std::move(recording_);
-    }
-    for (auto& [run_names, entries] : entries_) {
-      if (!run_names.gpu || !run_names.kernel)
-        throw InputError("only some of its results name their GPU and kernel");
-      Recording part{.names = run_names};
-      add_external_run(part, std::move(entries), unit_us_);
-      recording_.runs.push_back(std::move(part.runs.front()));
-    }
+    if (marked_incorrect_ > 0)
+      recording_.note("results whose 'correctness' is 0: {}; they count as wrong_output", marked_incorrect_);
+    if (entries_.empty()) entries_.try_emplace({});
+    const auto is_nameless = [](const auto& run) { return !run.first.gpu || !run.first.kernel; };
+    if (entries_.size() > 1 && std::ranges::any_of(entries_, is_nameless))
+      throw InputError("only some of its results name their GPU and kernel");
+    add_external_runs(recording_, std::move(entries_), unit_us_, std::move(floats_));
     return std::move(recording_);
   }
 
  private:
   void read_results(JsonReader& json) {
     has_results = true;
-    for (json.enter_array(); json.next_element();) {
-      RunNames run_names;
-      ExternalEntry entry = read_t4_result(json, run_names);
-      if (first_measurement_unit_us_ == 0) first_measurement_unit_us_ = entry.time_unit_us;
-      entries_[run_names].push_back(std::move(entry));
+    for (json.enter_array(); json.next_element();) read_result(json);
+  }
+
+  void read_result(JsonReader& json) {
+    ExternalEntry entry;
+    RunNames run_names;
+    T4Measurements measurements;
+    std::optional<Config> config;
+    std::string invalidity;
+    bool is_incorrect = false;
+    json.read_object({
+        {"configuration", [&] { config = read_t4_config(json); }},
+        {"times", [&] { read_t4_times(json, entry); }},
+        {"invalidity", [&] { invalidity = read_t4_invalidity(json); }},
+        {"correctness", [&] { is_incorrect = read_t4_is_incorrect(json); }},
+        {"measurements",
+         [&] {
+           for (json.enter_array(); json.next_element();) read_t4_measurement(json, measurements);
+         }},
+        {"timestamp", [&] { entry.read_timestamp(json); }},
+        {"warptune", [&] { run_names = read_t4_run_names(json, floats_); }},
+    });
+    if (!config) json.refuse("the T4 result that ends here has no 'configuration'");
+    if (invalidity.empty()) json.refuse("the T4 result that ends here has no 'invalidity'");
+    entry.config = *config;  // Copying drops the spare capacity, which saves memory in large files.
+    if (measurements.time) take_t4_time(entry, std::move(*measurements.time));
+    if (first_measurement_unit_us_ == 0) first_measurement_unit_us_ = unit_shown_by(entry, measurements);
+    apply_t4_invalidity(entry, invalidity);
+    if (is_incorrect && entry.status == Status::Ok) {
+      entry.fail("correctness");
+      ++marked_incorrect_;
     }
+    entries_[run_names].push_back(std::move(entry));
   }
 
   void read_metadata(JsonReader& json) {
     if (json.peek() != JsonKind::Object) return json.skip();
-    json.read_object({{"timeunit", [&] { unit_us_ = microseconds_in(json, json.text()); }}});
-  }
-
-  void note_version(const std::string& version) {
-    if (!(version + ".").starts_with("1."))
-      recording_.note("its schema version is {}, and it was read as 1.0.0", version);
+    for (json.enter_object(); json.next_key();) {
+      if (plain_t4_name(json.key()) == "timeunit") {
+        unit_us_ = time_unit_us(json, read_optional_name(json).value_or(""));
+      } else {
+        json.skip();
+      }
+    }
   }
 
   Recording recording_;
-  std::map<RunNames, std::vector<ExternalEntry>> entries_;
+  EntriesByRun entries_;
+  FloatParameters floats_;
   double unit_us_ = 0, first_measurement_unit_us_ = 0;
+  std::size_t marked_incorrect_ = 0;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ struct ExportOptions : CommonOptions {
   std::optional<std::string> format;
   std::string output = "-";  ///< A file, or "-" for standard output.
   RunFilter filter;
+  bool no_shipped = false;
+
   std::optional<std::size_t> keep;
   std::optional<double> within;  ///< The loss of speed that a header may trade for fewer configurations.
 };
@@ -65,7 +67,9 @@ Exported export_as(const std::string& format, const ExportSource& source, std::o
 ExitStatus run_export(const ExportOptions& options) {
   const std::string format = export_format(options);
   const RunFilter& filter = options.filter;
-  const std::vector<Store> stores = open_for_reading(database_paths(options.database));
+  DatabasePaths databases = database_paths(options.database);
+  if (options.no_shipped) databases.shipped.reset();
+  const std::vector<Store> stores = open_for_reading(databases);
   const ExportSource source(stores, filter, options.keep);
   const bool filtered = !filter.kernels.empty() || !filter.gpus.empty() || !filter.sizes.empty();
   if (filtered && source.runs().empty()) return report_nothing_to_export(stores);
@@ -109,7 +113,7 @@ JSON loses nothing, and `warptune import` reads it back. A header holds the winn
 that picks a legal one for a GPU and a size; it needs nothing at run time.
 
 Examples:
-  warptune export -o backup.json.gz
+  warptune export --no-shipped -o backup.json.gz
   warptune export --format t4 --kernel transpose --gpu H100 --size 8192x8192,type=f32
   warptune export --format header --within 3% -o tuned.h)");
   ExportOptions& options = command.bind(run_export);
@@ -121,6 +125,7 @@ Examples:
   command.repeated_option("--gpu", "NAME", options.filter.gpus,
                           "Only GPUs with this name, or with it in their name");
   command.repeated_option("--size", "SIZE", options.filter.sizes, "Only this size");
+  command.flag("--no-shipped", options.no_shipped, "Leave out the shipped results, as for a backup");
   command.option("--keep", "N", options.keep,
                  "Of each run, only the finalists, the named variants and N typical results",
                  integer_at_least(0));

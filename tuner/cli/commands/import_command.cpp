@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "db/base/locations.hpp"
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/store/store.hpp"
@@ -19,12 +20,24 @@ struct ImportOptions : CommonOptions {
   RunNames names;
 };
 
+std::vector<Run> shipped_runs() {
+  const std::optional<std::filesystem::path> file = shipped_database_file();
+  return file ? Store(*file, Store::Access::Read).runs() : std::vector<Run>{};
+}
+
 ExitStatus run_import(const ImportOptions& options) {
+  const DatabasePaths databases = database_paths(options.database);
+  std::size_t shipped = 0;
+
   std::vector<RunRecord> records;
   std::vector<StoredSpec> specs;
   Json runs = Json::array();
   Table table({"kernel", "gpu", "size", ">candidates", ">failed", ">best"});
   for (Recording& recording : read_imports(options.files, options.names)) {
+    // A named database is read without the shipped one, so it needs the shipped answers itself.
+    if (recording.format == RecordingFormat::Warptune)
+      shipped += drop_shipped_runs(recording, shipped_runs(), databases.named);
+
     for (const std::string& note : recording.notes)
       print_message(fmt::format("{}: {}", recording.file.string(), note));
     specs.insert(specs.end(), recording.specs.begin(), recording.specs.end());
@@ -48,13 +61,14 @@ ExitStatus run_import(const ImportOptions& options) {
     }
   }
 
-  Store store = open_for_writing(database_paths(options.database));
+  Store store = open_for_writing(databases);
   const std::size_t added = store.add_records(records, specs);
   if (options.json) {
     print_json({{"database", store.path().string()},
                 {"added", added},
                 {"known", records.size() - added},
-                {"runs", runs}});
+                {"runs", runs},
+                {"shipped", shipped}});
   } else {
     table.print();
     print_line(fmt::format("Runs added to {}: {}. Already there: {}.", store.path().string(), added,
@@ -66,12 +80,14 @@ ExitStatus run_import(const ImportOptions& options) {
 }  // namespace
 
 Subcommand import_command() {
-  Subcommand command("import", "Add results from Kernel Tuner caches, T4 files or JSON exports", R"(
+  Subcommand command("import", "Add results from Kernel Tuner caches, T4 or wisdom files, or JSON exports",
+                     R"(
 Files may be gzipped. Either all of them are imported or none is, and importing one again changes
 nothing. --gpu, --kernel and --size go to the files that lack them, or to all if none does.
 
 Examples:
-  warptune import convolution_cache.json
+  warptune import convolution_cache.json vector_add.wisdom
+
   warptune import results.t4.json --gpu "NVIDIA A100" --kernel convolution --size 4096x4096)");
   ImportOptions& options = command.bind(run_import);
   command.positionals("FILE", options.files, 1, Subcommand::unlimited, "Files of results");
