@@ -25,6 +25,11 @@ struct TimingThresholds {
   double first_run_timeout_s = 60;
   /// Later runs may take this many times as long as the reference or the default.
   double timeout_factor = 30;
+  /// Whatever the timeout, one run may take only this share of a task's budget, or `budget_timeout_factor`
+  /// times as long as the reference or the default if that is more.
+  double timeout_share_of_budget = 0.25, budget_timeout_factor = 4;
+  /// When the search ends, a candidate that is running gets this long, beyond a few usual runs, to finish.
+  double cancel_grace_s = 0.25;
   /// The GPU is checked this often for throttling and for other processes.
   double conditions_poll_s = 1;
 
@@ -57,6 +62,8 @@ struct TimingThresholds {
   double min_race_s = 0.06, max_race_s = 2, close_race_s = 0.4;
   /// The time that is set aside for verifying the finalists of a short job.
   double finals_verification_s = 0.05;
+  /// The finals make new inputs only once if the reference takes longer than this.
+  double quick_reference_s = 0.1;
   /// The minimum number of rounds in each stage of a race. It is lower if all jobs take `long_job_us` or
   /// more.
   int min_rounds = 8, min_rounds_of_long_jobs = 3;
@@ -64,7 +71,7 @@ struct TimingThresholds {
   /// A run is `unstable` if the winner's time drifts by this much, or if its confidence interval is this
   /// wide.
   double unstable_drift = 0.03, unstable_width = 0.05;
-  /// A run is `too_short` if the winner is within this factor of an empty kernel.
+  /// A run is `too_short` if the winner's own time is within this factor of an empty kernel's.
   double too_short_factor = 1.25;
 
   // The worker's timer.
@@ -77,13 +84,14 @@ struct TimingThresholds {
   /// L2 is flushed by reading this many times its size, because it does not replace lines strictly by age.
   std::int64_t l2_flush_factor = 2;
   /// Calibration takes this many samples of an empty kernel, and of the driver's copy.
-  int empty_kernel_samples = 9, copy_samples = 3;
+  int empty_kernel_samples = 20, copy_samples = 3;
+  /// The own time of an empty kernel is measured in a graph of this many launches.
+  int calibration_graph_launches = 128;
   /// The size of that copy, if there is enough free memory.
   std::int64_t calibration_copy_bytes = std::int64_t{1} << 30;
-  /// Where small arrays lie in memory moves each candidate's time by a few percent. So finalists whose arrays
-  /// take at most this much are also timed on `workload_copies` copies of the arrays.
+  /// A workload of at most this size is timed on several placements (see Workload), within the limits below.
   std::int64_t small_workload_bytes = std::int64_t{64} << 20;
-  std::int64_t workload_copies = 7;
+  std::int64_t max_placements = 128, max_placement_bytes = std::int64_t{1} << 30;
 
   // Measuring energy.
 
@@ -95,6 +103,8 @@ struct TimingThresholds {
   double energy_counter_timeout_us = 5'000'000;
   /// About this much work is queued between two readings of the counter.
   double energy_batch_us = 4000;
+  /// A setup that takes less than this share of the job's time is assumed to draw the job's power.
+  double energy_short_setup = 0.1;
   /// Smaller differences in energy count as ties.
   double energy_tie_margin = 0.02;
 };

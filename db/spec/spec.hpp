@@ -44,12 +44,13 @@ struct NamedExpression {
 
 /// Says how an array's initial contents are generated.
 struct Fill {
-  enum class Kind { Random, Constant, Permutation, Index, File };
+  enum class Kind { Random, Constant, Permutation, Index, File, Normal };
   Kind kind = Kind::Random;
   /// For Random, the range [low, high). If they are empty, floats are in [-1, 1) and integers take any value.
   Expression low, high;
   Expression value;  ///< For Constant and Index, the value. With Index, it can use the element's index `i`.
   std::string path;  ///< For File, the absolute path of a .npy file or of raw little-endian elements.
+  Expression mean, deviation;  ///< The distribution of a Normal fill. Empty means 0 and 1.
 };
 
 /// An element passes if |actual - expected| <= absolute + relative * |expected|. An empty expression is zero.
@@ -83,8 +84,11 @@ struct Argument {
   Expression count;   ///< An array's number of elements.
   /// The bytes that a caller's pointer must be aligned to. Empty means the element's size.
   Expression alignment;
-  Fill fill;            ///< Applies to Input and InOut.
-  Tolerance tolerance;  ///< Applies to Output and InOut. It is the spec's tolerance if the argument has none.
+  Fill fill;  /// The tolerance of an Output or InOut, which may be the spec's shared one. Without one, the
+              /// worker derives
+  /// it from the reference's outputs.
+  std::optional<Tolerance> tolerance;
+  bool allow_nan = false;  ///< Whether the right output may hold NaN, which then matches any NaN.
   /// For Output and InOut, the absolute path of a file to compare with instead of the reference, or "".
   std::string expected;
   std::string symbol;  ///< For Input, a __constant__ or __device__ variable that also gets the contents.

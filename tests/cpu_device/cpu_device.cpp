@@ -101,7 +101,8 @@ class CpuDevice final : public Device {
     event_times_us_[event] = now_us_;
   }
   double elapsed_us(std::size_t from_event, std::size_t to_event) override {
-    return settings_.stuck_timer_us.value_or(event_times_us_.at(to_event) - event_times_us_.at(from_event));
+    return settings_.stuck_timer_us.value_or(event_times_us_.at(to_event) - event_times_us_.at(from_event) +
+                                             settings_.overhead_us);
   }
   void synchronize() override { throw_if_faulted(); }
 
@@ -111,6 +112,12 @@ class CpuDevice final : public Device {
   }
   // One run per batch gives the tuner a heartbeat before each of these slow runs.
   std::int64_t max_gated_commands() const override { return 0; }
+  std::optional<double> own_time_us(const std::function<void()>& queue_kernel) override {
+    const double start_us = now_us_;
+    queue_kernel();
+    return now_us_ - start_us;
+  }
+
   std::int64_t calibration_copy_bytes() override { return 0; }
 
   DeviceConditions conditions() override { return settings_.conditions; }

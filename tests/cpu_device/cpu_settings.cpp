@@ -53,6 +53,7 @@ CpuSettings CpuSettings::from_environment() {
   settings.driver = environment_variable("WARPTUNE_CPU_DRIVER").value_or(settings.driver);
   settings.noise = number_in("WARPTUNE_CPU_NOISE").value_or(settings.noise);
   settings.sleep_factor = number_in("WARPTUNE_CPU_SLEEP_FACTOR").value_or(settings.sleep_factor);
+  settings.overhead_us = number_in("WARPTUNE_CPU_OVERHEAD").value_or(0);
   settings.stuck_timer_us = number_in("WARPTUNE_CPU_TIMER");
   settings.watts = number_in("WARPTUNE_CPU_WATTS").value_or(settings.watts);
   settings.conditions.throttled = number_in("WARPTUNE_CPU_THROTTLED").value_or(0) != 0;

@@ -31,6 +31,7 @@ struct CpuSettings {
   double noise = 0.002;  ///< A time is off by up to this fraction, either way.
   std::uint64_t seed = 1;
   double sleep_factor = 1;               ///< Scales __nanosleep, to change which candidate is the fastest.
+  double overhead_us = 0;                ///< What timing adds to the time between two events.
   std::optional<double> stuck_timer_us;  ///< What a broken timer always answers.
   double watts = 0;  ///< The power of working threads; sleeping ones draw a tenth. Zero means no counter.
   DeviceConditions conditions;

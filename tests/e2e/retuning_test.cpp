@@ -79,7 +79,7 @@ TEST_F(Retuning, TwoDriverChangesInARowKeepTheOldResultsInTheirPlace) {
 TEST_F(Retuning, FailuresBesideAFailingDefaultAreNotRemembered) {
   const std::string file = spec("faulty", {{"parameters", {{"FAULT", {"hang", "trap"}}}}});
   EXPECT_TRUE(refused(run({"tune", file, "--timeout", "500ms"}), 2, {"default", "timed_out"}));
-  EXPECT_THAT(results(), IsEmpty());
+  EXPECT_THAT(results(), AllOf(SizeIs(2), ::testing::Each(::testing::Field(&Result::inconclusive, true))));
 }
 
 TEST_F(Retuning, RememberedFailuresAreCountedAndRetriedWhenTheChecksChange) {

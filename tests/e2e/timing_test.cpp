@@ -116,5 +116,46 @@ TEST_F(Timings, TheEnergyObjectiveSaysWhenThereIsNoCounter) {
   EXPECT_TRUE(refused(run({"tune", faulty(), "--objective", "energy"}), 1, {"no energy counter"}));
 }
 
+TEST_F(Timings, TheKernelsOwnTimeLeavesOutTheCostOfTimingIt) {
+  environment["WARPTUNE_CPU_OVERHEAD"] = "2.4";
+  const Json outcome = tune(faulty({}, {2, 1}));
+  EXPECT_NEAR(outcome["winner"]["time_us"], 5.424, 0.02);
+  EXPECT_NEAR(outcome["winner"]["kernel_time_us"], 3.024, 0.02);
+  EXPECT_THAT(outcome["caveats"], IsEmpty());
+}
+
+TEST_F(Timings, UnderCudaLaunchBlockingAreFlagged) {
+  environment["CUDA_LAUNCH_BLOCKING"] = "0";
+  EXPECT_THAT(tune(faulty())["caveats"], IsEmpty());
+  environment["CUDA_LAUNCH_BLOCKING"] = "1";
+  EXPECT_THAT(tune(faulty())["caveats"], ElementsAre("launch_blocking"));
+}
+
+TEST_F(Timings, TheEnergyWinnerIsVerifiedAfterItsEnergyWasMeasured) {
+  environment["WARPTUNE_CPU_WATTS"] = "100";
+  // The race has too few runs of these long jobs to show the fault.
+  folder.write("faulty.cu", contents_of(folder / "faulty.cu") + R"(
+    __global__ void tiring(float* out) {
+      if (TIRES && ++launches > 150) out[0] += 1;
+    })");
+  const Json outcome = tune(spec("faulty", R"~({"parameters": {"TIRES": [0, 1], "DELAY": {"values": [10000]}},
+    "launches": [{"kernel": "faulty", "grid": "8 if TIRES else 16", "block": 128},
+                 {"kernel": "tiring", "grid": 1, "block": 1, "arguments": ["out"]}]})~"_json),
+                            {"--objective", "energy"});
+  EXPECT_EQ(outcome["winner"]["config"]["TIRES"], 0);
+  EXPECT_TRUE(failed_as(result_for("TIRES=1"), Status::WrongOutput, "[0]"));
+}
+
+TEST_F(Timings, EnergyIsMeasuredOnRefilledArraysAndLeavesTheRefillOut) {
+  environment["WARPTUNE_CPU_WATTS"] = "100";
+  // It sleeps for 20 µs per unit that it finds in its array, at a tenth of the power.
+  const Json outcome = tune(spec("features", R"~({"reference": "default", "check_sizes": [], "arguments": [
+      {"name": "sum", "role": "inout", "type": "i32", "count": "n", "fill": {"constant": 500}},
+      {"name": "count", "type": "i32", "value": "n"}, {"name": "amount", "type": "i32", "value": 100}],
+    "launches": [{"kernel": "accumulate", "grid": "blocks", "block": "BLOCK"}]})~"_json),
+                            {"--objective", "energy"});
+  EXPECT_NEAR(outcome["winner"]["energy_j"], 100 * (1.032 + 1000) / 1e6, 1e-4);
+}
+
 }  // namespace
 }  // namespace warptune::testing

@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "db/base/error.hpp"
-
 namespace warptune {
 namespace {
 
@@ -14,17 +12,15 @@ class FailurePolicies : public ::testing::Test {
   static Config config(std::int64_t id) { return {{"id", id}}; }
   static Result result(std::int64_t id, Status status) { return {config(id), status}; }
 
-  FailurePolicy make_policy(bool user_set_timeout) {
-    return {{config(default_id), {config(finalist_id)}, user_set_timeout}, [this](const Result& result) {
-              stored.push_back(std::get<std::int64_t>(*result.config.find("id")));
-            }};
-  }
-
-  std::vector<std::int64_t> stored;
+  FailurePolicy policy{{config(default_id), {config(finalist_id)}}, [this](const Result& result) {
+                         const auto id = std::get<std::int64_t>(*result.config.find("id"));
+                         stored.push_back(id);
+                         if (result.inconclusive) inconclusive.push_back(id);
+                       }};
+  std::vector<std::int64_t> stored, inconclusive;
 };
 
 TEST_F(FailurePolicies, HoldFailuresBackUntilTheDefaultPasses) {
-  FailurePolicy policy = make_policy(false);
   policy.wait_for_default();
   policy.add(result(5, Status::CompileFailed));
   policy.add(result(6, Status::Ok));
@@ -34,22 +30,31 @@ TEST_F(FailurePolicies, HoldFailuresBackUntilTheDefaultPasses) {
   EXPECT_THAT(stored, ::testing::ElementsAre(6, default_id, 5, 7));
 }
 
-TEST_F(FailurePolicies, DropHeldFailuresIfTheDefaultFailsToo) {
-  FailurePolicy policy = make_policy(false);
+TEST_F(FailurePolicies, RememberNoFailureIfTheDefaultFailsAndNothingPasses) {
   policy.wait_for_default();
   policy.add(result(5, Status::CompileFailed));
-  EXPECT_THROW(policy.add(result(default_id, Status::CompileFailed)), InputError);
-  EXPECT_THAT(stored, ::testing::ElementsAre(default_id));
+  policy.add(result(default_id, Status::CompileFailed));
+  EXPECT_THAT(stored, ::testing::IsEmpty());
+  policy.flush();
+  EXPECT_THAT(inconclusive, ::testing::ElementsAre(5, default_id));
 }
 
-TEST_F(FailurePolicies, ExcuseAStoredFinalistOnlyFromTheUsersTimeout) {
-  FailurePolicy with_timeout = make_policy(true);
-  with_timeout.add(result(finalist_id, Status::TimedOut));
-  with_timeout.add(result(5, Status::TimedOut));
-  EXPECT_THAT(stored, ::testing::ElementsAre(5));
-  with_timeout.add(result(finalist_id, Status::WrongOutput));
-  make_policy(false).add(result(finalist_id, Status::TimedOut));
-  EXPECT_THAT(stored, ::testing::ElementsAre(5, finalist_id, finalist_id));
+TEST_F(FailurePolicies, RememberFailuresBesideAFailingDefaultOnceACandidatePasses) {
+  policy.wait_for_default();
+  policy.add(result(default_id, Status::Crashed));
+  policy.add(result(5, Status::CompileFailed));
+  policy.add(result(6, Status::Ok));
+  EXPECT_THAT(stored, ::testing::ElementsAre(6, default_id, 5));
+  EXPECT_THAT(inconclusive, ::testing::IsEmpty());
+  EXPECT_EQ(policy.default_failure().value().status, Status::Crashed);
+}
+
+TEST_F(FailurePolicies, ExcuseAStoredFinalistOnlyFromAFailedCompile) {
+  policy.add(result(5, Status::CompileFailed));
+  policy.add(result(finalist_id, Status::WrongOutput));
+  EXPECT_THAT(inconclusive, ::testing::IsEmpty());
+  policy.add(result(finalist_id, Status::CompileFailed));
+  EXPECT_THAT(inconclusive, ::testing::ElementsAre(finalist_id));
 }
 
 }  // namespace

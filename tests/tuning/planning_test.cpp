@@ -23,6 +23,26 @@ TEST(CheckSizes, AreAsAwkwardAsTheConstraintsAllow) {
   EXPECT_EQ(check_size_for("4096x3", "VARIANT=skinny"), "rows=819,cols=3,type=f32");
 }
 
+TEST(CheckSizes, ChangeEachDimensionThatTheConstraintsLeaveFree) {
+  const auto under = [](const char* constraint, const char* size) {
+    Spec spec = transposing();
+    spec.constraints.emplace_back(constraint);
+    std::string text;
+    for (Problem other :
+         check_sizes(spec, typical_gpu(90), parse_problem(size, spec), default_config(spec))) {
+      other.labels.clear();
+      text += to_text(other);
+    }
+    return text;
+  };
+  EXPECT_EQ(under("cols % 1024 == 0", "64x1024"), "rows=49,cols=1024");
+  EXPECT_EQ(under("cols % 96 == 0", "64x960"), "rows=49,cols=480");
+  EXPECT_EQ(under("rows >= 4000", "4096x4096"), "rows=4095,cols=821");
+  EXPECT_EQ(under("rows == cols", "4096x4096"), "rows=819,cols=819");
+  EXPECT_EQ(under("rows & (rows - 1) == 0", "4096x4096"), "rows=512,cols=821");
+  EXPECT_EQ(under("rows == 64 and cols == 32", "64x32"), "");
+}
+
 TEST(FittingMemory, ShrinksOnlyASuggestedSize) {
   constexpr std::int64_t free_bytes = 300 << 20;
   PlannedTask planned{

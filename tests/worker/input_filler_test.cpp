@@ -51,6 +51,20 @@ TEST_F(Filling, RandomIntegersIncludeTheLowEndAndExcludeTheHighEnd) {
   EXPECT_THAT(std::set(values.begin(), values.end()), ElementsAre(-2, -1, 0, 1, 2));
 }
 
+TEST_F(Filling, ANormalFillHasItsMeanDeviationAndTails) {
+  const std::vector<double> values =
+      filled<double>(F64, 20'000, {.fill = Kind::Normal, .mean = 5, .deviation = 2});
+  const auto share_within = [&](double low, double high) {
+    return static_cast<double>(std::ranges::count_if(values, [&](double x) { return low < x && x < high; })) /
+           20'000;
+  };
+  EXPECT_NEAR(share_within(-100, 5), 0.5, 0.01);
+  EXPECT_NEAR(share_within(3, 7), 0.683, 0.01);
+  EXPECT_NEAR(share_within(-1, 11), 0.9973, 0.0015);
+  EXPECT_THROW(filled<int>(I32, 4, {Kind::Normal}), InputError);
+  EXPECT_THROW(filled<std::uint16_t>(F16, 4, {.fill = Kind::Normal, .deviation = 20'000}), InputError);
+}
+
 TEST_F(Filling, AConstantFillsEveryElement) {
   EXPECT_THAT(filled<double>(F64, 3, {Kind::Constant, 1.5}), ElementsAre(1.5, 1.5, 1.5));
 }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <set>
 
 #include "tests/cpu_device/cpu_device.hpp"
 
@@ -26,6 +27,9 @@ __global__ void also_stores(int* in, int* out, int index) {
   out[index] = -5;
 }
 __global__ void changes_input(int* in, int* out, int) { out[threadIdx.x] = ++in[threadIdx.x]; }
+__global__ void sleeps_by_address(int* in, int*, int) {
+  __nanosleep(in[63] == 63 ? 10000 + (unsigned long long)in / 4096 % 1000000 * 100 : 0);
+}
 __global__ void does_nothing(int*, int*, int) {}
 __global__ void from_table(int*, int* out, Table table) { out[threadIdx.x] = table.entries[936 + threadIdx.x]; }
 )";
@@ -36,7 +40,8 @@ class Requests : public ::testing::Test {
   static Candidate candidate(const std::string& kernel, const Argument& argument = 0) {
     const Program program{.source = "k.cu",
                           .files = {{"k.cu", std::string(increment_source)}},
-                          .kernels = {"right", "also_stores", "changes_input", "does_nothing", "from_table"}};
+                          .kernels = {"right", "also_stores", "changes_input", "does_nothing",
+                                      "sleeps_by_address", "from_table"}};
     const std::string bytes(reinterpret_cast<const char*>(&argument), sizeof argument);
     const Step step{.kernel = kernel,
                     .block = {64, 1, 1},
@@ -94,7 +99,8 @@ TEST_F(Requests, AnEarlierRightOutputDoesNotLetAnIdleKernelPass) {
 TEST_F(Requests, StrayWritesAreNamedAndDoNotAffectTheNextCandidate) {
   EXPECT_EQ(error_in(candidate("also_stores", 64)), "wrote past the end of 'out'");
   EXPECT_EQ(error_in(candidate("also_stores", -1)), "wrote before the start of 'out'");
-  EXPECT_EQ(error_in(candidate("changes_input")), "wrote into the input 'in'");
+  EXPECT_EQ(error_in(candidate("changes_input")),
+            "wrote into the input 'in'. If that is meant, give it the role inout");
   EXPECT_EQ(error_in(candidate("right")), "");
 }
 
@@ -117,6 +123,13 @@ TEST_F(Requests, SamplesGoToTheirOwnCandidatesAlthoughTheRoundsAreShuffled) {
   ASSERT_THAT(samples_us, ::testing::ElementsAre(::testing::SizeIs(9), ::testing::SizeIs(9)));
   EXPECT_THAT(samples_us[0], Each(DoubleNear(31, 0.5)));
   EXPECT_THAT(samples_us[1], Each(DoubleNear(11, 0.5)));
+}
+
+TEST_F(Requests, EachRoundOfSmallArraysHasOtherAddressesWithTheSameInputs) {
+  const auto samples_us =
+      handler_->answer(request::Sample{{candidate("sleeps_by_address")}, CacheMode::Cold, 50});
+  EXPECT_THAT(std::set(samples_us[0].begin(), samples_us[0].end()),
+              ::testing::AllOf(::testing::SizeIs(50), Each(::testing::Gt(10))));
 }
 
 TEST_F(Requests, AskingForFreeBytesOrConditionsChangesNothing) {

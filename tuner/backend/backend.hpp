@@ -11,6 +11,7 @@
 // the spec, Error for a fault of the machine, and Interrupted. A candidate's own failure is a Result.
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,6 +49,8 @@ struct MeasureSettings {
   bool compare = true;     ///< Whether outputs are compared with the reference's.
   /// The longest that one run of a job may take. Without it, the limit follows from the times seen so far.
   std::optional<double> timeout_s;
+  /// The time for the whole task. It shortens the timeout, so that a candidate that hangs cannot use it up.
+  double budget_s = std::numeric_limits<double>::infinity();
 
   friend bool operator==(const MeasureSettings&, const MeasureSettings&) = default;
 };
@@ -62,7 +65,8 @@ struct Task {
 /// One step of the finals. Groups and MPI pass it on without looking inside.
 struct FinalsRequest {
   enum class Kind {
-    Verify,  ///< Runs each configuration once on `problem`, where all must be legal, and checks its outputs.
+    Verify,  ///< Checks the outputs of each configuration on new inputs of `problem`, where all must be
+             ///< legal.
     Time,    ///< Times verified configurations in turns, `rounds` times each.
     Energy   ///< Measures the energy of verified configurations, which takes over a second each.
   };
@@ -76,7 +80,8 @@ struct FinalsRequest {
 struct FinalsAnswer {
   std::optional<Result> failure;  ///< If it is set, nothing else is.
   std::vector<double> times_us;
-  double energy_j = 0;  ///< The energy of one job.
+  double energy_j = 0;              ///< The energy of one job.
+  std::optional<double> max_error;  ///< The largest error that verifying found.
 };
 
 /// A GPU that holds the inputs and the expected outputs of one task. Destroying it frees that memory.
@@ -88,8 +93,12 @@ class TaskEvaluator : public Evaluator {
   /// Returns one answer per configuration, in order. No candidate of the search may be in flight.
   virtual std::vector<FinalsAnswer> answer(const FinalsRequest& request) = 0;
 
-  /// Returns whether the GPU has been seen throttled, or in use by another process, during this task.
+  /// Returns the caveats that the task has met so far, such as a throttled GPU or a tolerance that is too
+  /// wide.
   virtual Caveats conditions() const = 0;
+
+  /// Returns how long making new inputs and expected outputs takes, or zero if that is unknown.
+  virtual double reference_s() const { return 0; }
 };
 
 struct BackendInfo {
@@ -108,6 +117,10 @@ class GpuBackend {
 
   /// Returns the GPU memory that is free for a task. No evaluator may be open.
   virtual std::int64_t free_bytes() = 0;
+
+  /// Returns how long it has waited so far for other tuners to release the GPU. Budgets do not count that
+  /// time.
+  virtual double lock_wait_s() { return 0; }
 
   /// Makes the task's inputs and runs its reference.
   virtual std::unique_ptr<TaskEvaluator> open(const Task& task) = 0;

@@ -4,6 +4,11 @@
 
 namespace warptune {
 
+std::string title_of(const std::string& kernel, const Problem& problem) {
+  const std::string size = to_text(problem);
+  return size.empty() ? kernel : kernel + ' ' + size;
+}
+
 Result failed_result(const Config& config, Status status, std::string message) {
   Result result;
   result.config = config;
@@ -33,6 +38,7 @@ std::variant<Candidate, Result> assemble_candidate(const Config& config, const C
                                                    const Compiled& compiled, const Gpu& gpu) {
   Result result = failed_result(config, Status::CompileFailed, compiled.log);
   result.compile_ms = compiled.compile_ms;
+  result.inconclusive = compiled.inconclusive;
   if (!compiled.image) return result;
 
   result.status = Status::CannotLaunch;

@@ -24,6 +24,9 @@ std::variant<CandidateSource, Result> resolve_candidate(const Spec& spec, const 
 std::variant<Candidate, Result> assemble_candidate(const Config& config, const CandidateSource& source,
                                                    const Compiled& compiled, const Gpu& gpu);
 
+/// Returns how messages name a kernel at a size, such as "copy n=1024".
+std::string title_of(const std::string& kernel, const Problem& problem);
+
 Result failed_result(const Config& config, Status status, std::string message);
 
 /// Throws InputError if the spec's kernel cannot run here, as with a T1 file for OpenCL.

@@ -26,8 +26,13 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
   }
   if (fill.kind == Fill::Kind::Constant) rules.low = value(fill.value);
   rules.fill_source = fill.kind == Fill::Kind::Index ? fill.value.text() : fill.path;
-  rules.absolute = tolerance(argument.tolerance.absolute);
-  rules.relative = tolerance(argument.tolerance.relative);
+  if (!fill.mean.empty()) {
+    rules.mean = fill.mean.number(scope);
+    rules.deviation = fill.deviation.number(scope);
+  }
+  if (argument.tolerance)
+    rules.tolerance = {tolerance(argument.tolerance->absolute), tolerance(argument.tolerance->relative)};
+  rules.allow_nan = argument.allow_nan;
   rules.expected_file = argument.expected;
   return rules;
 }
@@ -36,7 +41,7 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
 
 ReferenceSources resolve_reference(const Spec& spec, const Gpu& gpu, const Problem& problem) {
   const auto cannot_run = [&](const std::string& why) {
-    return InputError(fmt::format("the reference cannot run at {}: {}", to_text(problem), why));
+    return InputError("the reference cannot run at this size: " + why);
   };
   const Bindings scope = make_scope(spec, gpu, problem, default_config(spec));
   ReferenceSources sources;

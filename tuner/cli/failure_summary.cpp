@@ -16,6 +16,8 @@ void print_failures(const FailureTally& failures) {
     text += "      ";
     for (const char c : example.message) text += c == '\n' ? "\n      " : std::string(1, c);
     print_line(text);
+    if (example.inconclusive)
+      print_line("      This is not held against the candidate, and the next run tries it again.");
   }
   if (causes.size() > max_shown)
     print_line(fmt::format("  and {} more causes; --json lists them", causes.size() - max_shown));
@@ -27,7 +29,8 @@ Json json_of(const FailureTally& failures) {
     list.push_back({{"status", name_of(example.status)},
                     {"count", count},
                     {"message", example.message},
-                    {"config", json_of(example.config)}});
+                    {"config", json_of(example.config)},
+                    {"inconclusive", example.inconclusive}});
   }
   return list;
 }

@@ -9,6 +9,7 @@
 
 #include "db/base/locations.hpp"
 #include "db/base/units.hpp"
+#include "tuner/backend/candidate_source.hpp"
 #include "tuner/cli/output.hpp"
 #include "tuner/process/clock.hpp"
 
@@ -46,10 +47,7 @@ std::string bar_line(const Progress& progress, const std::string& title) {
 
 }  // namespace
 
-std::string title_of(const Run& run) {
-  const std::string size = to_text(run.problem);
-  return size.empty() ? run.kernel : run.kernel + ' ' + size;
-}
+std::string title_of(const Run& run) { return title_of(run.kernel, run.problem); }
 
 ProgressDisplay::ProgressDisplay()
     : terminal_(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}

@@ -72,10 +72,30 @@ std::vector<std::string> row_for(const TaskOutcome& outcome, std::span<const Cur
   return row;
 }
 
+std::vector<std::string> size_texts(const std::vector<Problem>& sizes) {
+  std::vector<std::string> texts;
+  texts.reserve(sizes.size());
+  for (const Problem& size : sizes) texts.push_back(to_text(size));
+  return texts;
+}
+
+void print_checks(const Run& run, const Finalist& winner) {
+  std::vector<std::string> facts;
+  if (winner.kernel_time_us) facts.push_back("own time " + format_time(*winner.kernel_time_us));
+  if (winner.max_error) facts.push_back(fmt::format("largest error {:.2g}", *winner.max_error));
+  if (winner.checked_sizes && !run.problem.dimensions.empty()) {
+    facts.push_back(winner.checked_sizes->empty()
+                        ? "checked at no other size"
+                        : "also checked at " + joined(size_texts(*winner.checked_sizes), " and "));
+  }
+  if (!facts.empty()) print_line("  " + joined(facts, "; "));
+}
+
 void print_details(const TaskOutcome& outcome) {
   const Finalist* winner = winner_of(outcome);
   print_line(fmt::format("{}: {}", title_of(outcome.run),
                          winner != nullptr ? to_text(winner->config) : "no winner"));
+  if (winner != nullptr) print_checks(outcome.run, *winner);
   if (winner != nullptr && winner != outcome.finalists.data()) {
     print_line(fmt::format("  without --where, the winner is {} ({})", to_text(outcome.finalists[0].config),
                            format_time(outcome.finalists[0].timing.median_us)));
@@ -100,7 +120,10 @@ Json finalist_json(const Finalist& finalist) {
           {"samples", finalist.timing.samples},
           {"energy_j", number_or_null(finalist.energy_j)},
           {"tie", finalist.tie},
-          {"default", finalist.is_default}};
+          {"default", finalist.is_default},
+          {"kernel_time_us", number_or_null(finalist.kernel_time_us.value_or(0))},
+          {"max_error", finalist.max_error ? Json(*finalist.max_error) : Json()},
+          {"checked_sizes", finalist.checked_sizes ? Json(size_texts(*finalist.checked_sizes)) : Json()}};
 }
 
 Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> current_winners) {
@@ -165,10 +188,11 @@ void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const Cur
 }
 
 void print_tune_json(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners,
-                     double elapsed_s, bool interrupted) {
+                     double elapsed_s, bool interrupted, const std::vector<std::string>& errors) {
   Json results = Json::array();
   for (const TaskOutcome& outcome : outcomes) results.push_back(outcome_json(outcome, current_winners));
-  print_json({{"results", results}, {"interrupted", interrupted}, {"elapsed_s", elapsed_s}});
+  print_json(
+      {{"results", results}, {"interrupted", interrupted}, {"elapsed_s", elapsed_s}, {"errors", errors}});
 }
 
 }  // namespace warptune

@@ -118,6 +118,8 @@ CompilePool::CompilePool(int jobs, double limit_s, CompileCache cache)
 
 CompilePool::~CompilePool() = default;
 
+double CompilePool::limit_s() const { return state_->limit_s; }
+
 int CompilePool::default_jobs(int processors) {
   // Each helper holds about 100 MB, and one GPU cannot keep up with more of them.
   constexpr int max_jobs = 64;

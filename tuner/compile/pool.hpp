@@ -43,6 +43,7 @@ class CompilePool {
   static int default_jobs(int processors);
 
   int jobs() const;
+  double limit_s() const;
 
   /// Waits for the first helper. Throws Error if NVRTC cannot be loaded.
   const CompilerInfo& info() const;

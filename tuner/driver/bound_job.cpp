@@ -57,8 +57,7 @@ std::span<char> BoundJob::scalar(std::size_t step, std::size_t operand) {
   return std::get<ScalarOperand>(steps_.at(step).step->operands.at(operand)).bytes;
 }
 
-void BoundJob::bind_arrays(unsigned parts, Stream& stream) {
-  precondition(attached(), "the job is attached to a module");
+void BoundJob::encode_tensor_maps(unsigned parts, Stream& stream) {
   for (const BoundStep& bound : steps_) {
     for (const auto& map : bound.maps) {
       if ((bound.part & parts) == 0 || map->encoded_for == addresses_[map->buffer]) continue;
@@ -66,6 +65,11 @@ void BoundJob::bind_arrays(unsigned parts, Stream& stream) {
       map->encoded_for = addresses_[map->buffer];
     }
   }
+}
+
+void BoundJob::bind_arrays(unsigned parts, Stream& stream) {
+  precondition(attached(), "the job is attached to a module");
+  encode_tensor_maps(parts, stream);
   for (const auto& [symbol, buffer] : symbols_)
     stream.copy(symbol, addresses_[buffer], job_.buffers[buffer].bytes());
 }

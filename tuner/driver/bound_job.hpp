@@ -40,6 +40,9 @@ class BoundJob {
   /// symbol into that symbol.
   void bind_arrays(unsigned parts, Stream& stream);
 
+  /// Does the first half of `bind_arrays`. That is enough after a move to arrays with the same contents.
+  void encode_tensor_maps(unsigned parts, Stream& stream);
+
   /// Queues the launches of `parts`. The timed part ends with Job::copies.
   void queue(unsigned parts, Stream& stream);
 

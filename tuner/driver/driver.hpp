@@ -38,6 +38,8 @@ class EntryPoint<CUresult(Parameters...)> {
   EntryPoint(void* library, const char* symbol)
       : symbol_(symbol), function_(reinterpret_cast<Pointer>(dlsym(library, symbol))) {}
 
+  bool exists() const { return function_ != nullptr; }
+
   Pointer pointer() const {
     if (function_ == nullptr) throw_missing_entry_point(symbol_);
     return function_;

@@ -38,16 +38,15 @@ bool uses_clearly_less(const EnergyEntry& a, const EnergyEntry& b) {
 
 }  // namespace
 
-std::vector<Finalist> rank_by_energy(TaskEvaluator& evaluator, const std::vector<Finalist>& by_time,
+std::vector<Finalist> rank_by_energy(const std::function<double(const Config&)>& measure_j,
+                                     const std::vector<Finalist>& by_time,
                                      const std::optional<Config>& incumbent) {
   std::vector<EnergyEntry> list = energy_shortlist(by_time, incumbent);
-  const auto energy_j = [&](const EnergyEntry& entry) {
-    return evaluator.answer({FinalsRequest::Kind::Energy, {entry.finalist.config}})[0].energy_j;
-  };
+
   // The list is measured forwards and then backwards, so that the warming of the chip cancels out.
-  for (EnergyEntry& entry : list) entry.finalist.energy_j = energy_j(entry);
+  for (EnergyEntry& entry : list) entry.finalist.energy_j = measure_j(entry.finalist.config);
   for (EnergyEntry& entry : std::views::reverse(list)) {
-    const double again_j = energy_j(entry);
+    const double again_j = measure_j(entry.finalist.config);
     entry.spread_j = std::abs(again_j - entry.finalist.energy_j);
     entry.finalist.energy_j = (again_j + entry.finalist.energy_j) / 2;
   }

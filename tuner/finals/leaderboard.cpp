@@ -16,8 +16,8 @@ bool Leaderboard::add(const Config& config, const Timing& timing) {
   return rank == 0;
 }
 
-void Leaderboard::remove(const Config& config) {
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.config == config; });
+bool Leaderboard::remove(const Config& config) {
+  return 0 != std::erase_if(entries_, [&](const Entry& entry) { return entry.config == config; });
 }
 
 }  // namespace warptune

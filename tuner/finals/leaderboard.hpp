@@ -16,7 +16,8 @@ class Leaderboard {
 
   /// Returns whether the candidate is the new best.
   bool add(const Config& config, const Timing& timing);
-  void remove(const Config& config);
+  /// Returns whether the candidate was among the entries.
+  bool remove(const Config& config);
 
   /// Returns the candidates, fastest first.
   const std::vector<Entry>& entries() const { return entries_; }

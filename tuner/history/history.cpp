@@ -16,16 +16,25 @@ struct ToolchainResults {
   History::Known known;
 };
 
-bool is_reusable(Status status, const Reuse& reuse, bool same_checks) {
+/// Starts the Run::checks of every run that tells the machine's faults from the candidate's.
+constexpr std::string_view checks_prefix = "2:";
+
+bool is_reusable(const Result& result, const Run& earlier, const Run& run, const Reuse& reuse) {
+  const Status status = result.status;
+  if (status == Status::Ok) return true;
+  if (result.inconclusive || !earlier.checks.starts_with(checks_prefix)) return false;
   if (status == Status::TimedOut) return reuse.timeouts;
   if (status == Status::CompileFailed) return reuse.compile_failures;
-  return same_checks || (status != Status::WrongOutput && status != Status::Crashed);
+  return earlier.checks == run.checks || status == Status::CannotLaunch;
 }
 
 /// Adds an earlier run's results to `known`. Returns false if its configurations have other parameters than
 /// the spec has now, in which case it can only be a prior.
 bool add_known(const Store& store, const Run& earlier, const Run& run, const Space& space, const Reuse& reuse,
-               History::Known& known) {
+               History::Known& known, std::map<Point, Caveats>& disturbed) {
+  const Caveats conditions{.throttled = earlier.caveats.throttled,
+                           .contended = earlier.caveats.contended,
+                           .launch_blocking = earlier.caveats.launch_blocking};
   bool same_parameters = true;
   store.for_each_result(earlier.id, [&](const Result& result) {
     const std::optional<Point> point = space.locate(result.config);
@@ -34,7 +43,9 @@ bool add_known(const Store& store, const Run& earlier, const Run& run, const Spa
       same_parameters = result.config.size() == space.axes().size() && std::ranges::all_of(space.axes(), has);
       return;
     }
-    if (is_reusable(result.status, reuse, earlier.checks == run.checks)) {
+    disturbed.erase(*point);
+    if (result.timed() && conditions != Caveats{}) disturbed[*point] = conditions;
+    if (is_reusable(result, earlier, run, reuse)) {
       known[*point] = result.timed() ? std::optional(result.timing) : std::nullopt;
     } else {
       known.erase(*point);
@@ -79,15 +90,19 @@ std::string checks_of(const Spec& spec) {
   // The constraints decide at which other sizes a finalist is checked.
   for (const Expression& constraint : spec.constraints) text += '\0' + constraint.text();
   if (spec.reference.kind == Reference::Kind::Default) text += '\0' + to_json(default_config(spec));
-  return hash_text(text).substr(0, 12);
+  // The fingerprint is the same for the default tolerance and for one particular given one.
+  for (const Argument& argument : spec.arguments) text += argument.tolerance ? "\ngiven" : "\ndefault";
+  return std::string(checks_prefix) + hash_text(text).substr(0, 12);
 }
 
 History read_history(std::span<const Store* const> stores, const Run& run, const Spec& spec,
                      const Space& space, const Reuse& reuse) {
   History history;
   for (const auto& [winning_run, finalists] : stores[0]->current_winners(run.kernel)) {
-    if (key_of(winning_run) != key_of(run) || winning_run.fingerprint != run.fingerprint) continue;
-    for (const Finalist& finalist : finalists) history.stored_finalists.insert(finalist.config);
+    if (key_of(winning_run) != key_of(run) || winning_run.fingerprint != run.fingerprint ||
+        winning_run.compiler != run.compiler)
+      continue;
+    for (const Finalist& finalist : finalists) history.compiled_finalists.insert(finalist.config);
   }
   std::vector<ToolchainResults> toolchains;
   PriorSources sources(run);
@@ -99,7 +114,7 @@ History read_history(std::span<const Store* const> stores, const Run& run, const
           (run.caveats.unverified || !earlier.caveats.unverified)) {
         History::Known& known =
             same_toolchain(earlier, run) ? history.known : results_of_toolchain(earlier, toolchains);
-        if (add_known(*store, earlier, run, space, reuse, known)) continue;
+        if (add_known(*store, earlier, run, space, reuse, known, history.disturbed)) continue;
       }
       sources.add(*store, earlier);
     }

@@ -26,8 +26,11 @@ struct History {
   Known outdated;  ///< Results of other toolchains, scaled to the latest of those.
   std::vector<Prior> priors;
   std::optional<Config> incumbent;  ///< The last winner with this code, as it was stored.
-  std::set<Config>
-      stored_finalists;  ///< The finalists of the current winners, in every cache mode and objective.
+  /// The finalists of the current winners, in every cache mode and objective, that this compiler has
+  /// compiled.
+  std::set<Config> compiled_finalists;
+  /// The caveats that the known and outdated times were taken under. Undisturbed times have no entry.
+  std::map<Point, Caveats> disturbed;
 };
 
 /// Says which stored results a run reuses. The incumbent enters the finals in any case.

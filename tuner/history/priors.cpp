@@ -33,6 +33,7 @@ Times read_times(const Store& store, std::span<const Run> runs) {
   double best_us = std::numeric_limits<double>::infinity();
   for (const Run& run : runs) {
     store.for_each_result(run.id, [&](const Result& result) {
+      if (result.inconclusive) return;
       const std::optional<double> time_us = time_of(result);
       const bool leads = time_us && *time_us < best_us * 1.02;
       if (time_us) best_us = std::min(best_us, *time_us);

@@ -16,13 +16,13 @@ Recorder::Recorder(Store& store, const Run& run, const StoredSpec& spec)
   store.begin_run(run, spec);
 }
 
-void Recorder::save_if_due() {
-  if (steady_s() >= due_s_) save();
+void Recorder::save_if_due(const Caveats& caveats) {
+  if (steady_s() >= due_s_) save(caveats);
 }
 
-void Recorder::save() {
+void Recorder::save(const Caveats& caveats) {
   if (unsaved_.empty()) return;
-  store_.add_results(run_id_, unsaved_);
+  store_.add_results(run_id_, unsaved_, caveats);
   saved_ += std::ssize(unsaved_);
   unsaved_.clear();
   due_s_ = steady_s() + save_every_s;

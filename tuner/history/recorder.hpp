@@ -10,8 +10,9 @@ class Recorder {
   Recorder(Store& store, const Run& run, const StoredSpec& spec);
 
   void add(const Result& result) { unsaved_.push_back(result); }
-  void save_if_due();
-  void save();
+  /// These save the new results, and the caveats that they were measured under.
+  void save_if_due(const Caveats& caveats);
+  void save(const Caveats& caveats);
 
   /// Returns how many results have been committed.
   std::int64_t saved() const { return saved_; }

@@ -47,6 +47,7 @@ bool settle_outdated(History& history, const Space& space) {
   Prior prior;
   for (auto [point, timing] : std::exchange(history.outdated, {})) {
     if (!factor) {
+      if (!history.known.contains(point)) history.disturbed.erase(point);
       prior.results.emplace_back(space.config(point),
                                  timing ? std::optional(timing->median_us) : std::nullopt);
       continue;

@@ -2,29 +2,35 @@
 
 #include <utility>
 
-#include "tuner/finals/finals.hpp"
-
 namespace warptune {
 
-void FailurePolicy::add(const Result& result) {
+void FailurePolicy::add(Result result) {
+  const bool passed = result.status == Status::Ok;
   const bool is_default = result.config == settings_.default_config;
-  if (waiting_for_default_ && !is_default && result.status != Status::Ok) return held_back_.push_back(result);
-  store_unless_excused(result);
-  if (!is_default) return;
-  if (result.status != Status::Ok) throw default_failed(result);
-  flush();
+  any_passed_ |= passed;
+  if (is_default && !passed) default_failure_ = result;
+  if (holding_ && !passed) {
+    held_back_.push_back(std::move(result));
+  } else {
+    store(result);
+  }
+  if (any_passed_ && (is_default || default_failure_)) flush();
 }
 
 void FailurePolicy::flush() {
-  waiting_for_default_ = false;
-  for (const Result& failure : std::exchange(held_back_, {})) store_unless_excused(failure);
+  holding_ = false;
+  for (Result& failure : std::exchange(held_back_, {})) {
+    failure.inconclusive |= default_failure_ && !any_passed_;
+    store(failure);
+  }
 }
 
-void FailurePolicy::store_unless_excused(const Result& result) const {
-  const bool excused =
-      result.status == Status::TimedOut && settings_.user_set_timeout &&
-      (result.config == settings_.default_config || settings_.stored_finalists.contains(result.config));
-  if (!excused) store_(result);
+void FailurePolicy::store(Result& result) {
+  // The same source, options and compiler have compiled before, so something else on the machine has changed.
+  result.inconclusive |=
+      result.status == Status::CompileFailed && settings_.compiled_before.contains(result.config);
+  if (result.config == settings_.default_config && result.status != Status::Ok) default_failure_ = result;
+  store_(result);
 }
 
 }  // namespace warptune

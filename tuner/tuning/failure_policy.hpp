@@ -2,42 +2,46 @@
 
 #include <functional>
 #include <set>
-#include <vector>
 
 #include "db/model/records.hpp"
 
 namespace warptune {
 
-/// Decides which results of a search are stored. A stored failure is not tried again and withdraws a stored
-/// winner, so a failure is stored only if it is the candidate's own.
+/// Decides which failures of a run are the candidates' own. Such a failure is not tried again, and withdraws
+/// a stored winner. The backend has already marked the failures whose cause it knows to be the machine's as
+/// inconclusive. This class marks those that only the rest of the run or its history shows to be so.
 class FailurePolicy {
  public:
   struct Settings {
     Config default_config;
-    std::set<Config> stored_finalists;
-    bool user_set_timeout = false;
+    std::set<Config> compiled_before;  ///< Stored finalists that the same compiler has compiled.
   };
 
   FailurePolicy(Settings settings, std::function<void(const Result&)> store)
       : settings_(std::move(settings)), store_(std::move(store)) {}
 
-  /// Holds failures back until the default's result arrives. If the default fails too, the cause is probably
-  /// common to all candidates, and they are never stored.
-  void wait_for_default() { waiting_for_default_ = true; }
+  /// Holds failures back until the default passes. If it fails, they are held until any candidate passes.
+  void wait_for_default() { holding_ = true; }
 
-  /// Stores the result, holds it back or drops it. Throws InputError if it is the default's failure.
-  void add(const Result& result);
+  /// Stores a result of the search, or holds it back.
+  void add(Result result);
 
-  /// Stores the failures that are held back. It is called when a search ends without the default's result.
+  /// Stores the failures that are held back, when the search has ended. If the default failed and nothing
+  /// passed, the cause is probably common to all candidates, so they are stored as inconclusive.
   void flush();
 
-  /// Stores the result, unless it is a timeout that only shows that the user's timeout is too short.
-  void store_unless_excused(const Result& result) const;
+  /// Stores a result at once, after marking it if it is inconclusive.
+  void store(Result& result);
+
+  /// Returns the latest failure of the default configuration, if it has had one.
+  const std::optional<Result>& default_failure() const { return default_failure_; }
 
  private:
   Settings settings_;
   std::function<void(const Result&)> store_;
-  bool waiting_for_default_ = false;
+  bool holding_ = false;
+  bool any_passed_ = false;
+  std::optional<Result> default_failure_;
   std::vector<Result> held_back_;
 };
 

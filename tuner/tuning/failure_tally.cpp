@@ -17,7 +17,7 @@ std::string cause_key(const Result& result) {
       line.begin() + static_cast<std::ptrdiff_t>(location_end == std::string::npos ? 0 : location_end);
   line.erase(std::remove_if(figures, line.end(), [](unsigned char c) { return std::isdigit(c) != 0; }),
              line.end());
-  return line.append(name_of(result.status));
+  return line.append(name_of(result.status)).append(result.inconclusive ? "?" : "");
 }
 
 }  // namespace

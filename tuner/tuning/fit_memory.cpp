@@ -37,9 +37,8 @@ PlannedTask fit_memory(PlannedTask planned, const Gpu& gpu, std::int64_t free_by
   }
   const double needed = memory_needed(task, gpu);
   if (needed <= free) return planned;
-  throw InputError(fmt::format(
-      "{} at {} needs {} of GPU memory, with what verifying takes, but {} has {} free", task.spec->name,
-      to_text(task.problem), format_bytes(needed), gpu.name, format_bytes(free)));
+  throw InputError(fmt::format("tuning needs {} of GPU memory, with what verifying takes, but {} has {} free",
+                               format_bytes(needed), gpu.name, format_bytes(free)));
 }
 
 }  // namespace warptune

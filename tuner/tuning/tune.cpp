@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <mutex>
+#include <set>
 
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/format/stored_spec.hpp"
@@ -42,12 +44,23 @@ void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& sp
   if (!plan.budget_s) plan.budget_s = spec->budget_s;
 }
 
-TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_s) {
+/// Adds to `errors` those of kernels that cannot be loaded, unless that leaves no kernel. Then it throws the
+/// first.
+TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_s,
+                   std::vector<std::exception_ptr>& errors) {
   TunePlan plan{{}, options.budget_s, start_s, options.kernels.empty() && !options.fresh};
   std::map<std::string, std::shared_ptr<const Spec>> by_name;
   for (const std::string& name : options.kernels.empty() ? builtin_names() : options.kernels) {
-    const auto spec = std::make_shared<const Spec>(
-        load_spec(name, [&](std::string_view text) { note(std::string(text)); }));
+    std::shared_ptr<const Spec> spec;
+    try {
+      spec = std::make_shared<const Spec>(
+          load_spec(name, [&](std::string_view text) { note(std::string(text)); }));
+      add_tasks(options, spec, plan);
+    } catch (const InputError& error) {
+      if (options.kernels.size() > 1) note(fmt::format("{} is left out: {}", name, error.what()));
+      errors.push_back(std::current_exception());
+      continue;
+    }
     const auto& [first, is_new] = by_name.emplace(spec->name, spec);
     if (!is_new && fingerprint(*first->second) != fingerprint(*spec)) {
       throw InputError(
@@ -55,8 +68,8 @@ TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_
                       "its own \"name\"",
                       first->second->location, spec->location, spec->name));
     }
-    add_tasks(options, spec, plan);
   }
+  if (plan.tasks.empty()) std::rethrow_exception(errors.at(0));
   const auto ends_by_itself = [](const PlannedTask& task) {
     return task.strategy == "exhaustive" || task.max_evals;
   };
@@ -84,10 +97,23 @@ Backends start_backends(const TuneOptions& options, const TuneHooks& hooks, Comp
   return backends;
 }
 
+/// Returns a Notice that passes on each text once, because several GPUs and passes meet the same things.
+Notice without_repeats(Notice note) {
+  struct Seen {
+    std::mutex mutex;
+    std::set<std::string> texts;
+  };
+  return [note = std::move(note), seen = std::make_shared<Seen>()](const std::string& text) {
+    const std::lock_guard lock(seen->mutex);
+    if (seen->texts.insert(text).second) note(text);
+  };
+}
+
 }  // namespace
 
-std::optional<TuneResult> tune(const TuneOptions& options, const TuneHooks& hooks) {
+std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks) {
   const double start_s = steady_s();
+  hooks.on_note = without_repeats(std::move(hooks.on_note));
   const std::unique_ptr<Cluster> cluster = join_cluster();
   const RankPlacement placement = cluster != nullptr ? cluster->placement() : RankPlacement{};
   CompilePool pool(options.compile_jobs.value_or(
@@ -102,7 +128,8 @@ std::optional<TuneResult> tune(const TuneOptions& options, const TuneHooks& hook
   }
   // The driver starts while the specs are read.
   Backends backends = start_backends(options, hooks, pool, cluster.get());
-  const TunePlan plan = make_plan(options, hooks.on_note, start_s);
+  std::vector<std::exception_ptr> load_errors;
+  const TunePlan plan = make_plan(options, hooks.on_note, start_s, load_errors);
 
   std::atomic<bool> lost_a_gpu = false;
   const Notice on_loss = [&](const std::string& text) {
@@ -117,8 +144,9 @@ std::optional<TuneResult> tune(const TuneOptions& options, const TuneHooks& hook
     hooks.on_progress(progress);
   };
   TuneResult result = run_plan(plan, models, database_paths(options.database), plan_hooks);
-  if (lost_a_gpu && !result.failure)
-    result.failure = std::make_exception_ptr(Error("not every GPU could be used"));
+  if (lost_a_gpu && result.errors.empty())
+    result.errors.push_back(std::make_exception_ptr(Error("not every GPU could be used")));
+  result.errors.insert(result.errors.begin(), load_errors.begin(), load_errors.end());
   return result;
 }
 

@@ -5,8 +5,8 @@
 // `tune` turns its options into a TunePlan, opens the GPUs as backends, and calls run_plan (tune_plan.hpp),
 // which divides the budget among the tasks. A task is one kernel at one size. For each, tune_task
 // (tune_task.hpp) reads the history, runs the search (search_loop.hpp) and holds the finals. TaskBudget
-// divides the task's time, and FailurePolicy decides which results are stored. Each GPU model has a thread
-// and a Store of its own.
+// divides the task's time, and FailurePolicy decides which failures are remembered. Each GPU model has a
+// thread and a Store of its own.
 
 #include <optional>
 #include <string>
@@ -39,6 +39,6 @@ struct TuneOptions {
 
 /// Tunes kernels and stores their winners. On an MPI rank other than 0, it serves rank 0 and returns nothing.
 /// Throws InputError, Error or Interrupted if tuning cannot start. Later errors are a part of the result.
-std::optional<TuneResult> tune(const TuneOptions& options, const TuneHooks& hooks);
+std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks);
 
 }  // namespace warptune

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <future>
 
+#include "tuner/backend/candidate_source.hpp"
+#include "tuner/finals/finals.hpp"
 #include "tuner/history/history.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/fit_memory.hpp"
@@ -46,52 +48,71 @@ class PlanRunner {
         shipped_(open_for_reading({std::nullopt, paths.shipped})) {}
 
   TuneResult run(bool alone) && {
-    TuneResult outcome;
     try {
       select_tasks();
       first_pass();
       while (shares_budget() && further_pass()) {
       }
     } catch (const Interrupted&) {
-      outcome.interrupted = true;
+      result_.interrupted = true;
     } catch (const std::exception& error) {
-      outcome.failure = std::current_exception();
+      result_.errors.push_back(std::current_exception());
       // The others may go on for hours before the command ends.
       if (!alone)
         hooks_.on_note(fmt::format("{} has stopped: {}", backend_.info().device.gpu.name, error.what()));
     }
     for (Item& item : items_) {
-      if (item.outcome) outcome.outcomes.push_back(std::move(*item.outcome));
+      if (item.outcome) result_.outcomes.push_back(std::move(*item.outcome));
     }
-    return outcome;
+    return std::move(result_);
   }
 
  private:
   struct Item {
     PlannedTask planned;
     std::optional<TaskOutcome> outcome;
+    bool failed = false;
   };
 
   bool shares_budget() const { return plan_.budget_s && items_.size() > 1; }
 
+  /// Returns the time on the budget's clock, which stands still while another tuner has the GPU.
+  double now_s() const { return steady_s() - backend_.lock_wait_s(); }
+
+  /// Does some work on a task. If that task cannot be tuned, it keeps the error and returns false.
+  bool attempt(const Task& task, const std::function<void()>& work) {
+    const std::string title = title_of(task.spec->name, task.problem);
+    try {
+      with_context([&] { return title; }, work);
+      return true;
+    } catch (const InputError&) {
+      result_.errors.push_back(std::current_exception());
+    } catch (const FinalsDisturbed&) {
+      result_.errors.push_back(std::current_exception());
+    }
+    if (plan_.tasks.size() > 1) hooks_.on_note(title + " cannot be tuned; the cause is given at the end");
+    return false;
+  }
+
   void select_tasks() {
     const BackendInfo& info = backend_.info();
     const std::int64_t free_bytes = backend_.free_bytes();
-    for (const PlannedTask& wanted : plan_.tasks) {
-      PlannedTask planned = fit_memory(wanted, info.device.gpu, free_bytes);
-      const auto repeats = [&](const Item& item) {
-        return item.planned.task.spec == planned.task.spec &&
-               item.planned.task.problem == planned.task.problem;
-      };
-      if (std::ranges::any_of(items_, repeats)) continue;
-      std::optional<TaskOutcome> stored = plan_.skip_tuned ? already_tuned(planned) : std::nullopt;
-      items_.push_back({std::move(planned), std::move(stored)});
-    }
-    if (!plan_.budget_s) return;
+    for (const PlannedTask& wanted : plan_.tasks)
+      attempt(wanted.task, [&] { add_item(fit_memory(wanted, info.device.gpu, free_bytes)); });
+    if (!plan_.budget_s || items_.empty()) return;
     // A plan that resumes gets the part of the budget that its remaining tasks would have had. A little is
     // kept for the last commit and for ending the worker.
     const double budget_s = *plan_.budget_s * untuned_count() / static_cast<double>(items_.size());
     end_s_ = plan_.start_s + budget_s - std::min(0.02 * budget_s, 2.0);
+  }
+
+  void add_item(PlannedTask planned) {
+    const auto repeats = [&](const Item& item) {
+      return item.planned.task.spec == planned.task.spec && item.planned.task.problem == planned.task.problem;
+    };
+    if (std::ranges::any_of(items_, repeats)) return;
+    std::optional<TaskOutcome> stored = plan_.skip_tuned ? already_tuned(planned) : std::nullopt;
+    items_.push_back({std::move(planned), std::move(stored)});
   }
 
   /// Returns the stored outcome if the task needs no tuning. If only the toolchain has changed, it sets
@@ -110,13 +131,14 @@ class PlanRunner {
   }
 
   double untuned_count() const {
-    return static_cast<double>(std::ranges::count_if(items_, [](const Item& item) { return !item.outcome; }));
+    return static_cast<double>(
+        std::ranges::count_if(items_, [](const Item& item) { return !item.outcome && !item.failed; }));
   }
 
   void first_pass() {
-    const double until_s = shares_budget() ? std::lerp(steady_s(), end_s_, first_pass_share) : end_s_;
+    const double until_s = shares_budget() ? std::lerp(now_s(), end_s_, first_pass_share) : end_s_;
     for (Item& item : items_) {
-      if (!item.outcome) tune(item, (until_s - steady_s()) / untuned_count());
+      if (!item.outcome) tune(item, (until_s - now_s()) / untuned_count());
     }
   }
 
@@ -125,7 +147,7 @@ class PlanRunner {
     const std::vector<CurrentWinner> current_winners = own_.current_winners();
     std::vector<std::pair<double, Item*>> by_gain;
     for (Item& item : items_) {
-      if (const double gain = likely_gain(*item.outcome, current_winners); gain > 0)
+      if (const double gain = item.failed ? 0 : likely_gain(*item.outcome, current_winners); gain > 0)
         by_gain.emplace_back(gain, &item);
     }
     std::stable_sort(by_gain.begin(), by_gain.end(),
@@ -133,7 +155,7 @@ class PlanRunner {
     const auto share_s = [&](double gain) {
       double sum = 0;
       for (const auto& entry : by_gain) sum += entry.first;
-      return (end_s_ - steady_s()) * gain / sum;
+      return (end_s_ - now_s()) * gain / sum;
     };
     while (!by_gain.empty() && share_s(by_gain.back().first) < min_pass_s) by_gain.pop_back();
     if (by_gain.empty()) return false;
@@ -147,27 +169,18 @@ class PlanRunner {
     PlannedTask& planned = item.planned;
     // A run records the command's budget only if nothing else limited its search.
     const bool unrestricted = planned.pins.empty() && !planned.max_evals;
-    TaskOutcome outcome = with_context(planned, [&] {
-      return tune_task(backend_, {own_, shipped_}, planned, {std::max(task_s, 0.0)}, hooks_,
-                       unrestricted ? plan_.budget_s.value_or(0) : 0);
+    TaskOutcome outcome;
+    item.failed = !attempt(planned.task, [&] {
+      outcome = tune_task(backend_, {own_, shipped_}, planned, {std::max(task_s, 0.0)}, hooks_,
+                          unrestricted ? plan_.budget_s.value_or(0) : 0);
     });
+    if (item.failed) return;
     const bool interrupted = outcome.end == SearchEnd::Interrupted;
     if (planned.max_evals) *planned.max_evals -= outcome.evaluated;
     planned.reuse = {};
     if (item.outcome) add_earlier_pass(outcome, *item.outcome);
     item.outcome = std::move(outcome);
     if (interrupted) throw Interrupted();
-  }
-
-  template <class Work>
-  static TaskOutcome with_context(const PlannedTask& planned, const Work& work) {
-    try {
-      return work();
-    } catch (const InputError& error) {
-      const std::string size = to_text(planned.task.problem);
-      throw InputError(
-          fmt::format("{}{}{}: {}", planned.task.spec->name, size.empty() ? "" : " ", size, error.what()));
-    }
   }
 
   static void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier) {
@@ -186,6 +199,7 @@ class PlanRunner {
   Store own_;
   std::vector<Store> shipped_;
   std::vector<Item> items_;
+  TuneResult result_;
   double end_s_ = std::numeric_limits<double>::infinity();
 };
 
@@ -203,7 +217,7 @@ TuneResult run_plan(const TunePlan& plan, std::span<const std::unique_ptr<GpuBac
   for (auto& future : running) {
     TuneResult one = future.get();
     std::ranges::move(one.outcomes, std::back_inserter(all.outcomes));
-    if (!all.failure) all.failure = one.failure;
+    std::ranges::move(one.errors, std::back_inserter(all.errors));
     all.interrupted |= one.interrupted;
   }
   return all;

@@ -20,11 +20,13 @@ struct TunePlan {
 
 struct TuneResult {
   std::vector<TaskOutcome> outcomes;  ///< One per GPU model and task that was reached.
-  std::exception_ptr failure;         ///< The first error that stopped the work on a GPU.
+  /// The errors that ended a task, or all work on a GPU. The other tasks and GPUs went on.
+  std::vector<std::exception_ptr> errors;
   bool interrupted = false;
 };
 
-/// Runs the whole plan on every backend, each on a thread of its own. If one fails, the others go on.
+/// Runs the whole plan on every backend, each on a thread of its own. If a task or a backend fails, the
+/// others go on.
 TuneResult run_plan(const TunePlan& plan, std::span<const std::unique_ptr<GpuBackend>> backends,
                     const DatabasePaths& databases, const TuneHooks& hooks);
 

@@ -6,8 +6,10 @@
 #include <cmath>
 
 #include "db/base/hash.hpp"
+#include "db/base/words.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/legality.hpp"
+#include "tuner/backend/candidate_source.hpp"
 #include "tuner/finals/finals.hpp"
 #include "tuner/history/recorder.hpp"
 #include "tuner/history/toolchain_change.hpp"
@@ -34,15 +36,16 @@ class TaskDriver {
         space_(spec_, run_.gpu, run_.problem, planned.pins),
         default_(if_legal(default_config(spec_))),
         history_(history_in(databases)),
-        policy_(
-            {default_config(spec_), history_.stored_finalists, planned.task.settings.timeout_s.has_value()},
-            [this](const Result& result) { record(result); }) {
+        policy_({default_config(spec_), history_.compiled_finalists},
+                [this](const Result& result) { record(result); }) {
     run_.budget_s = command_budget_s;
     outcome_.valid = space_.valid();
   }
 
   TaskOutcome run() && {
-    evaluator_ = backend_.open(planned_.task);
+    Task task = planned_.task;
+    task.settings.budget_s = budget_.total_s;
+    evaluator_ = backend_.open(task);
     recorder_.emplace(store_, run_, to_stored(spec_));
     try {
       retime_outdated();
@@ -53,23 +56,30 @@ class TaskDriver {
     } catch (const StoreError&) {
       throw;
     } catch (const std::exception&) {
-      recorder_->save();
+      recorder_->save(caveats());
       throw;
     }
-    recorder_->save();
+    recorder_->save(caveats());
+    run_.caveats = caveats();
     run_.finished = outcome_.end != SearchEnd::Interrupted;
     run_.elapsed_s = elapsed_s();
 
     std::vector<Finalist> finalists = outcome_.finalists;
     // A winner that the spec no longer offers is listed without a time. Otherwise it would remain the winner.
-    if (!finalists.empty() && history_.incumbent && !incumbent()) finalists.push_back({*history_.incumbent});
+    if (!finalists.empty() && history_.incumbent && !offered_incumbent())
+      finalists.push_back({*history_.incumbent});
     store_.end_run(run_, finalists);
     report(0, true);
+    if (run_.finished && finalists.empty() && policy_.default_failure())
+      throw InputError("no candidate passed, and " + default_failed(*policy_.default_failure()));
     return std::move(outcome_);
   }
 
  private:
   double elapsed_s() const { return steady_s() - start_s_; }
+  /// Returns the elapsed time that counts against the budget.
+  double spent_s() const { return elapsed_s() - (backend_.lock_wait_s() - lock_wait_at_start_s_); }
+  Caveats caveats() const { return run_.caveats | evaluator_->conditions(); }
 
   History history_in(const Databases& databases) const {
     std::vector<const Store*> stores{&databases.own};
@@ -81,7 +91,8 @@ class TaskDriver {
     return is_legal(spec_, run_.gpu, run_.problem, config) ? std::optional(config) : std::nullopt;
   }
 
-  std::optional<Config> incumbent() const {
+  /// Returns the stored winner, if the spec still has its values and it is legal.
+  std::optional<Config> offered_incumbent() const {
     std::optional<Config> config = history_.incumbent ? completed(spec_, *history_.incumbent) : std::nullopt;
     const auto offers = [&](const Parameter& parameter) {
       return std::ranges::count(parameter.values, *config->find(parameter.name)) != 0;
@@ -101,22 +112,31 @@ class TaskDriver {
   }
 
   void report_progress() {
-    recorder_->save_if_due();
+    recorder_->save_if_due(caveats());
     const auto done = static_cast<double>(outcome_.evaluated);
     const double untried = outcome_.valid - static_cast<double>(outcome_.reused) - done;
-    report(budget_.remaining_s(elapsed_s(), done, std::min(untried, static_cast<double>(evals_left()))));
+    report(budget_.remaining_s(spent_s(), done, std::min(untried, static_cast<double>(evals_left()))));
   }
 
   void record(Result result) {
     result.at_s = elapsed_s();
     recorder_->add(result);
     outcome_.failures.add(result);
+    if (result.at_fault() && result.config == incumbent_) incumbent_.reset();
+  }
+
+  void on_default_result(const Result& result) {
+    default_us_ = result.timing.median_us;
+    if (result.status == Status::Ok) return;
+    if (result.at_fault() && default_is_reference(planned_.task)) throw InputError(default_failed(result));
+    hooks_.on_note(fmt::format("{}: {}\nThe other candidates are tried.", title_of(run_.kernel, run_.problem),
+                               default_failed(result)));
   }
 
   void on_search_result(const Result& result) {
     ++outcome_.evaluated;
     policy_.add(result);
-    if (result.config == default_) default_us_ = result.timing.median_us;
+    if (result.config == default_config(spec_)) on_default_result(result);
     if (!leaders_.add(result.config, result.timing)) return;
     evaluator_->note_best(leaders_.best_us());
     if (last_gain_us_ == 0 || leaders_.best_us() * timing_thresholds.real_gain < last_gain_us_) {
@@ -135,8 +155,8 @@ class TaskDriver {
       return hooks_.interrupted();
     };
     const auto reserved_s = [&] {
-      return budget_.reserved_s(limits.budget_s,
-                                minimum_finals_s(planned_.task.settings, leaders_, default_us_));
+      return budget_.reserved_s(
+          limits.budget_s, minimum_finals_s(planned_.task, leaders_, default_us_, evaluator_->reference_s()));
     };
     return run_search(space_, strategy, *evaluator_, limits, {on_results, poll, reserved_s}, first);
   }
@@ -149,11 +169,12 @@ class TaskDriver {
     SearchLimits only_those;
     only_those.max_evals = points.size();
     const SearchEnd end =
-        evaluate(*make_strategy("exhaustive", space_, 0), points, only_those, [&](const Result& result) {
+        evaluate(*make_strategy("exhaustive", space_, 0), points, only_those, [&](Result result) {
           ++outcome_.evaluated;
-          policy_.store_unless_excused(result);
-          history_.known[space_.locate(result.config).value()] =
-              result.timing.valid() ? std::optional(result.timing) : std::nullopt;
+          policy_.store(result);
+          const Point point = space_.locate(result.config).value();
+          history_.disturbed.erase(point);
+          history_.known[point] = result.timing.valid() ? std::optional(result.timing) : std::nullopt;
         });
     if (end == SearchEnd::Interrupted) throw Interrupted();
     const bool kept = settle_outdated(history_, space_);
@@ -179,6 +200,16 @@ class TaskDriver {
     return points;
   }
 
+  void inherit_caveats() {
+    Caveats inherited;
+    for (const auto& entry : history_.disturbed) inherited = inherited | entry.second;
+    if (inherited == Caveats{}) return;
+    run_.caveats = run_.caveats | inherited;
+    hooks_.on_note(
+        fmt::format("{}: stored times are reused with their caveats ({}); --fresh measures them again",
+                    title_of(run_.kernel, run_.problem), joined(names_of(inherited))));
+  }
+
   void search() {
     // A default that failed is tried again, because the cause may have been the machine.
     if (const auto point = default_ ? space_.locate(*default_) : std::nullopt) {
@@ -196,10 +227,11 @@ class TaskDriver {
       outcome_.failed_earlier += timing ? 0 : 1;
     }
     outcome_.failed_earlier -= outcome_.failures.total();
+    inherit_caveats();
     last_gain_us_ = leaders_.best_us();
     if (last_gain_us_ > 0) evaluator_->note_best(last_gain_us_);
     if (search_is_unnecessary_) return;
-    outcome_.end = evaluate(*strategy, first, {budget_.search_s(elapsed_s()), evals_left()},
+    outcome_.end = evaluate(*strategy, first, {budget_.search_s(spent_s()), evals_left()},
                             [&](const Result& result) { on_search_result(result); });
     policy_.flush();
     // The size of a space that is not listed is only an estimate.
@@ -208,22 +240,28 @@ class TaskDriver {
   }
 
   void hold_finals() {
-    recorder_->save_if_due();
-
-    const RaceResult result = run_finals(
-        *evaluator_, {planned_.task, run_.gpu, leaders_, default_, incumbent(),
-                      budget_.race_time(elapsed_s()), [&](const Result& failure) { record(failure); }});
-    run_.caveats = run_.caveats | evaluator_->conditions();
+    recorder_->save_if_due(caveats());
+    RaceResult result = run_finals(
+        *evaluator_,
+        {planned_.task, run_.gpu, leaders_, policy_.default_failure() ? std::nullopt : default_, incumbent_,
+         budget_.race_time(spent_s()), [&](Result& failure) { policy_.store(failure); }});
     run_.caveats.unstable = result.unstable;
-    if (result.finalists.empty()) return;
-    // A time this close to an empty kernel's is mostly the cost of launching and timing.
-    run_.caveats.too_short = result.finalists[0].timing.median_us <
-                             timing_thresholds.too_short_factor * backend_.info().calibration.floor_us;
-    outcome_.finalists = result.finalists;
+    outcome_.finalists = std::move(result.finalists);
+    if (outcome_.finalists.empty()) return;
+
+    const Calibration& calibration = backend_.info().calibration;
+    const auto own_us = [&](double sample_us) { return sample_us - calibration.overhead_us.value_or(0); };
+    for (Finalist& finalist : outcome_.finalists) {
+      const double kernel_us = own_us(finalist.timing.median_us);
+      if (calibration.overhead_us && kernel_us > 0) finalist.kernel_time_us = kernel_us;
+    }
+    run_.caveats.too_short = own_us(outcome_.finalists[0].timing.median_us) <
+                             timing_thresholds.too_short_factor * own_us(calibration.floor_us);
   }
 
   const double start_s_ = steady_s();
   GpuBackend& backend_;
+  const double lock_wait_at_start_s_ = backend_.lock_wait_s();
   Store& store_;
   const PlannedTask& planned_;
   const Spec& spec_;
@@ -234,6 +272,7 @@ class TaskDriver {
   const Space space_;
   const std::optional<Config> default_;
   History history_;
+  std::optional<Config> incumbent_ = offered_incumbent();  ///< Absent once it has failed by its own fault.
   FailurePolicy policy_;
   Leaderboard leaders_;
   double default_us_ = 0;

@@ -116,6 +116,7 @@ class CudaDevice final : public Device {
 
   // A kernel blocks the stream until the host writes this batch's number into mapped memory.
   void queue_gated(Module& worker_kernels, const std::function<void()>& queue_work) override {
+    if (launches_block_) return queue_work();
     if (queued_batch_ == nullptr) queued_batch_ = static_cast<unsigned*>(allocate_mapped(sizeof(unsigned)));
     unsigned batch = ++gated_batches_;
     std::int64_t timeout_cycles = timing_thresholds.gate_timeout_cycles;
@@ -128,6 +129,33 @@ class CudaDevice final : public Device {
   }
 
   std::int64_t max_gated_commands() const override { return timing_thresholds.max_queued_commands; }
+
+  // In a graph, each kernel starts as soon as the one before it has ended.
+  std::optional<double> own_time_us(const std::function<void()>& queue_kernel) override {
+    if (launches_block_ || !cuda_.cuStreamBeginCapture.exists()) return std::nullopt;
+    constexpr int launches = timing_thresholds.calibration_graph_launches;
+    CUgraph graph = nullptr;
+    CUgraphExec ready = nullptr;
+    cuda_.check(cuda_.cuStreamBeginCapture(stream_, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
+                "capturing a graph");
+    for (int i = 0; i < launches; ++i) queue_kernel();
+    cuda_.check(cuda_.cuStreamEndCapture(stream_, &graph), "capturing a graph");
+    const CUresult instantiated = cuda_.cuGraphInstantiateWithFlags(&ready, graph, 0);
+    cuda_.cuGraphDestroy(graph);
+    cuda_.check(instantiated, "instantiating a graph");
+
+    // The first launch uploads the graph. Each launch also keeps the GPU busy while the next one is queued.
+    constexpr std::size_t replays = 4;
+    for (std::size_t i = 0; i <= replays; ++i) {
+      cuda_.check(cuda_.cuGraphLaunch(ready, stream_), "launching a graph");
+      record_event(i);
+    }
+    synchronize();
+    cuda_.cuGraphExecDestroy(ready);
+    double least_us = elapsed_us(0, 1);
+    for (std::size_t i = 1; i < replays; ++i) least_us = std::min(least_us, elapsed_us(i, i + 1));
+    return least_us / launches;
+  }
 
   std::int64_t calibration_copy_bytes() override {
     return std::min(timing_thresholds.calibration_copy_bytes, free_bytes() / 4) / 256 * 256;
@@ -145,6 +173,7 @@ class CudaDevice final : public Device {
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
   int threads_per_sm_ = 0;
+  bool launches_block_ = launches_block();
   std::vector<CUevent> events_;
   unsigned gated_batches_ = 0;
   unsigned* queued_batch_ = nullptr;  ///< The latest batch that is fully queued, in mapped memory.

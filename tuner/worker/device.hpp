@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "db/base/error.hpp"
+#include "db/base/locations.hpp"
 #include "db/model/records.hpp"
 #include "tuner/compile/program.hpp"
 #include "tuner/driver/stream.hpp"
@@ -53,7 +54,11 @@ class DeviceError : public Error {
 struct DeviceConditions {
   bool throttled = false;  ///< Whether a power or temperature limit has lowered the clocks.
   bool contended = false;  ///< Whether another process uses the GPU.
+  bool launch_blocking = false;
 };
+
+/// Returns whether CUDA_LAUNCH_BLOCKING makes every launch wait for its kernel.
+inline bool launches_block() { return environment_variable("CUDA_LAUNCH_BLOCKING").value_or("0") != "0"; }
 
 /// One GPU with one stream, for one thread. Any method may throw DeviceError. A kernel's fault may be
 /// reported by any later call, or may end the process.
@@ -87,6 +92,9 @@ class Device : public Stream {
   virtual void queue_gated(Module& worker_kernels, const std::function<void()>& queue_work) = 0;
   /// Returns how many commands one gated batch may have. A single run that has more gets a batch of its own.
   virtual std::int64_t max_gated_commands() const = 0;
+  /// Returns the time that the device itself spends on a short kernel, without the cost of launching and
+  /// timing it, or nothing if that cannot be measured. `queue_kernel` queues one launch.
+  virtual std::optional<double> own_time_us(const std::function<void()>& queue_kernel) = 0;
   /// Returns the size of a copy that shows the memory's bandwidth, or zero if there is none to measure.
   virtual std::int64_t calibration_copy_bytes() = 0;
 

@@ -55,6 +55,9 @@ Calibration DeviceTimer::calibrate() {
   };
   Calibration calibration;
   calibration.floor_us = median_us(timing_thresholds.empty_kernel_samples, [&] { kernels_.empty_kernel(); });
+  if (const auto own_us = device_.own_time_us([&] { kernels_.empty_kernel(); }))
+    calibration.overhead_us = std::max(calibration.floor_us - *own_us, 0.0);
+
   const std::int64_t bytes = device_.calibration_copy_bytes();
   if (bytes == 0) return calibration;
 

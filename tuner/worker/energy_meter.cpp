@@ -7,7 +7,18 @@
 
 namespace warptune {
 
-double measure_energy_j(Device& device, const std::function<void()>& queue_job, double job_us,
+namespace {
+
+double time_once_us(Device& device, const std::function<void()>& queue_work) {
+  device.record_event(0);
+  queue_work();
+  device.record_event(1);
+  device.synchronize();
+  return device.elapsed_us(0, 1);
+}
+
+/// Returns the joules per call of `queue_job`, whose work takes about `job_us`.
+double energy_per_job_j(Device& device, const std::function<void()>& queue_job, double job_us,
                         const std::function<void()>& on_progress) {
   const TimingThresholds& limits = timing_thresholds;
   const int batch_jobs =
@@ -38,6 +49,25 @@ double measure_energy_j(Device& device, const std::function<void()>& queue_job, 
   const double start_jobs = jobs;
   run_until_tick_after(busy_us + limits.energy_window_us);
   return (reading_j - start_j) / (jobs - start_jobs);
+}
+
+}  // namespace
+
+double measure_energy_j(Device& device, const std::function<void()>& queue_setup,
+                        const std::function<void()>& queue_job, const std::function<void()>& on_progress) {
+  if (!queue_setup) return energy_per_job_j(device, queue_job, time_once_us(device, queue_job), on_progress);
+  const double setup_us = time_once_us(device, queue_setup);
+  const double job_us = time_once_us(device, queue_job);
+  const auto queue_both = [&] {
+    queue_setup();
+    queue_job();
+  };
+  const double both_j = energy_per_job_j(device, queue_both, setup_us + job_us, on_progress);
+  const double share_by_time_j = both_j * job_us / (setup_us + job_us);
+  if (setup_us < timing_thresholds.energy_short_setup * job_us) return share_by_time_j;
+  // Beside a much longer setup, the difference of two measurements is mostly noise and may be negative.
+  return std::max(both_j - energy_per_job_j(device, queue_setup, setup_us, on_progress),
+                  share_by_time_j / 10);
 }
 
 }  // namespace warptune

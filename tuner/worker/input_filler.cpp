@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "db/spec/load/array_file.hpp"
 
 namespace warptune {
@@ -36,13 +38,19 @@ std::string indexed_elements(const Buffer& buffer, const std::string& text, cons
 
 InputFiller::InputFiller(const Buffer& buffer, const ArrayRules& rules, const Bindings& scope,
                          std::uint64_t seed) try
-    : kind_(rules.fill), seed_(seed) {
+    : kind_(rules.fill), seed_(seed), mean_(rules.mean), deviation_(rules.deviation) {
   if (kind_ == Fill::Kind::File) bytes_ = read_array_file(rules.fill_source, buffer.type, buffer.count);
   if (kind_ == Fill::Kind::Index) bytes_ = indexed_elements(buffer, rules.fill_source, scope);
   if (kind_ == Fill::Kind::Permutation) {
     if (is_float(buffer.type)) throw InputError("a permutation needs an integer type");
     // This throws if the largest index does not fit the type.
     element_bits(buffer.type, std::max<std::int64_t>(buffer.count - 1, 0));
+  }
+  if (kind_ == Fill::Kind::Normal) {
+    if (!is_float(buffer.type)) throw InputError("a normal distribution needs a floating-point type");
+    if (deviation_ <= 0) throw InputError("the standard deviation must be above zero");
+    // No value is six deviations from the mean. This throws if one could overflow the type.
+    element_bits(buffer.type, std::abs(mean_) + 6 * deviation_);
   }
   if (!rules.low) return;
   first_ = element_bits(buffer.type, *rules.low);
@@ -62,6 +70,8 @@ void InputFiller::fill(Device& device, WorkerKernels& kernels, const ArrayView& 
     device.upload(array.address, bytes_.data(), array.bytes());
   } else if (kind_ == Fill::Kind::Permutation) {
     kernels.fill_permutation(array, seed_);
+  } else if (kind_ == Fill::Kind::Normal) {
+    kernels.fill_normal(array, mean_, deviation_, seed_);
   } else if (kind_ == Fill::Kind::Random && is_float(array.type)) {
     kernels.fill_floats(array, low_, high_, seed_);
   } else {

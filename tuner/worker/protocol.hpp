@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tuner/compile/compile_protocol.hpp"
+#include "tuner/worker/default_tolerance.hpp"
 #include "tuner/worker/device.hpp"
 
 // The worker is the program that runs candidates on one GPU. It is a process of its own, because a fault
@@ -13,7 +14,7 @@
 // Inside the worker, which has one thread:
 // - `serve` reads requests, takes the GpuLock, and passes them to the RequestHandler.
 // - A Workload is the arrays of one problem on the Device. It fills the inputs and verifies the outputs, on
-//   the GPU and with the WorkerKernels.
+//   the GPU and with the WorkerKernels. Each output has an ExpectedOutput, which knows its tolerance.
 // - A BoundJob is a candidate's launches on those arrays, and the DeviceTimer times it.
 
 namespace warptune {
@@ -27,9 +28,11 @@ struct Candidate {
 /// How one array is filled and compared, with its expressions evaluated.
 struct ArrayRules {
   Fill::Kind fill = Fill::Kind::Random;
-  std::optional<Value> low, high;     ///< The range of a Random fill. A Constant fill has only `low`.
-  std::string fill_source;            ///< An Index fill's expression, or a File fill's path.
-  double absolute = 0, relative = 0;  ///< The tolerances of the comparison.
+  std::optional<Value> low, high;             ///< The range of a Random fill. A Constant fill has only `low`.
+  std::string fill_source;                    ///< An Index fill's expression, or a File fill's path.
+  double mean = 0, deviation = 1;             ///< The distribution of a Normal fill.
+  std::optional<ElementTolerance> tolerance;  ///< Absent if the spec gives none.
+  bool allow_nan = false;
   std::string expected_file;
 };
 
@@ -58,10 +61,11 @@ struct Heartbeat {
 
 struct WorkerFailure {
   enum class Kind {
-    Input,    ///< The spec is at fault.
-    Machine,  ///< The machine is at fault, and tuning cannot go on.
-    Refused,  ///< The candidate could not be loaded or launched.
-    Fault     ///< A kernel ruined the context, so the worker must be replaced.
+    Input,        ///< The spec is at fault.
+    Machine,      ///< The machine is at fault, and tuning cannot go on.
+    Refused,      ///< The candidate could not be loaded or launched.
+    OutOfMemory,  ///< The GPU has too little free memory at the moment.
+    Fault         ///< A kernel ruined the context, so the worker must be replaced.
   };
   Kind kind = Kind::Machine;
   std::string message;
@@ -74,13 +78,30 @@ struct DeviceList {
 struct Calibration {
   double copy_gbps = 0;  ///< The bandwidth of the driver's copy, read plus written. Zero if unknown.
   double floor_us = 0;   ///< The measured time of an empty kernel.
+  /// The part of every sample that the launch and the events add to the kernel's own time, if it is known.
+  std::optional<double> overhead_us;
+};
+
+/// A wrong kernel that verification would let pass.
+struct CheckWeakness {
+  enum class Kind { ZerosPass, NoOpPasses };
+  Kind kind = Kind::ZerosPass;
+  /// The output whose tolerance is too wide. Absent if zeros, or no change, is the right answer for all
+  /// outputs.
+  std::optional<std::string> array;
+};
+
+struct PreparedWorkload {
+  double reference_s = 0;  ///< The wall time of making the inputs and the expected outputs.
+  std::vector<CheckWeakness> weaknesses;
 };
 
 struct Measurement {
   std::string wrong;  ///< What was wrong with the output. It is empty if the output was right.
   Timing timing;
   double occupancy = 0;
-  double run_s = 0;  ///< The wall time of the verified run.
+  double run_s = 0;                 ///< The wall time of the verified run.
+  std::optional<double> max_error;  ///< Absent if no output was compared.
 };
 
 namespace request {
@@ -107,11 +128,17 @@ struct ReleaseWorkloads {
   using Answer = bool;
 };
 
-/// Replaces a workload: makes its inputs and its expected outputs. The answer is how many seconds that took.
+/// Replaces a workload: makes its inputs and its expected outputs.
 struct Prepare {
-  using Answer = double;
+  using Answer = PreparedWorkload;
   WorkloadId workload = WorkloadId::Tuned;
   WorkloadPlan plan;
+};
+
+/// Gives the tuned workload other random inputs, if it can have any, and computes its expected outputs again.
+struct Reseed {
+  using Answer = bool;
+  std::uint64_t seed = 0;
 };
 
 /// Verifies a candidate on the tuned workload, and times it if its output was right.
@@ -151,9 +178,10 @@ struct Conditions {
 
 }  // namespace request
 
-using WorkerRequest = std::variant<request::Open, request::Calibrate, request::FreeBytes,
-                                   request::ReleaseWorkloads, request::Prepare, request::Measure,
-                                   request::Verify, request::Sample, request::Energy, request::Conditions>;
+using WorkerRequest =
+    std::variant<request::Open, request::Calibrate, request::FreeBytes, request::ReleaseWorkloads,
+                 request::Prepare, request::Reseed, request::Measure, request::Verify, request::Sample,
+                 request::Energy, request::Conditions>;
 
 template <class Answer>
 using WorkerReply = std::variant<Heartbeat, WorkerFailure, Answer>;

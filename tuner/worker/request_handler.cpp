@@ -10,21 +10,6 @@
 
 namespace warptune {
 
-namespace {
-
-TimedWork timed_work(Device& device, Workload& arrays, BoundJob& bound) {
-  const auto queue_setup = [&device, &arrays, &bound] {
-    arrays.restore_in_place();
-    // The setup runs every time, because a job may overwrite what it made, and finalists share scratch
-    // arrays.
-    bound.queue(SetupPart, device);
-  };
-  return {queue_setup, [&device, &bound] { bound.queue(TimedPart, device); },
-          bound.command_count(SetupPart | TimedPart) + arrays.in_place_count()};
-}
-
-}  // namespace
-
 RequestHandler::RequestHandler(std::unique_ptr<Device> device, Gpu gpu,
                                std::function<void(Heartbeat)> send_heartbeat)
     : device_(std::move(device)),
@@ -50,7 +35,6 @@ Workload& RequestHandler::workload(WorkloadId id) {
 std::int64_t RequestHandler::answer(const request::FreeBytes& /*request*/) { return device_->free_bytes(); }
 
 bool RequestHandler::answer(const request::ReleaseWorkloads& /*request*/) {
-  copies_.clear();
   for (auto& workload : workloads_) workload.reset();
   return true;
 }
@@ -61,20 +45,29 @@ Calibration RequestHandler::answer(const request::Calibrate& request) {
   return timer_.emplace(*device_, *kernels_, gpu_, on_batch).calibrate();
 }
 
-double RequestHandler::answer(const request::Prepare& request) {
-  precondition(timer_.has_value(), "Calibrate comes before Prepare");
-  copies_.clear();
-  auto& workload = workloads_.at(static_cast<std::size_t>(request.workload));
-  workload.emplace(*device_, *kernels_, modules_, request.plan);
+PreparedWorkload RequestHandler::compute_expected(Workload& arrays) {
   send_heartbeat_({WorkerPhase::Running});
   const double start_s = steady_s();
-  try {
-    workload->compute_expected();
-  } catch (const InputError& error) {
-    throw InputError(std::string("the reference is unfit: ") + error.what());
-  }
+  std::vector<CheckWeakness> weaknesses = with_context([] { return std::string("the reference is unfit"); },
+                                                       [&] { return arrays.compute_expected(); });
   device_->synchronize();
-  return steady_s() - start_s;
+  return {steady_s() - start_s, std::move(weaknesses)};
+}
+
+PreparedWorkload RequestHandler::answer(const request::Prepare& request) {
+  precondition(timer_.has_value(), "Calibrate comes before Prepare");
+  for (auto& each : workloads_) {
+    if (each) each->drop_placements();
+  }
+  auto& workload = workloads_.at(static_cast<std::size_t>(request.workload));
+  return compute_expected(workload.emplace(*device_, *kernels_, modules_, request.plan));
+}
+
+bool RequestHandler::answer(const request::Reseed& request) {
+  Workload& tuned = workload(WorkloadId::Tuned);
+  if (!tuned.set_seed(request.seed)) return false;
+  compute_expected(tuned);
+  return true;
 }
 
 BoundJob RequestHandler::load(WorkloadId id, const Candidate& candidate) {
@@ -85,24 +78,38 @@ BoundJob RequestHandler::load(WorkloadId id, const Candidate& candidate) {
 }
 
 Measurement RequestHandler::verify(WorkloadId id, const Candidate& candidate, BoundJob& bound) {
-  Measurement measurement;
   const double start_s = steady_s();
-  measurement.wrong = workload(id).verify(candidate.job, bound);
+  Measurement measurement = workload(id).verify(candidate.job, bound);
   measurement.run_s = steady_s() - start_s;
   return measurement;
 }
 
-std::vector<Workload*> RequestHandler::timing_workloads() {
-  constexpr std::int64_t max_copies = timing_thresholds.workload_copies;
-  Workload& tuned = workload(WorkloadId::Tuned);
-  if (tuned.bytes() > timing_thresholds.small_workload_bytes) {
-    copies_.clear();
-  } else if (copies_.empty() && device_->free_bytes() > 8 * max_copies * tuned.bytes()) {
-    while (std::ssize(copies_) < max_copies) copies_.push_back(tuned.copy_for_timing());
+std::vector<std::vector<double>> RequestHandler::time_in_turns(std::span<BoundJob> jobs, int rounds,
+                                                               CacheMode cache) {
+  Workload& arrays = workload(WorkloadId::Tuned);
+  const std::int64_t placements = arrays.make_placements();
+  std::vector<TimedWork> works;
+  for (std::int64_t round = 0; round < std::min<std::int64_t>(rounds, placements); ++round) {
+    const std::int64_t placement = (rounds_taken_ + round) % placements;
+    for (BoundJob& job : jobs) {
+      works.push_back({[&arrays, &job, placement] { arrays.queue_setup(job, placement); },
+                       [this, &job] { job.queue(TimedPart, *device_); },
+                       arrays.setup_command_count(job) + job.command_count(TimedPart)});
+    }
   }
-  std::vector<Workload*> all{&tuned};
-  for (Workload& copy : copies_) all.push_back(&copy);
-  return all;
+  rounds_taken_ += rounds;
+
+  // Each round is shuffled, because the last sample of a batch is about 0.1 µs shorter than the others.
+  std::vector<const TimedWork*> order;
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < jobs.size(); ++i) order.push_back(&works[order.size() % works.size()]);
+    std::shuffle(order.end() - std::ssize(jobs), order.end(), shuffler_);
+  }
+  const std::vector<double> times_us = timer_->time(order, cache);
+  std::vector<std::vector<double>> samples_us(jobs.size());
+  for (std::size_t i = 0; i < order.size(); ++i)
+    samples_us[(order[i] - works.data()) % jobs.size()].push_back(times_us[i]);
+  return samples_us;
 }
 
 Measurement RequestHandler::answer(const request::Verify& request) {
@@ -117,11 +124,11 @@ Measurement RequestHandler::answer(const request::Measure& request) {
   if (const KernelLaunch* launch = bound.main_launch()) measurement.occupancy = device_->occupancy(*launch);
 
   const double first_us = device_->elapsed_us(0, 1);
-  const TimedWork work = timed_work(*device_, workload(WorkloadId::Tuned), bound);
   std::vector<double> samples_us;
   Timing& timing = measurement.timing;
   while (const int wanted = samples_wanted(timing, first_us, request.best_us)) {
-    for (const double us : timer_->time(std::vector(wanted, &work), request.cache)) samples_us.push_back(us);
+    std::ranges::copy(time_in_turns({&bound, 1}, wanted, request.cache).front(),
+                      std::back_inserter(samples_us));
     const int before = timing.samples;
     timing = summarize(samples_us);
     if (timing.samples == before) throw Error("the GPU's timer gives no times above zero");
@@ -131,46 +138,29 @@ Measurement RequestHandler::answer(const request::Measure& request) {
 }
 
 std::vector<std::vector<double>> RequestHandler::answer(const request::Sample& request) {
-  const std::size_t count = request.candidates.size();
-  const auto grow_scratch = [&](Workload& arrays) {
-    for (const Candidate& candidate : request.candidates) arrays.grow_scratch(candidate.job);
-  };
-  grow_scratch(workload(WorkloadId::Tuned));
-  const std::vector<Workload*> workloads = timing_workloads();
-  std::deque<BoundJob> jobs;
-  std::vector<TimedWork> works;
-  for (Workload* arrays : workloads) {
-    grow_scratch(*arrays);
-    for (const Candidate& candidate : request.candidates)
-      works.push_back(timed_work(*device_, *arrays, jobs.emplace_back(arrays->bind(candidate))));
-  }
-
-  // Each round is shuffled, so that no candidate always has the same place in a batch or the same
-  // predecessor.
-  std::vector<const TimedWork*> order;
-  for (int round = 0; round < request.rounds; ++round) {
-    const std::size_t first = rounds_taken_++ % workloads.size() * count;
-    for (std::size_t i = 0; i < count; ++i) order.push_back(&works[first + i]);
-    std::shuffle(order.end() - std::ssize(request.candidates), order.end(), shuffler_);
-  }
-  const std::vector<double> times_us = timer_->time(order, request.cache);
-  std::vector<std::vector<double>> samples_us(count);
-  for (std::size_t i = 0; i < order.size(); ++i)
-    samples_us[(order[i] - works.data()) % count].push_back(times_us[i]);
-  return samples_us;
+  Workload& arrays = workload(WorkloadId::Tuned);
+  for (const Candidate& candidate : request.candidates) arrays.grow_scratch(candidate.job);
+  std::vector<BoundJob> jobs;
+  jobs.reserve(request.candidates.size());
+  for (const Candidate& candidate : request.candidates) jobs.push_back(arrays.bind(candidate));
+  return time_in_turns(jobs, request.rounds, request.cache);
 }
 
 double RequestHandler::answer(const request::Energy& request) {
   BoundJob bound = load(WorkloadId::Tuned, request.candidate);
-  const TimedWork work = timed_work(*device_, workload(WorkloadId::Tuned), bound);
-  const double job_us = timer_->time({&work}, CacheMode::Warm)[0];
-  return measure_energy_j(*device_, work.queue_timed, job_us,
-                          [this] { send_heartbeat_({WorkerPhase::Running}); });
+  Workload& arrays = workload(WorkloadId::Tuned);
+  std::function<void()> queue_setup;
+  if (arrays.setup_command_count(bound) > 0) queue_setup = [&] { arrays.queue_setup(bound, 0); };
+  return measure_energy_j(
+      *device_, queue_setup, [&] { bound.queue(TimedPart, *device_); },
+      [this] { send_heartbeat_({WorkerPhase::Running}); });
 }
 
 DeviceConditions RequestHandler::answer(const request::Conditions& request) {
   if (request.need_energy) device_->energy_j();
-  return device_->conditions();
+  DeviceConditions now = device_->conditions();
+  now.launch_blocking = launches_block();
+  return now;
 }
 
 }  // namespace warptune

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <random>
 
 #include "tuner/worker/device_timer.hpp"
@@ -17,7 +16,8 @@ class RequestHandler {
   std::int64_t answer(const request::FreeBytes& request);
   bool answer(const request::ReleaseWorkloads& request);
   Calibration answer(const request::Calibrate& request);
-  double answer(const request::Prepare& request);
+  PreparedWorkload answer(const request::Prepare& request);
+  bool answer(const request::Reseed& request);
   Measurement answer(const request::Measure& request);
   Measurement answer(const request::Verify& request);
   std::vector<std::vector<double>> answer(const request::Sample& request);
@@ -31,8 +31,9 @@ class RequestHandler {
   Workload& workload(WorkloadId id);
   BoundJob load(WorkloadId id, const Candidate& candidate);
   Measurement verify(WorkloadId id, const Candidate& candidate, BoundJob& bound);
-  /// Returns the tuned workload and, if it is small and memory allows, its copies.
-  std::vector<Workload*> timing_workloads();
+  PreparedWorkload compute_expected(Workload& arrays);
+  /// Times jobs on the tuned workload in turns, each round on the next placement. Returns each job's samples.
+  std::vector<std::vector<double>> time_in_turns(std::span<BoundJob> jobs, int rounds, CacheMode cache);
 
   std::unique_ptr<Device> device_;
   Gpu gpu_;
@@ -42,8 +43,7 @@ class RequestHandler {
   std::optional<WorkerKernels> kernels_;
   std::optional<DeviceTimer> timer_;
   std::array<std::optional<Workload>, 2> workloads_;
-  std::deque<Workload> copies_;  ///< Copies of the tuned workload at other addresses.
-  std::size_t rounds_taken_ = 0;
+  std::int64_t rounds_taken_ = 0;
 };
 
 }  // namespace warptune

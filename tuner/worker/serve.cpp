@@ -35,7 +35,10 @@ class WorkerServer {
       // Many errors ruin the context without saying so. Waiting for the device once more reveals that.
       const bool fault =
           error.kind() == DeviceError::Kind::Fault || (handler_ && !handler_->device_is_usable());
-      reply = WorkerFailure{fault ? WorkerFailure::Kind::Fault : WorkerFailure::Kind::Refused, error.what()};
+      const WorkerFailure::Kind otherwise = error.kind() == DeviceError::Kind::OutOfMemory
+                                                ? WorkerFailure::Kind::OutOfMemory
+                                                : WorkerFailure::Kind::Refused;
+      reply = WorkerFailure{fault ? WorkerFailure::Kind::Fault : otherwise, error.what()};
     } catch (const InputError& error) {
       reply = WorkerFailure{WorkerFailure::Kind::Input, error.what()};
     } catch (const std::exception& error) {
@@ -46,10 +49,21 @@ class WorkerServer {
 
   void send_heartbeat(Heartbeat beat) { parent_.send(encode_heartbeat_(beat)); }
 
+  /// Takes the GPU's lock. The tuner is told when a wait for it ends, because its budget stands still until
+  /// then.
+  std::unique_lock<GpuLock> lock_gpu() {
+    std::unique_lock held(lock_.value());
+    if (std::exchange(waited_, false)) send_heartbeat({WorkerPhase::Loading});
+    return held;
+  }
+
   bool answer(const request::Open& request) {
     const DeviceInfo& info = devices_.at(request.ordinal);
-    const std::lock_guard gpu_lock(
-        lock_.emplace(info.uuid, [this] { send_heartbeat({WorkerPhase::Waiting}); }));
+    lock_.emplace(info.uuid, [this] {
+      waited_ = true;
+      send_heartbeat({WorkerPhase::Waiting});
+    });
+    const auto gpu_lock = lock_gpu();
     handler_.emplace(platform_.open(request.ordinal), info.gpu,
                      [this](Heartbeat beat) { send_heartbeat(beat); });
     return true;
@@ -58,7 +72,7 @@ class WorkerServer {
   template <class Other>
   typename Other::Answer answer(const Other& request) {
     precondition(handler_.has_value(), "Open is the first request");
-    const std::lock_guard gpu_lock(*lock_);
+    const auto gpu_lock = lock_gpu();
     return handler_->answer(request);
   }
 
@@ -67,6 +81,7 @@ class WorkerServer {
   std::string (*encode_heartbeat_)(Heartbeat) = nullptr;  ///< Encodes it as a reply to the current request.
   std::vector<DeviceInfo> devices_;
   std::optional<GpuLock> lock_;
+  bool waited_ = false;
   std::optional<RequestHandler> handler_;
 };
 

@@ -15,13 +15,18 @@ int element_bytes(const ArrayView& array) { return static_cast<int>(size_of(arra
 
 }  // namespace
 
+double ArrayCheck::typical_difference() const {
+  return differences == 0 ? 0 : std::bit_cast<double>(difference_log_sum / differences << 44);
+}
+
 Program worker_kernels_program(int arch) {
   Program program;
   program.source = worker_kernel_sources()[0].name;
   program.files[program.source] = worker_kernel_sources()[0].text;
-  program.kernels = {
-      "fill_floats", "fill_integers", "fill_permutation", "poison_integers", "check_and_reset_guards",
-      "checksum",    "compare",       "flush_l2",         "wait_for_host",   "empty_kernel"};
+  program.kernels = {"fill_floats",      "fill_normal",     "fill_integers",
+                     "fill_permutation", "poison_integers", "check_and_reset_guards",
+                     "checksum",         "compare",         "flush_l2",
+                     "wait_for_host",    "empty_kernel"};
   program.arch = arch;
   return program;
 }
@@ -43,6 +48,11 @@ void WorkerKernels::launch(const char* kernel, std::int64_t items, Arguments... 
 void WorkerKernels::fill_floats(const ArrayView& array, double low, double high, std::uint64_t seed) {
   launch("fill_floats", array.count, array.address, array.count, element_bytes(array), array.type, low, high,
          seed);
+}
+
+void WorkerKernels::fill_normal(const ArrayView& array, double mean, double deviation, std::uint64_t seed) {
+  launch("fill_normal", array.count, array.address, array.count, element_bytes(array), array.type, mean,
+         deviation, seed);
 }
 
 void WorkerKernels::fill_integers(const ArrayView& array, std::uint64_t low, std::uint64_t range,
@@ -68,10 +78,10 @@ void WorkerKernels::checksum(const ArrayView& array, DevicePointer checks) {
   launch("checksum", array.bytes() / 16, array.address, array.bytes(), checks);
 }
 
-void WorkerKernels::compare(const ArrayView& array, DevicePointer expected, double absolute, double relative,
+void WorkerKernels::compare(const ArrayView& array, DevicePointer expected, const Comparison& how,
                             DevicePointer checks) {
   launch("compare", array.bytes() / 16, array.address, expected, array.count, element_bytes(array),
-         array.type, absolute, relative, checks);
+         array.type, how, checks);
 }
 
 void WorkerKernels::flush_l2(DevicePointer zeros, std::int64_t bytes) {

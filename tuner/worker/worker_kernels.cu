@@ -7,9 +7,14 @@ typedef unsigned long long u64;
 // This must match ElementType in db/expr/element_type.hpp.
 enum Type { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
 
-// This must match ArrayCheck in worker_kernels.hpp.
+// These two must match their namesakes in worker_kernels.hpp.
 struct ArrayCheck {
   u64 mismatches, first_mismatch_inverted, checksum, written_before, written_after;
+  u64 differences, difference_log_sum, max_difference, max_relative_mismatch;
+};
+struct Comparison {
+  double absolute, relative, scale;
+  u64 unwritten_nan;
 };
 
 #define FOR_EACH(i, count)                                                                  \
@@ -24,6 +29,11 @@ __device__ u64 mixed(u64 x) {
 
 __device__ u64 warp_sum(u64 x) {
   for (int lanes = 16; lanes > 0; lanes /= 2) x += __shfl_xor_sync(0xffffffffu, x, lanes);
+  return x;
+}
+
+__device__ u64 warp_max(u64 x) {
+  for (int lanes = 16; lanes > 0; lanes /= 2) x = max(x, __shfl_xor_sync(0xffffffffu, x, lanes));
   return x;
 }
 
@@ -79,6 +89,18 @@ extern "C" __global__ void fill_floats(void* data, u64 count, int size, int type
     const double unit = (double)(mixed(seed + i * 0x9e3779b97f4a7c15ull) >> (type == F64 ? 11 : 40)) /
                         (type == F64 ? 9007199254740992.0 : 16777216.0);
     store_bits(data, size, i, float_bits(type, low + unit * (high - low)));
+  }
+}
+
+// This is the Box-Muller transform. The fast intrinsics keep the module quick to compile.
+extern "C" __global__ void fill_normal(void* data, u64 count, int size, int type, double mean,
+                                       double deviation, u64 seed) {
+  FOR_EACH(i, count) {
+    const u64 random = mixed(seed + i * 0x9e3779b97f4a7c15ull);
+    const float unit = (float)((unsigned)(random >> 40) + 1) * 0x1p-24f;
+    const float angle = (float)(int)random * (3.14159265f * 0x1p-31f);
+    const float normal = sqrtf(fabsf(2 * __logf(unit))) * __cosf(angle);
+    store_bits(data, size, i, float_bits(type, mean + deviation * normal));
   }
 }
 
@@ -146,16 +168,17 @@ extern "C" __global__ void checksum(const uint4* data, u64 bytes, ArrayCheck* ch
   if (threadIdx.x % 32 == 0) atomicAdd(&check->checksum, sum);
 }
 
-// Counts the elements outside the tolerance. An array compared with itself has its NaNs counted.
+// Counts the elements outside the tolerance, and measures the finite differences. A null `actual` stands for
+// zeros. An array that is compared with itself has those of its NaNs counted that cannot match.
 extern "C" __global__ void compare(const uint4* actual, const uint4* expected, u64 count, int size, int type,
-                                   double absolute, double relative, ArrayCheck* check) {
+                                   Comparison how, ArrayCheck* check) {
   const int per_vector = 16 / size;
   const u64 mask = ~0ull >> (64 - 8 * size);
-  const bool by_bits = type < F16 && absolute == 0 && relative == 0;
-  u64 mismatches = 0;
-  u64 first = ~0ull;
+  const u64 infinity = 0x7ff0000000000000ull;
+  const bool by_bits = type < F16 && how.absolute == 0 && how.relative == 0;
+  u64 mismatches = 0, first_inverted = 0, differences = 0, log_sum = 0, max_difference = 0, max_relative = 0;
   FOR_EACH(i, (count * size + 15) / 16) {
-    const uint4 a = actual[i];
+    const uint4 a = actual != nullptr ? actual[i] : uint4{0, 0, 0, 0};
     const uint4 e = expected[i];
     if (a.x == e.x && a.y == e.y && a.z == e.z && a.w == e.w && actual != expected) continue;
 #pragma unroll 1
@@ -165,15 +188,33 @@ extern "C" __global__ void compare(const uint4* actual, const uint4* expected, u
       const u64 wanted = (bit < 64 ? (u64)e.y << 32 | e.x : (u64)e.w << 32 | e.z) >> bit % 64 & mask;
       const double x = number_of(type, got);
       const double y = number_of(type, wanted);
-      // An expected infinity would make the relative tolerance infinite too.
-      const bool close = x == y || (fabs(x - y) <= absolute + relative * fabs(y) && y - y == 0);
+      const double difference = fabs(x - y);
+      // The bits of a double that is not negative have the order of its value, and are near its logarithm.
+      const u64 bits = (u64)__double_as_longlong(difference) & ~0ull >> 1;
+      const bool finite = bits < infinity;
+      if (finite && bits != 0)
+        ++differences, log_sum += bits >> 44, max_difference = max(max_difference, bits);
+
+      const bool nans_match = how.unwritten_nan != 0 && x != x && y != y && got != how.unwritten_nan;
+      const bool close =
+          x == y || nans_match || (finite && difference <= how.absolute + how.relative * fabs(y));
       if (by_bits ? got == wanted : close) continue;
-      if (mismatches++ == 0) first = i * per_vector + k;
+      if (mismatches++ == 0) first_inverted = ~(i * per_vector + k);
+      const u64 relative = (u64)__double_as_longlong(difference / (how.scale + fabs(y)));
+      max_relative = max(max_relative, finite ? relative & ~0ull >> 1 : infinity);
     }
   }
-  const u64 in_warp = warp_sum(mismatches);
-  if (threadIdx.x % 32 == 0 && in_warp != 0) atomicAdd(&check->mismatches, in_warp);
-  if (mismatches != 0) atomicMax(&check->first_mismatch_inverted, ~first);
+  if (!__any_sync(0xffffffffu, mismatches != 0 || differences != 0)) return;
+  mismatches = warp_sum(mismatches), differences = warp_sum(differences), log_sum = warp_sum(log_sum);
+  first_inverted = warp_max(first_inverted), max_difference = warp_max(max_difference);
+  max_relative = warp_max(max_relative);
+  if (threadIdx.x % 32 != 0) return;
+  atomicAdd(&check->mismatches, mismatches);
+  atomicAdd(&check->differences, differences);
+  atomicAdd(&check->difference_log_sum, log_sum);
+  atomicMax(&check->first_mismatch_inverted, first_inverted);
+  atomicMax(&check->max_difference, max_difference);
+  atomicMax(&check->max_relative_mismatch, max_relative);
 }
 
 // Fills L2 with clean lines by reading zeros. Dirty ones would charge their write-back to the next kernel.

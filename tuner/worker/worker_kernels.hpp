@@ -11,6 +11,21 @@ Program worker_kernels_program(int arch);
 /// the first mismatch is stored inverted, so that an atomic maximum over those zeros finds the lowest index.
 struct ArrayCheck {
   std::uint64_t mismatches, first_mismatch_inverted, checksum, written_before, written_after;
+  std::uint64_t differences;  ///< The elements that differ by a finite amount, within the tolerance or not.
+  std::uint64_t difference_log_sum;  ///< The sum of the upper 20 bits of those differences, as doubles.
+  double max_difference;
+  double max_relative_mismatch;  ///< The largest difference / (Comparison::scale + |expected|) of a mismatch.
+
+  /// Returns the geometric mean of the differences, within 7%, or zero if there is none.
+  double typical_difference() const;
+};
+
+/// An element matches if |actual - expected| <= absolute + relative * |expected|.
+struct Comparison {
+  double absolute = 0, relative = 0;
+  double scale = 0;  ///< The typical magnitude of the expected elements.
+  /// If this is not zero, an expected NaN is matched by any NaN except the one with these bits.
+  std::uint64_t unwritten_nan = 0;
 };
 
 /// An array in device memory, which this does not own.
@@ -28,14 +43,14 @@ class WorkerKernels {
   WorkerKernels(Device& device, const Gpu& gpu, const Image& image);
 
   void fill_floats(const ArrayView& array, double low, double high, std::uint64_t seed);
+  void fill_normal(const ArrayView& array, double mean, double deviation, std::uint64_t seed);
   void fill_integers(const ArrayView& array, std::uint64_t low, std::uint64_t range, std::uint64_t seed);
   void fill_permutation(const ArrayView& array, std::uint64_t seed);
   void poison_integers(const ArrayView& array, DevicePointer expected);
   void check_and_reset_guards(const ArrayView& array, std::int64_t guard_bytes, unsigned tag,
                               DevicePointer checks);
   void checksum(const ArrayView& array, DevicePointer checks);
-  void compare(const ArrayView& array, DevicePointer expected, double absolute, double relative,
-               DevicePointer checks);
+  void compare(const ArrayView& array, DevicePointer expected, const Comparison& how, DevicePointer checks);
   void flush_l2(DevicePointer zeros, std::int64_t bytes);
   void empty_kernel();
 

@@ -5,17 +5,17 @@
 #include <algorithm>
 
 #include "db/base/precondition.hpp"
-#include "db/spec/load/array_file.hpp"
+#include "db/model/timing_thresholds.hpp"
 
 namespace warptune {
 
 namespace {
 
 constexpr std::int64_t guard_bytes = std::int64_t{64} * 1024;
-/// The checking kernels read whole vectors of 16 bytes, so they may read this far past the end of an array.
-constexpr std::int64_t vector_slack = 16;
-/// Outputs are filled with this before a run, so that an unwritten element is a NaN in every float type.
-constexpr unsigned char poison_byte = 0xFF;
+
+std::uint64_t array_seed(std::uint64_t seed, std::size_t index) {
+  return (seed + 1) * 0xd1342543de82ef95 + (index << 48);
+}
 
 }  // namespace
 
@@ -29,8 +29,15 @@ double workload_bytes(const std::vector<Buffer>& buffers, bool compare) {
   return bytes;
 }
 
-ArrayView Workload::Array::view() const {
-  return {memory.address() + guard_bytes, buffer.type, buffer.count};
+std::int64_t Workload::Array::stride() const {
+  constexpr std::int64_t page_bytes = 4096;
+  return (memory.bytes() + page_bytes - 1) / page_bytes * page_bytes;
+}
+
+ArrayView Workload::Array::view(std::int64_t placement) const {
+  const DevicePointer start =
+      placement == 0 ? memory.address() : copies.address() + (placement - 1) * stride();
+  return {start + guard_bytes, buffer.type, buffer.count};
 }
 
 Workload::Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules, WorkloadPlan plan)
@@ -44,20 +51,14 @@ Workload::Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules,
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     Array& array = arrays_[i];
     const Buffer& buffer = array.buffer = plan_.buffers[i];
-    array.rules = plan_.rules[i];
+
     array.memory = DeviceMemory(device, buffer.bytes() + 2 * guard_bytes);
     place_guards(i);
     if (buffer.role == Role::InOut) array.initial = DeviceMemory(device, buffer.bytes() + vector_slack);
     if (plan_.compare && is_compared(buffer.role))
-      array.expected = DeviceMemory(device, buffer.bytes() + vector_slack);
-    if (buffer.role == Role::Input || buffer.role == Role::InOut) {
-      array.filler.emplace(buffer, array.rules, plan_.scope,
-                           (plan_.seed + 1) * 0xd1342543de82ef95 + (i << 48));
-    }
-    if (plan_.compare && !array.rules.expected_file.empty()) {
-      const std::string bytes = read_array_file(array.rules.expected_file, buffer.type, buffer.count);
-      device.upload(array.expected.address(), bytes.data(), buffer.bytes());
-    }
+      array.expected.emplace(device, kernels, buffer, plan_.rules[i]);
+    if (buffer.role == Role::Input || buffer.role == Role::InOut)
+      array.filler.emplace(buffer, plan_.rules[i], plan_.scope, array_seed(plan_.seed, i));
   }
   device.synchronize();
   for (const auto* candidate : {&plan_.initializer, &plan_.reference}) {
@@ -75,7 +76,7 @@ void Workload::grow_scratch(const Job& job) {
     Array& array = arrays_[i];
     const std::int64_t needed = job.buffers[i].bytes() + 2 * guard_bytes;
     if (needed <= array.memory.bytes()) continue;
-    device_.synchronize();
+    drop_placements();
     const std::int64_t before = array.memory.bytes();
     array.memory = {};
     try {
@@ -112,71 +113,100 @@ void Workload::fill_inputs() {
   for (std::size_t i = 0; i < arrays_.size(); ++i) arrays_[i].checksum = checks[i].checksum;
 }
 
-void Workload::compute_expected() {
+bool Workload::set_seed(std::uint64_t seed) {
+  const auto is_random = [](const Array& array) { return array.filler && array.filler->is_random(); };
+  const auto has_file = [](const ArrayRules& rules) { return !rules.expected_file.empty(); };
+  if (std::ranges::none_of(arrays_, is_random) || std::ranges::any_of(plan_.rules, has_file)) return false;
+  drop_placements();
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    if (arrays_[i].filler) arrays_[i].filler->set_seed(array_seed(seed, i));
+  }
+  return true;
+}
+
+std::vector<CheckWeakness> Workload::compute_expected() {
   fill_inputs();
   if (plan_.reference) {
     grow_scratch(plan_.reference->job);
     BoundJob reference = bind(*plan_.reference);
-    reset_for(plan_.reference->job, false);
+    reset_for(plan_.reference->job, true);
     reference.queue(AllParts, device_);
     const std::vector<ArrayCheck> checks = check_arrays(false);
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      const Array& array = arrays_[i];
-      if (const std::string wrong = describe_error(array, checks[i]); !wrong.empty())
+      if (const std::string wrong = describe_error(arrays_[i], checks[i]); !wrong.empty())
         throw InputError("it " + wrong);
-      if (array.expected.bytes() == 0 || !array.rules.expected_file.empty()) continue;
-      device_.copy(array.expected.address(), array.view().address, array.buffer.bytes());
     }
   }
-  for (const Array& array : arrays_) {
-    if (array.expected.bytes() == 0 || !is_float(array.buffer.type)) continue;
-    const DevicePointer expected = array.expected.address();
-    ArrayCheck nans{};
-    device_.set(checks_.address(), 0, sizeof nans);
-    kernels_.compare({expected, array.buffer.type, array.buffer.count}, expected, 0, 0, checks_.address());
-    device_.download(&nans, checks_.address(), sizeof nans);
-    if (nans.mismatches == 0) continue;
-    throw InputError(
-        fmt::format("it gives NaN in {} of the {} elements of '{}', first at index {}. If they are left "
-                    "unwritten on purpose, "
-                    "give '{}' the role inout and a fill",
-                    nans.mismatches, array.buffer.count, array.buffer.name, ~nans.first_mismatch_inverted,
-                    array.buffer.name));
+  if (!plan_.compare) return {};
+
+  // One array may rightly be all zeros, or stay as it was. That is a weakness only if it holds for all of
+  // them.
+  using enum ExpectedOutput::Outcome;
+  using enum CheckWeakness::Kind;
+  std::vector<CheckWeakness> weaknesses;
+  bool all_zeros = true, all_unchanged = true;
+  for (Array& array : arrays_) {
+    if (!array.expected) continue;
+    const auto [zeros, unchanged] = array.expected->take(array.view().address, array.initial.address());
+    if (zeros == WronglyPasses) weaknesses.push_back({ZerosPass, array.buffer.name});
+    if (unchanged == WronglyPasses) weaknesses.push_back({NoOpPasses, array.buffer.name});
+    all_zeros &= zeros == Right;
+    all_unchanged &= unchanged == Right;
   }
+  if (all_zeros) weaknesses.push_back({ZerosPass});
+  if (all_unchanged) weaknesses.push_back({NoOpPasses});
+  return weaknesses;
 }
 
-void Workload::restore_in_place() {
+void Workload::restore_in_place(std::int64_t placement) {
   for (const Array& array : arrays_) {
     if (array.buffer.role == Role::InOut)
-      device_.copy(array.view().address, array.initial.address(), array.buffer.bytes());
+      device_.copy(array.view(placement).address, array.initial.address(), array.buffer.bytes());
   }
 }
 
-std::int64_t Workload::in_place_count() const {
-  return std::ranges::count(arrays_, Role::InOut, [](const Array& array) { return array.buffer.role; });
+void Workload::drop_placements() {
+  device_.synchronize();
+  for (Array& array : arrays_) array.copies = {};
+  placements_ = 0;
 }
 
-std::int64_t Workload::bytes() const {
-  std::int64_t sum = 0;
-  for (const Array& array : arrays_) sum += array.memory.bytes();
-  return sum;
+std::int64_t Workload::make_placements() {
+  if (placements_ != 0) return placements_;
+  std::int64_t bytes = 1;
+  for (const Array& array : arrays_) bytes += array.stride();
+  const std::int64_t room = std::min(timing_thresholds.max_placement_bytes, device_.free_bytes() / 8);
+  const std::int64_t copies = std::min(room / bytes, timing_thresholds.max_placements - 1);
+  if (bytes > timing_thresholds.small_workload_bytes || copies == 0) return placements_ = 1;
+  try {
+    for (Array& array : arrays_) array.copies = DeviceMemory(device_, copies * array.stride());
+  } catch (const DeviceError&) {
+    drop_placements();
+    return placements_ = 1;
+  }
+  for (const Array& array : arrays_) {
+    const DevicePointer first = array.copies.address();
+    device_.copy(first, array.memory.address(), array.memory.bytes());
+    for (std::int64_t done = 1; done < copies; done *= 2)
+      device_.copy(first + done * array.stride(), first, std::min(done, copies - done) * array.stride());
+  }
+  return placements_ = copies + 1;
 }
 
-Workload Workload::copy_for_timing() const {
-  const auto copy_of = [&](const DeviceMemory& original) {
-    if (original.bytes() == 0) return DeviceMemory();
-    DeviceMemory copy(device_, original.bytes());
-    device_.copy(copy.address(), original.address(), original.bytes());
-    return copy;
-  };
-  Workload other(device_, kernels_, modules_, {});
-  for (const Array& array : arrays_)
-    other.arrays_.push_back({array.buffer, array.rules, copy_of(array.memory), copy_of(array.initial)});
-  return other;
+void Workload::queue_setup(BoundJob& bound, std::int64_t placement) {
+  for (std::size_t i = 0; i < arrays_.size(); ++i) bound.address(i) = arrays_[i].view(placement).address;
+  bound.encode_tensor_maps(SetupPart | TimedPart, device_);
+  restore_in_place(placement);
+  // The setup runs every time, because a job may overwrite what it made, and finalists share scratch arrays.
+  bound.queue(SetupPart, device_);
 }
 
-void Workload::reset_for(const Job& job, bool have_expected) {
-  restore_in_place();
+std::int64_t Workload::setup_command_count(const BoundJob& bound) const {
+  return bound.command_count(SetupPart) + std::ranges::count(plan_.buffers, Role::InOut, &Buffer::role);
+}
+
+void Workload::reset_for(const Job& job, bool for_reference) {
+  restore_in_place(0);
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     Array& array = arrays_[i];
     const Role role = array.buffer.role;
@@ -185,8 +215,8 @@ void Workload::reset_for(const Job& job, bool have_expected) {
       array.buffer = job.buffers[i];
       place_guards(i);
     }
-    if (role == Role::Output && have_expected && !is_float(array.buffer.type)) {
-      kernels_.poison_integers(array.view(), array.expected.address());
+    if (role == Role::Output && array.expected) {
+      array.expected->poison(array.view().address, for_reference);
     } else if (role == Role::Output || role == Role::Scratch) {
       device_.set(array.view().address, poison_byte, array.buffer.bytes());
     }
@@ -201,10 +231,7 @@ std::vector<ArrayCheck> Workload::check_arrays(bool against_expected) {
     const DevicePointer found = checks_.address() + i * sizeof(ArrayCheck);
     kernels_.check_and_reset_guards(array.view(), guard_bytes, i, found);
     if (array.buffer.role == Role::Input) kernels_.checksum(array.view(), found);
-    if (against_expected && is_compared(array.buffer.role)) {
-      kernels_.compare(array.view(), array.expected.address(), array.rules.absolute, array.rules.relative,
-                       found);
-    }
+    if (against_expected && array.expected) array.expected->queue_compare(array.view().address, found);
   }
   device_.download(checks.data(), checks_.address(), checks_.bytes());
   return checks;
@@ -214,22 +241,13 @@ std::string Workload::describe_error(const Array& array, const ArrayCheck& check
   const Buffer& buffer = array.buffer;
   if (checks.written_after != 0) return fmt::format("wrote past the end of '{}'", buffer.name);
   if (checks.written_before != 0) return fmt::format("wrote before the start of '{}'", buffer.name);
-  if (checks.checksum != array.checksum) return fmt::format("wrote into the input '{}'", buffer.name);
-  if (checks.mismatches == 0) return {};
-
-  const std::uint64_t index = ~checks.first_mismatch_inverted;
-  const auto element_at = [&](DevicePointer base) {
-    std::string bytes(size_of(buffer.type), '\0');
-    device_.download(bytes.data(), base + index * bytes.size(), std::ssize(bytes));
-    return element_text(buffer.type, bytes);
-  };
-  return fmt::format("got {} of the {} elements of '{}' wrong: [{}] is {}, not {}", checks.mismatches,
-                     buffer.count, buffer.name, index, element_at(array.view().address),
-                     element_at(array.expected.address()));
+  if (checks.checksum != array.checksum)
+    return fmt::format("wrote into the input '{}'. If that is meant, give it the role inout", buffer.name);
+  return checks.mismatches != 0 ? array.expected.value().describe(array.view().address, checks) : "";
 }
 
-std::string Workload::verify(const Job& job, BoundJob& bound) {
-  reset_for(job, plan_.compare);
+Measurement Workload::verify(const Job& job, BoundJob& bound) {
+  reset_for(job, false);
   bound.queue(SetupPart, device_);
   device_.record_event(0);
   bound.queue(TimedPart, device_);
@@ -237,15 +255,18 @@ std::string Workload::verify(const Job& job, BoundJob& bound) {
   bound.queue(FinishPart, device_);
   const std::vector<ArrayCheck> checks = check_arrays(plan_.compare);
 
-  std::string wrong;
+  Measurement measurement;
+  std::string& wrong = measurement.wrong;
   bool inputs_changed = false;
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     inputs_changed |= checks[i].checksum != arrays_[i].checksum;
+    if (arrays_[i].expected)
+      measurement.max_error = std::max(measurement.max_error.value_or(0), checks[i].max_difference);
     const std::string fault = describe_error(arrays_[i], checks[i]);
     if (!fault.empty()) wrong += (wrong.empty() ? "" : "; ") + fault;
   }
   if (inputs_changed) fill_inputs();
-  return wrong;
+  return measurement;
 }
 
 }  // namespace warptune

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tuner/driver/bound_job.hpp"
-#include "tuner/worker/device_memory.hpp"
+#include "tuner/worker/expected_output.hpp"
 #include "tuner/worker/input_filler.hpp"
 #include "tuner/worker/module_cache.hpp"
 
@@ -12,6 +12,10 @@ double workload_bytes(const std::vector<Buffer>& buffers, bool compare);
 
 /// One problem's arrays on the device, and the expected outputs. Each array lies between two guard zones,
 /// whose known pattern shows writes out of bounds.
+///
+/// The addresses of small arrays change a kernel's time by several percent, and differently for each
+/// candidate. So a small workload has many placements: copies of its arrays that samples use in rotation.
+/// Placement 0 is the arrays themselves, and is the only one that is verified.
 class Workload {
  public:
   /// Allocates the arrays and loads the reference. Call `compute_expected` next. Throws InputError for a
@@ -19,7 +23,12 @@ class Workload {
   Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules, WorkloadPlan plan);
 
   /// Fills the inputs and runs the reference. Throws InputError if it writes out of bounds or gives NaN.
-  void compute_expected();
+  /// Returns the wrong kernels that verification would not catch.
+  std::vector<CheckWeakness> compute_expected();
+
+  /// Changes the seed of the inputs, after which `compute_expected` must be called again. Returns false, and
+  /// changes nothing, if no input is random or if an expected output comes from a file.
+  bool set_seed(std::uint64_t seed);
 
   /// Grows the scratch arrays to fit a job. That invalidates every BoundJob.
   void grow_scratch(const Job& job);
@@ -28,37 +37,40 @@ class Workload {
   BoundJob bind(const Candidate& candidate);
 
   /// Fills the outputs with wrong values, and runs the whole job once, with events 0 and 1 around the timed
-  /// part. Returns what was wrong, or "". If the job changed an input, the inputs are filled again.
-  std::string verify(const Job& job, BoundJob& bound);
+  /// part. Sets the fields `wrong` and `max_error`. If the job changed an input, the inputs are filled again.
+  Measurement verify(const Job& job, BoundJob& bound);
 
-  /// Queues the copies that give in-place arrays their initial contents again.
-  void restore_in_place();
-  std::int64_t in_place_count() const;
+  /// Makes the placements if they are missing, as far as memory allows, and returns their number.
+  std::int64_t make_placements();
+  void drop_placements();
 
-  /// Returns the memory that the arrays and their guard zones take.
-  std::int64_t bytes() const;
+  /// Points a job at a placement, and queues what must come before its timed part: the copies that give
+  /// in-place arrays their initial contents again, and the job's setup.
+  void queue_setup(BoundJob& bound, std::int64_t placement);
 
-  /// Returns a copy of the arrays at other addresses. The copy can bind and time jobs, but not verify them.
-  Workload copy_for_timing() const;
+  /// Returns how many commands `queue_setup` queues.
+  std::int64_t setup_command_count(const BoundJob& bound) const;
 
  private:
   struct Array {
-    Buffer buffer;  ///< Its count is the one that the guard zones are placed for.
-    ArrayRules rules;
+    Buffer buffer;         ///< Its count is the one that the guard zones are placed for.
     DeviceMemory memory;   ///< The array and its guard zones.
     DeviceMemory initial;  ///< The contents that an in-place array starts with.
-    DeviceMemory expected;
+    DeviceMemory copies;   ///< The placements after the first, each a copy of `memory`.
+    std::optional<ExpectedOutput> expected;
     std::optional<InputFiller> filler;
     std::uint64_t checksum = 0;
 
-    ArrayView view() const;
+    std::int64_t stride() const;  ///< Returns the distance between two placements in `copies`.
+    ArrayView view(std::int64_t placement = 0) const;
   };
 
   void place_guards(std::size_t index);
   void fill_inputs();
-  void reset_for(const Job& job, bool have_expected);
+  void restore_in_place(std::int64_t placement);
+  void reset_for(const Job& job, bool for_reference);
   std::vector<ArrayCheck> check_arrays(bool against_expected);
-  std::string describe_error(const Array& array, const ArrayCheck& checks);
+  static std::string describe_error(const Array& array, const ArrayCheck& checks);
 
   Device& device_;
   WorkerKernels& kernels_;
@@ -66,6 +78,7 @@ class Workload {
   WorkloadPlan plan_;
   std::vector<Array> arrays_;
   DeviceMemory checks_;
+  std::int64_t placements_ = 0;  ///< Zero until they are made.
 };
 
 }  // namespace warptune

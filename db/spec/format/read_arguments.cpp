@@ -12,50 +12,13 @@
 namespace warptune {
 namespace {
 
-struct FloatTolerance {
-  ElementType type;
-  double absolute, relative;
-};
-
-// These allow for the rounding error of summing a few thousand terms in a different order.
-constexpr std::array<FloatTolerance, 4> float_tolerances{{{ElementType::F16, 1e-3, 1e-2},
-                                                          {ElementType::BF16, 1e-2, 5e-2},
-                                                          {ElementType::F32, 1e-5, 1e-4},
-                                                          {ElementType::F64, 1e-12, 1e-10}}};
-
-/// Returns an expression that gives the same text as the template.
-std::string as_expression(const TextTemplate& text) {
-  std::string sum;
-  for (const auto& part : text.parts()) {
-    const auto* expression = std::get_if<Expression>(&part);
-    if (!sum.empty()) sum += " + ";
-    sum +=
-        expression ? fmt::format("str({})", expression->text()) : literal_text(std::get<std::string>(part));
-  }
-  return sum;
-}
-
-Expression tolerance_by_type(const TextTemplate& type, double FloatTolerance::* part) {
-  const bool fixed = type.names().empty();
-  std::string text;
-  for (const FloatTolerance& row : float_tolerances) {
-    if (!fixed) {
-      text +=
-          fmt::format("{} if ctype({}) == '{}' else ", row.*part, as_expression(type), c_name_of(row.type));
-    } else if (parse_element_type(type.expand({})) == row.type) {
-      return Expression{to_text(row.*part)};
-    }
-  }
-  return fixed ? Expression{} : Expression{text + "0"};
-}
-
 /// Returns whether an argument in this role can have the key.
 bool takes_key(Role role, std::string_view key) {
   if (key == "value") return role == Role::Scalar;
   if (key == "type") return role != Role::TensorMap;
   if (key == "count" || key == "alignment") return role != Role::Scalar && role != Role::TensorMap;
   if (key == "fill") return role == Role::Input || role == Role::InOut;
-  if (key == "tolerance" || key == "expected") return is_compared(role);
+  if (key == "tolerance" || key == "allow_nan" || key == "expected") return is_compared(role);
   if (key == "symbol") return role == Role::Input;
   if (key == "of" || key == "shape" || key == "box" || key == "swizzle_bytes") return role == Role::TensorMap;
   return true;
@@ -105,11 +68,12 @@ class ArgumentReader {
     argument.symbol = field.text_or("symbol");
     if (const auto given = field.find("alignment")) argument.alignment = names_.read_integer(*given, 1);
     if (const auto given = field.find("fill")) argument.fill = fill(*given, argument.type);
+    if (const auto given = field.find("allow_nan")) argument.allow_nan = given->flag();
     if (const auto given = field.find("expected")) argument.expected = data_file(*given);
     if (const auto given = field.find("tolerance")) {
       argument.tolerance = tolerance(*given);
     } else if (is_compared(argument.role)) {
-      argument.tolerance = shared_tolerance_ ? *shared_tolerance_ : default_tolerance(argument.type);
+      argument.tolerance = shared_tolerance_;
     }
   }
 
@@ -140,17 +104,19 @@ class ArgumentReader {
   }
 
   Fill fill(const Field& field, const TextTemplate& type) const {
-    if (field.is(JsonKind::String))
-      return {field.choice(spec_keys::fill_words) == 0 ? Fill::Kind::Random : Fill::Kind::Permutation};
+    constexpr std::array named_fills{Fill::Kind::Random, Fill::Kind::Permutation, Fill::Kind::Normal};
+    if (field.is(JsonKind::String)) return {named_fills.at(field.choice(spec_keys::fill_words))};
     field.allow_only(spec_keys::fill);
     const std::vector<Field> members = field.members();
-    if (members.size() != 1) field.fail("expected exactly one of random, constant, index and file");
+    if (members.size() != 1) field.fail("expected exactly one of random, normal, constant, index and file");
     const Field& how = members.front();
     if (how.key() == "constant")
       return {.kind = Fill::Kind::Constant, .value = element(how, type, AllowedNames::Problem)};
     if (how.key() == "index")
       return {.kind = Fill::Kind::Index, .value = element(how, type, AllowedNames::ProblemAndIndex)};
     if (how.key() == "file") return {.kind = Fill::Kind::File, .path = data_file(how)};
+
+    if (how.key() == "normal") return normal_fill(how);
 
     const std::vector<Field> ends = how.items();
     if (ends.size() != 2) how.fail("expected [low, high]");
@@ -161,6 +127,17 @@ class ArgumentReader {
       how.fail("the range is empty: it holds its low end but not its high end");
     }
     return random;
+  }
+
+  Fill normal_fill(const Field& field) const {
+    const std::vector<Field> numbers = field.items();
+    if (numbers.size() != 2) field.fail("expected [mean, standard deviation]");
+    Fill normal{.kind = Fill::Kind::Normal,
+                .mean = names_.read_number(numbers[0], AllowedNames::Problem),
+                .deviation = names_.read_number(numbers[1], AllowedNames::Problem)};
+    if (normal.deviation.names().empty() && normal.deviation.number({}) <= 0)
+      numbers[1].fail("the standard deviation must be above zero");
+    return normal;
   }
 
   Tolerance tolerance(const Field& field) const {
@@ -193,11 +170,6 @@ class ArgumentReader {
 };
 
 }  // namespace
-
-Tolerance default_tolerance(const TextTemplate& type) {
-  return {tolerance_by_type(type, &FloatTolerance::absolute),
-          tolerance_by_type(type, &FloatTolerance::relative)};
-}
 
 const Argument& argument_named(const Field& name, const std::vector<Argument>& arguments) {
   const auto found = std::ranges::find(arguments, name.text(), &Argument::name);

@@ -19,7 +19,4 @@ std::vector<Argument> read_arguments(const Field& root, const NameTable& names,
 const Argument& argument_named(const Field& name, const std::vector<Argument>& arguments);
 const Argument& array_named(const Field& name, const std::vector<Argument>& arguments);
 
-/// Returns the tolerance for an output of this type whose spec gives none. Integers must match exactly.
-Tolerance default_tolerance(const TextTemplate& type);
-
 }  // namespace warptune

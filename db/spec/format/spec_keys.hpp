@@ -20,8 +20,8 @@ inline constexpr auto spec =
 inline constexpr auto parameter = words("values", "default", "when", "macro", "description");
 inline constexpr auto argument =
     words("name", "description", "role", "type", "value", "count", "alignment", "fill", "tolerance",
-          "expected", "symbol", "of", "shape", "box", "swizzle_bytes");
-inline constexpr auto fill = words("random", "constant", "index", "file");
+          "allow_nan", "expected", "symbol", "of", "shape", "box", "swizzle_bytes");
+inline constexpr auto fill = words("random", "normal", "constant", "index", "file");
 inline constexpr auto tolerance = words("absolute", "relative");
 inline constexpr auto launch =
     words("kernel", "description", "grid", "block", "shared_bytes", "arguments", "when", "repeat", "swap");
@@ -32,7 +32,7 @@ inline constexpr auto search = words("strategy", "budget_s", "max_evals");
 inline constexpr auto roles = words("scalar", "input", "output", "inout", "scratch", "tensor_map");
 /// These follow the order of Reference::Kind, after Kernel.
 inline constexpr auto reference_words = words("default", "files", "none");
-inline constexpr auto fill_words = words("random", "permutation");
+inline constexpr auto fill_words = words("random", "permutation", "normal");
 inline constexpr auto traffic_words = words("copy", "read", "write");
 
 }  // namespace warptune::spec_keys

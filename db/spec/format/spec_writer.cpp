@@ -36,14 +36,19 @@ JsonText fill_json(const Fill& fill) {
   if (fill.kind == Fill::Kind::File) return JsonText::object({{"file", fill.path}});
   if (fill.kind == Fill::Kind::Index) return JsonText::object({{"index", expression_json(fill.value)}});
   if (fill.kind == Fill::Kind::Constant) return JsonText::object({{"constant", expression_json(fill.value)}});
+  if (fill.kind == Fill::Kind::Normal) {
+    if (fill.mean.empty()) return "normal";
+    return JsonText::object(
+        {{"normal", JsonText::array(std::array{fill.mean, fill.deviation}, expression_json)}});
+  }
   if (fill.low.empty()) return JsonText::omitted();
   return JsonText::object({{"random", JsonText::array(std::array{fill.low, fill.high}, expression_json)}});
 }
 
 JsonText tolerance_json(const Argument& argument) {
-  if (!is_compared(argument.role)) return JsonText::omitted();
-  return JsonText::object({{"absolute", expression_json(argument.tolerance.absolute)},
-                           {"relative", expression_json(argument.tolerance.relative)}});
+  if (!is_compared(argument.role) || !argument.tolerance) return JsonText::omitted();
+  return JsonText::object({{"absolute", expression_json(argument.tolerance->absolute)},
+                           {"relative", expression_json(argument.tolerance->relative)}});
 }
 
 JsonText argument_json(const Argument& argument) {
@@ -64,6 +69,7 @@ JsonText argument_json(const Argument& argument) {
                            {"alignment", expression_json(argument.alignment)},
                            {"fill", fill_json(argument.fill)},
                            {"tolerance", tolerance_json(argument)},
+                           {"allow_nan", argument.allow_nan ? true : JsonText::omitted()},
                            {"expected", unless_empty(argument.expected)},
                            {"symbol", unless_empty(argument.symbol)}});
 }

@@ -10,6 +10,7 @@
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/format/spec_reader.hpp"
 #include "db/spec/format/spec_writer.hpp"
+#include "db/spec/job.hpp"
 
 namespace warptune {
 namespace {
@@ -32,11 +33,53 @@ std::string hash_of_data(const std::string& path) {
   return hash_text(hashes);
 }
 
+// In a fingerprint, these numbers stand for an absent tolerance. They take no part in verification, and
+// changing them would make stored results stale.
+struct FloatTolerance {
+  ElementType type;
+  double absolute, relative;
+};
+
+constexpr std::array<FloatTolerance, 4> float_tolerances{{{ElementType::F16, 1e-3, 1e-2},
+                                                          {ElementType::BF16, 1e-2, 5e-2},
+                                                          {ElementType::F32, 1e-5, 1e-4},
+                                                          {ElementType::F64, 1e-12, 1e-10}}};
+
+/// Returns an expression that gives the same text as the template.
+std::string as_expression(const TextTemplate& text) {
+  std::string sum;
+  for (const auto& part : text.parts()) {
+    const auto* expression = std::get_if<Expression>(&part);
+    if (!sum.empty()) sum += " + ";
+    sum +=
+        expression ? fmt::format("str({})", expression->text()) : literal_text(std::get<std::string>(part));
+  }
+  return sum;
+}
+
+Expression tolerance_by_type(const TextTemplate& type, double FloatTolerance::* part) {
+  const bool fixed = type.names().empty();
+  std::string text;
+  for (const FloatTolerance& row : float_tolerances) {
+    if (!fixed) {
+      text +=
+          fmt::format("{} if ctype({}) == '{}' else ", row.*part, as_expression(type), c_name_of(row.type));
+    } else if (parse_element_type(type.expand({})) == row.type) {
+      return Expression{to_text(row.*part)};
+    }
+  }
+  return fixed ? Expression{} : Expression{text + "0"};
+}
+
 /// The fingerprint covers a data file's contents rather than its path, so a spec can be moved.
 std::string arguments_part(std::vector<Argument> arguments) {
   for (Argument& argument : arguments) {
     if (!argument.fill.path.empty()) argument.fill.path = hash_of_data(argument.fill.path);
     if (!argument.expected.empty()) argument.expected = hash_of_data(argument.expected);
+    if (is_compared(argument.role) && !argument.tolerance) {
+      argument.tolerance = {tolerance_by_type(argument.type, &FloatTolerance::absolute),
+                            tolerance_by_type(argument.type, &FloatTolerance::relative)};
+    }
   }
   return write_arguments(arguments).text();
 }

@@ -77,8 +77,8 @@ class T1ArgumentReader {
                                                   "AbsoluteDifference")) == 0;
     const double amount = fixed(*threshold).number({});
     if (amount < 0) threshold->fail("a tolerance cannot be negative");
-    target.tolerance = {};
-    (relative ? target.tolerance.relative : target.tolerance.absolute) = Expression{to_text(amount)};
+    Tolerance& tolerance = target.tolerance.emplace();
+    (relative ? tolerance.relative : tolerance.absolute) = Expression{to_text(amount)};
   }
 
   static std::optional<bool> is_written(const Field& field) {
@@ -105,7 +105,7 @@ class T1ArgumentReader {
     const bool starts_filled =
         field.find("FillType") || field.find("FillValue") || field.text_or("AccessType") != "WriteOnly";
     argument.role = starts_filled ? Role::InOut : Role::Output;
-    argument.tolerance = default_tolerance(argument.type);
+    argument.tolerance.reset();
   }
 
   static Expression checked_element(const Field& field, Expression value, ElementLayout layout) {

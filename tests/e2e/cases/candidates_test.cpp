@@ -79,9 +79,16 @@ TEST_P(Candidates, WithTooManyTilesInOneDirectionAreExcludedWithTheReason) {
   EXPECT_TRUE(failed_as(result_for("BLOCK=1"), Status::CannotLaunch, "65535"));
 }
 
-TEST_P(Candidates, AFailingDefaultStopsTheRunWithTheReason) {
-  const std::string file = spec("faulty", R"({"parameters": {"FAULT": ["wrong", "none"]}})"_json);
+TEST_P(Candidates, AFailingDefaultIsTheReasonIfNoOtherPasses) {
+  const std::string file = spec("faulty", R"({"parameters": {"FAULT": ["wrong", "half"]}})"_json);
   EXPECT_TRUE(refused(run({"tune", file}), 2, {"default configuration", "wrong_output", "[77]"}));
+  EXPECT_EQ(winner_count(), 0);
+}
+
+TEST_P(Candidates, AFailingDefaultStopsTheRunIfItIsTheReference) {
+  const std::string file =
+      spec("faulty", R"({"parameters": {"FAULT": ["later", "none"]}, "reference": "default"})"_json);
+  EXPECT_TRUE(refused(run({"tune", file}), 2, {"default configuration", "wrong_output", "[0]"}));
   EXPECT_EQ(winner_count(), 0);
 }
 

@@ -23,6 +23,8 @@ class GroupBackend final : public GpuBackend {
     return minimum;
   }
 
+  double lock_wait_s() override { return group_.working()[0]->backend->lock_wait_s(); }
+
   std::unique_ptr<TaskEvaluator> open(const Task& task) override {
     return open_group_evaluator(group_, task);
   }

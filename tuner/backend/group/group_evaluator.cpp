@@ -8,6 +8,7 @@
 #include <map>
 
 #include "db/model/timing_thresholds.hpp"
+#include "tuner/process/clock.hpp"
 
 namespace warptune {
 namespace {
@@ -52,7 +53,7 @@ class GroupEvaluator final : public TaskEvaluator {
     // A thread cannot wait on several evaluators at once, so it polls them all and waits briefly on the
     // first.
     constexpr double poll_s = 0.001;
-    const double until_s = now_s() + wait_s;
+    const double until_s = steady_s() + wait_s;
     std::vector<Result> results;
     for (double first_wait_s = 0; results.empty(); first_wait_s = poll_s) {
       for (MemberState& gpu : gpus_) {
@@ -64,7 +65,7 @@ class GroupEvaluator final : public TaskEvaluator {
         });
       }
       drop_lost_gpus();
-      if (now_s() >= until_s) break;
+      if (steady_s() >= until_s) break;
     }
     return results;
   }
@@ -87,6 +88,7 @@ class GroupEvaluator final : public TaskEvaluator {
     return caveats;
   }
 
+  double reference_s() const override { return gpus_[0].evaluator->reference_s(); }
   double now_s() const override { return gpus_[0].evaluator->now_s(); }
   std::vector<FinalsAnswer> answer(const FinalsRequest& request) override {
     std::vector<FinalsAnswer> answers;

@@ -8,6 +8,7 @@
 #include "db/base/precondition.hpp"
 #include "db/model/timing_thresholds.hpp"
 #include "tuner/backend/workload_plan.hpp"
+#include "tuner/compile/signature.hpp"
 #include "tuner/process/clock.hpp"
 
 namespace warptune {
@@ -39,9 +40,11 @@ CandidateRunner::CandidateRunner(WorkerClient& worker, CompilePool& pool, Task t
   if (task_.settings.objective == Objective::Energy)
     worker_.call(request::Conditions{true}, timing_thresholds.first_run_timeout_s);
   try {
-    const double reference_s = prepare(WorkloadId::Tuned, task_.problem);
+    const PreparedWorkload prepared = prepare(WorkloadId::Tuned, task_.problem);
+    reference_s_ = prepared.reference_s;
     if (task_.settings.compare && task_.spec->reference.kind != Reference::Kind::Files)
-      usual_run_s_ = reference_s;
+      usual_run_s_ = reference_s_;
+    for (const CheckWeakness& weakness : prepared.weaknesses) report(weakness);
   } catch (...) {
     // The destructor will not run, and the arrays of a failed reference would take the next task's memory.
     worker_.release_workloads();
@@ -49,7 +52,32 @@ CandidateRunner::CandidateRunner(WorkerClient& worker, CompilePool& pool, Task t
   }
 }
 
-double CandidateRunner::prepare(WorkloadId workload, const Problem& problem) {
+void CandidateRunner::report(const CheckWeakness& weakness) {
+  const bool zeros = weakness.kind == CheckWeakness::Kind::ZerosPass;
+  add_caveats({.zeros_would_pass = zeros, .no_op_would_pass = !zeros});
+  const char* wrong_kernel = zeros ? "writes only zeros" : "changes nothing";
+  const std::string cause = weakness.array
+                                ? fmt::format(
+                                      "in '{}' would pass, because the right values differ from that by less "
+                                      "than the tolerance. Give it a smaller \"tolerance\", or other inputs",
+                                      *weakness.array)
+                                : "would pass at any tolerance, because that is what the reference does with "
+                                  "these inputs. Check the arguments, their roles and their fills";
+  worker_.note(
+      fmt::format("{}: a kernel that {} {}", title_of(task_.spec->name, task_.problem), wrong_kernel, cause));
+}
+
+void CandidateRunner::add_caveats(const Caveats& caveats) {
+  const std::lock_guard lock(caveats_mutex_);
+  caveats_ = caveats_ | caveats;
+}
+
+Caveats CandidateRunner::conditions() const {
+  const std::lock_guard lock(caveats_mutex_);
+  return caveats_;
+}
+
+PreparedWorkload CandidateRunner::prepare(WorkloadId workload, const Problem& problem) {
   WorkloadPlan plan = plan_workload(task_, device_.gpu, problem);
   const ReferenceSources sources = resolve_reference(*task_.spec, device_.gpu, problem);
   const auto built = [&](const CandidateSource& source) {
@@ -74,20 +102,48 @@ std::variant<Candidate, Result> CandidateRunner::assembled(const Config& config,
                                                            const CandidateSource& source,
                                                            const Compiled& compiled) const {
   auto outcome = assemble_candidate(config, source, compiled, device_.gpu);
-  if (auto* candidate = std::get_if<Candidate>(&outcome))
+  if (auto* candidate = std::get_if<Candidate>(&outcome)) {
+    for (const std::string& doubt : signature_doubts(source.job, candidate->image))
+      worker_.note(fmt::format("{}: warning: {}", task_.spec->name, doubt));
     candidate->image = image_for(device_, std::move(candidate->image), source.program);
+  } else if (compiled.timed_out && pool_.limit_s() < CompilePool::default_limit_s) {
+    std::get<Result>(outcome).inconclusive = true;
+  }
   return outcome;
 }
 
 double CandidateRunner::derived_timeout_s(const Config& config) const {
-  if (!usual_run_s_ || config == default_) return timing_thresholds.first_run_timeout_s;
+  if (usual_run_s_ == 0 || config == default_) return timing_thresholds.first_run_timeout_s;
   // A candidate that is this slow cannot win. The constant part allows for a busy host.
-  return device_.minimum_timeout_s + timing_thresholds.timeout_factor * *usual_run_s_;
+  return device_.minimum_timeout_s + timing_thresholds.timeout_factor * usual_run_s_;
+}
+
+double CandidateRunner::within_budget_s(double timeout_s) const {
+  if (usual_run_s_ == 0) return timeout_s;
+  const double needed_s = device_.minimum_timeout_s + timing_thresholds.budget_timeout_factor *
+                                                          std::max<double>(usual_run_s_, best_us_ / 1e6);
+  return std::min(timeout_s,
+                  std::max(needed_s, timing_thresholds.timeout_share_of_budget * task_.settings.budget_s));
+}
+
+double CandidateRunner::cancel_grace_s() const {
+  return timing_thresholds.cancel_grace_s + timing_thresholds.budget_timeout_factor * usual_run_s_;
 }
 
 double CandidateRunner::finalist_timeout_s(const Config& config) const {
   // A finalist has run before, so a short --timeout must not remove it from the finals.
-  return std::max(derived_timeout_s(config), task_.settings.timeout_s.value_or(0));
+  return within_budget_s(std::max(derived_timeout_s(config), task_.settings.timeout_s.value_or(0)));
+}
+
+Result CandidateRunner::failure_of(const Config& config, const CandidateFailure& failure) {
+  Result result = failed_result(config, failure.status(), failure.what());
+  result.inconclusive = failure.inconclusive();
+  if (result.status == Status::CannotLaunch) return result;
+  // This starts a new worker, which runs the reference again. If the GPU itself has failed, that throws
+  // Error, and the candidate is not blamed.
+  poll_conditions();
+  result.inconclusive |= result.status == Status::TimedOut && conditions().contended;
+  return result;
 }
 
 template <class Message>
@@ -95,12 +151,25 @@ CandidateRunner::RunOutcome CandidateRunner::run(const Config& config, const Mes
                                                  double timeout_s) {
   try {
     Measurement measurement = worker_.call(message, timeout_s);
-    if (!usual_run_s_ || config == default_)
-      usual_run_s_ = std::max(usual_run_s_.value_or(0), measurement.run_s);
+    if (usual_run_s_ == 0 || config == default_)
+      usual_run_s_ = std::max<double>(usual_run_s_, measurement.run_s);
     return {measurement.wrong.empty() ? Status::Ok : Status::WrongOutput, std::move(measurement)};
   } catch (const CandidateFailure& failure) {
-    return {failure.status(), {failure.what()}};
+    const Result result = failure_of(config, failure);
+    return {result.status, {result.message}, result.inconclusive};
   }
+}
+
+CandidateRunner::RunOutcome CandidateRunner::run_in_search(const Config& config,
+                                                           const request::Measure& request) {
+  const double derived_s = derived_timeout_s(config);
+  const double wanted_s = task_.settings.timeout_s.value_or(derived_s);
+  const double timeout_s = within_budget_s(wanted_s);
+  RunOutcome outcome = run(config, request, timeout_s);
+  if (outcome.status != Status::TimedOut) return outcome;
+  outcome.inconclusive |= timeout_s < derived_s;
+  if (timeout_s < wanted_s) outcome.measurement.wrong += ", and the budget allows no more";
+  return outcome;
 }
 
 void CandidateRunner::note_best(double time_us) {
@@ -120,13 +189,11 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
   const std::string hash = code_hash(request.candidate);
   auto known = outcome_by_code_.find(hash);
   if (known == outcome_by_code_.end())
-    known =
-        outcome_by_code_
-            .emplace(hash, run(config, request, task_.settings.timeout_s.value_or(derived_timeout_s(config))))
-            .first;
-  const auto& [status, measurement] = known->second;
+    known = outcome_by_code_.emplace(hash, run_in_search(config, request)).first;
+  const auto& [status, measurement, inconclusive] = known->second;
 
   Result result{config, status, measurement.timing, measurement.wrong};
+  result.inconclusive = inconclusive;
 
   result.resources = resources_of(source.job, request.candidate.image);
   result.occupancy = measurement.occupancy;
@@ -160,12 +227,19 @@ std::vector<std::variant<Candidate, Result>> CandidateRunner::build(const std::v
 std::vector<FinalsAnswer> CandidateRunner::answer(const FinalsRequest& request) {
   if (request.kind == FinalsRequest::Kind::Verify) return verify(request.configs, request.problem);
   if (request.kind == FinalsRequest::Kind::Time) return time_in_turns(request.configs, request.rounds);
-  std::vector<FinalsAnswer> answers(request.configs.size());
-  for (std::size_t i = 0; i < answers.size(); ++i)
-    answers[i].energy_j =
-        worker_.call(request::Energy{finalist(request.configs[i])}, timing_thresholds.first_run_timeout_s);
+  std::vector<FinalsAnswer> answers;
+  answers.reserve(request.configs.size());
+  for (const Config& config : request.configs) answers.push_back(energy_of(config));
   poll_conditions();
   return answers;
+}
+
+FinalsAnswer CandidateRunner::energy_of(const Config& config) {
+  try {
+    return {.energy_j = worker_.call(request::Energy{finalist(config)}, finalist_timeout_s(config))};
+  } catch (const CandidateFailure& failure) {
+    return {failure_of(config, failure)};
+  }
 }
 
 std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& configs,
@@ -176,6 +250,9 @@ std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& con
     prepare(workload, problem);
     check_problem_ = problem;
   }
+  // The search has the task's seed, and the check sizes have the next one.
+  if (workload == WorkloadId::Tuned && (reseeds_ == 0 || reference_s_ < timing_thresholds.quick_reference_s))
+    worker_.reseed(task_.settings.seed + 1 + ++reseeds_);
   std::vector<FinalsAnswer> answers(configs.size());
   auto built = build(configs, problem);
   for (std::size_t i = 0; i < configs.size(); ++i) {
@@ -184,9 +261,12 @@ std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& con
       answers[i].failure = std::get<Result>(built[i]);
       continue;
     }
-    const auto [status, measurement] =
+    const auto [status, measurement, inconclusive] =
         run(configs[i], request::Verify{*candidate, workload}, finalist_timeout_s(configs[i]));
-    if (status != Status::Ok) answers[i].failure = failed_result(configs[i], status, measurement.wrong);
+    answers[i].max_error = measurement.max_error;
+    if (status != Status::Ok)
+      answers[i].failure = {
+          .config = configs[i], .status = status, .message = measurement.wrong, .inconclusive = inconclusive};
     if (workload == WorkloadId::Tuned) finalists_[configs[i]] = *candidate;
   }
   // The finals begin and end with this step.
@@ -215,7 +295,7 @@ std::vector<FinalsAnswer> CandidateRunner::time_in_turns(const std::vector<Confi
     const auto times_us = worker_.call(request, timeout_s);
     for (std::size_t i = 0; i < configs.size(); ++i) answers[i].times_us = times_us[indices[i]];
   } catch (const CandidateFailure& failure) {
-    if (configs.size() == 1) return {{failed_result(configs[0], failure.status(), failure.what())}};
+    if (configs.size() == 1) return {{failure_of(configs[0], failure)}};
     // One of them fails only sometimes. Running each alone shows which one.
     for (std::size_t i = 0; i < configs.size(); ++i) answers[i] = time_in_turns({configs[i]}, rounds)[0];
   }
@@ -224,8 +304,8 @@ std::vector<FinalsAnswer> CandidateRunner::time_in_turns(const std::vector<Confi
 
 void CandidateRunner::poll_conditions() {
   const DeviceConditions now = worker_.call(request::Conditions{}, timing_thresholds.first_run_timeout_s);
-  if (now.throttled) throttled_ = true;
-  if (now.contended) contended_ = true;
+  add_caveats(
+      {.throttled = now.throttled, .contended = now.contended, .launch_blocking = now.launch_blocking});
   next_poll_s_ = steady_s() + timing_thresholds.conditions_poll_s;
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <map>
+#include <mutex>
 
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/backend/local/worker_client.hpp"
@@ -9,7 +10,7 @@
 namespace warptune {
 
 /// Verifies and times the candidates of one task on one worker, one at a time. One thread uses it at a time,
-/// except that any thread may call note_best and conditions.
+/// except that any thread may call note_best and the const methods.
 class CandidateRunner {
  public:
   /// Makes the task's inputs and expected outputs on the GPU. The destructor frees them.
@@ -19,18 +20,25 @@ class CandidateRunner {
   /// Verifies and times a candidate of the search. Equal machine code with equal launches is measured once.
   Result measure(const Config& config, const CandidateSource& source, const Compiled& compiled);
 
-  // TaskEvaluator documents these three.
+  /// Returns how long to wait for the candidate that is running when the search is cancelled.
+  double cancel_grace_s() const;
+
+  // TaskEvaluator documents these four.
   void note_best(double time_us);
   std::vector<FinalsAnswer> answer(const FinalsRequest& request);
-  Caveats conditions() const { return {.throttled = throttled_, .contended = contended_}; }
+  Caveats conditions() const;
+  double reference_s() const { return reference_s_; }
 
  private:
   struct RunOutcome {
     Status status = Status::Ok;
     Measurement measurement;
+    bool inconclusive = false;
   };
 
-  double prepare(WorkloadId workload, const Problem& problem);
+  PreparedWorkload prepare(WorkloadId workload, const Problem& problem);
+  void report(const CheckWeakness& weakness);
+  void add_caveats(const Caveats& caveats);
   std::variant<Candidate, Result> assembled(const Config& config, const CandidateSource& source,
                                             const Compiled& compiled) const;
   std::vector<std::variant<Candidate, Result>> build(const std::vector<Config>& configs,
@@ -39,7 +47,11 @@ class CandidateRunner {
   std::vector<FinalsAnswer> time_in_turns(const std::vector<Config>& configs, int rounds);
   const Candidate& finalist(const Config& config) const;
   double derived_timeout_s(const Config& config) const;
+  double within_budget_s(double timeout_s) const;
   double finalist_timeout_s(const Config& config) const;
+  RunOutcome run_in_search(const Config& config, const request::Measure& request);
+  Result failure_of(const Config& config, const CandidateFailure& failure);
+  FinalsAnswer energy_of(const Config& config);
   template <class Message>
   RunOutcome run(const Config& config, const Message& message, double timeout_s);
   void poll_conditions();
@@ -49,13 +61,17 @@ class CandidateRunner {
   const Task task_;
   const DeviceInfo device_;
   const Config default_;
-  /// The wall time of the reference or of the default, whichever is longer. Timeouts follow from it.
-  std::optional<double> usual_run_s_;
+  /// The wall time of the reference or of the default, whichever is longer, or zero if neither has run.
+  /// Timeouts follow from it.
+  std::atomic<double> usual_run_s_ = 0;
+  double reference_s_ = 0;
+  std::uint64_t reseeds_ = 0;
   std::optional<Problem> check_problem_;  ///< The problem that the worker's second workload has.
   std::atomic<double> best_us_ = 0;
   std::map<std::string, RunOutcome> outcome_by_code_;
   std::map<Config, Candidate> finalists_;
-  std::atomic<bool> throttled_ = false, contended_ = false;
+  mutable std::mutex caveats_mutex_;
+  Caveats caveats_;
   double next_poll_s_ = 0;
 };
 

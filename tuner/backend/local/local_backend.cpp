@@ -15,7 +15,11 @@ namespace {
 class LocalEvaluator final : public TaskEvaluator {
  public:
   LocalEvaluator(WorkerClient& worker, CompilePool& pool, const Task& task)
-      : pool_(pool), task_(task), gpu_(worker.info().device.gpu), runner_(worker, pool, task) {}
+      : worker_(worker),
+        pool_(pool),
+        task_(task),
+        gpu_(worker.info().device.gpu),
+        runner_(worker, pool, task) {}
 
   ~LocalEvaluator() override { stop_feeding(); }
 
@@ -54,7 +58,7 @@ class LocalEvaluator final : public TaskEvaluator {
   }
 
   void cancel() override { stop_feeding(); }
-  double now_s() const override { return steady_s(); }
+  double now_s() const override { return steady_s() - worker_.lock_wait_s(); }
   void note_best(double time_us) override { runner_.note_best(time_us); }
 
   std::vector<FinalsAnswer> answer(const FinalsRequest& request) override {
@@ -63,6 +67,7 @@ class LocalEvaluator final : public TaskEvaluator {
   }
 
   Caveats conditions() const override { return runner_.conditions(); }
+  double reference_s() const override { return runner_.reference_s(); }
 
  private:
   struct CompiledCandidate {
@@ -92,9 +97,12 @@ class LocalEvaluator final : public TaskEvaluator {
     if (queues_ == nullptr) return;
     feeder_.request_stop();
     std::exchange(queues_, nullptr)->compiled.push({});
+    worker_.abandon_requests_at(steady_s() + runner_.cancel_grace_s());
     feeder_.join();
+    worker_.abandon_requests_at(std::numeric_limits<double>::infinity());
   }
 
+  WorkerClient& worker_;
   CompilePool& pool_;
   const Task task_;
   const Gpu gpu_;
@@ -120,6 +128,7 @@ class LocalBackend final : public GpuBackend {
     return *info_;
   }
   std::int64_t free_bytes() override { return worker_.get()->free_bytes(); }
+  double lock_wait_s() override { return info_ ? worker_.get()->lock_wait_s() : 0; }
   std::unique_ptr<TaskEvaluator> open(const Task& task) override {
     return std::make_unique<LocalEvaluator>(*worker_.get(), pool_, task);
   }

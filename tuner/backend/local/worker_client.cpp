@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/process/clock.hpp"
 #include "tuner/worker/worker_kernels.hpp"
 
 namespace warptune {
@@ -12,6 +13,10 @@ namespace {
 
 /// The timeout of the worker's own kernels.
 constexpr double housekeeping_limit_s = 60;
+
+InputError reference_failed(const CandidateFailure& failure) {
+  return InputError(fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));
+}
 
 }  // namespace
 
@@ -30,8 +35,12 @@ const Compiled& WorkerClient::await(const CompilePool::Future& compile) const {
 void WorkerClient::revive() {
   if (process_ == nullptr || !process_->alive()) {
     ready_ = false;
-    process_ = std::make_unique<WorkerProcess>(interrupted_, [this] {
-      notice_(fmt::format("waiting for another tuner that is using device {}", ordinal_));
+    const auto stop = [this] { return interrupted_() || steady_s() > abandon_at_s_; };
+    process_ = std::make_unique<WorkerProcess>(stop, [this](double seconds) {
+      constexpr double noticeable_s = 1;
+      const double before_s = lock_wait_s_.fetch_add(seconds);
+      if (before_s <= noticeable_s && before_s + seconds > noticeable_s)
+        notice_(fmt::format("waiting for another tuner that is using device {}", ordinal_));
     });
   }
   if (ready_) return;
@@ -89,15 +98,24 @@ void WorkerClient::release_workloads() noexcept {
   }
 }
 
-double WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s) {
+PreparedWorkload WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s) {
   prepared_.erase(workload);
   request::Prepare prepare{workload, std::move(plan)};
   try {
-    const double wall_s = call(prepare, run_limit_s);
+    PreparedWorkload prepared = call(prepare, run_limit_s);
     prepared_[workload] = {std::move(prepare), run_limit_s};
-    return wall_s;
+    return prepared;
   } catch (const CandidateFailure& failure) {
-    throw InputError(fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));
+    throw reference_failed(failure);
+  }
+}
+
+void WorkerClient::reseed(std::uint64_t seed) {
+  auto& [prepare, run_limit_s] = prepared_.at(WorkloadId::Tuned);
+  try {
+    if (call(request::Reseed{seed}, run_limit_s)) prepare.plan.seed = seed;
+  } catch (const CandidateFailure& failure) {
+    throw reference_failed(failure);
   }
 }
 

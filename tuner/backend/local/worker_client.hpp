@@ -1,12 +1,15 @@
 #pragma once
 
+#include <atomic>
+#include <limits>
+
 #include "tuner/backend/local/worker_process.hpp"
 #include "tuner/compile/pool.hpp"
 
 namespace warptune {
 
 /// Sends requests to the worker process of one GPU. If that process is lost, a new one is brought into the
-/// same state before the next request. One thread uses it at a time.
+/// same state before the next request. One thread uses it at a time, except where a method says otherwise.
 class WorkerClient {
  public:
   /// Opens and calibrates the device.
@@ -16,12 +19,21 @@ class WorkerClient {
 
   std::int64_t free_bytes();
 
+  // Any thread may call these three.
+  void note(const std::string& text) const { notice_(text); }
+  double lock_wait_s() const { return lock_wait_s_; }
+  /// From the time `at_s` on, by steady_s, a request that is under way ends the process and throws
+  /// Interrupted.
+  void abandon_requests_at(double at_s) { abandon_at_s_ = at_s; }
+
   /// Frees the arrays of every workload. If that fails, it ends the process, which frees them too.
   void release_workloads() noexcept;
 
-  /// Makes a workload's arrays, and returns the reference's wall time. Throws InputError if the reference
-  /// fails.
-  double prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s);
+  /// Makes a workload's arrays and expected outputs. Throws InputError if the reference fails.
+  PreparedWorkload prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s);
+
+  /// Gives the tuned workload other inputs. Throws InputError if the reference fails on them.
+  void reseed(std::uint64_t seed);
 
   /// Sends a request and returns its answer. It throws the same exceptions as WorkerProcess::call.
   template <class Message>
@@ -58,6 +70,8 @@ class WorkerClient {
   Notice notice_;
   std::unique_ptr<WorkerProcess> process_;
   bool ready_ = false;
+  std::atomic<double> lock_wait_s_ = 0;
+  std::atomic<double> abandon_at_s_ = std::numeric_limits<double>::infinity();
   BackendInfo info_;
   std::map<WorkloadId, std::pair<request::Prepare, double>> prepared_;  ///< Each request with its timeout.
 };

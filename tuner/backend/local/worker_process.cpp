@@ -15,9 +15,9 @@ constexpr double loading_limit_s = 600;
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(InterruptCheck interrupted, std::function<void()> on_long_wait)
+WorkerProcess::WorkerProcess(InterruptCheck interrupted, std::function<void(double)> on_lock_wait)
     : interrupted_(std::move(interrupted)),
-      on_long_wait_(std::move(on_long_wait)),
+      on_lock_wait_(std::move(on_lock_wait)),
       child_(std::make_unique<ChildProcess>(helper_program("warptune-worker", "WARPTUNE_WORKER"))) {}
 
 const std::vector<DeviceInfo>& WorkerProcess::devices() {
@@ -41,12 +41,17 @@ std::string WorkerProcess::receive(WorkerPhase phase, double run_limit_s) {
   if (phase != WorkerPhase::Waiting) limit_s = phase == WorkerPhase::Running ? run_limit_s : loading_limit_s;
   const double start_s = steady_s();
   std::string reply;
+  double waited_s = 0;
+  const auto note_wait = [&] {
+    const double before_s = std::exchange(waited_s, steady_s() - start_s);
+    if (phase == WorkerPhase::Waiting) on_lock_wait_(waited_s - before_s);
+  };
   const StopCondition overdue = [&] {
-    const double waited_s = steady_s() - start_s;
-    if (phase == WorkerPhase::Waiting && waited_s > 1) std::exchange(on_long_wait_, [] {})();
+    note_wait();
     return interrupted_() || waited_s > limit_s;
   };
   expect_done(interrupted_() ? Transfer::Stopped : child_->channel().receive(reply, overdue), limit_s);
+  note_wait();
   return reply;
 }
 
@@ -69,6 +74,8 @@ void WorkerProcess::raise(const WorkerFailure& failure) {
       throw InputError(failure.message);
     case WorkerFailure::Kind::Refused:
       throw CandidateFailure(Status::CannotLaunch, failure.message);
+    case WorkerFailure::Kind::OutOfMemory:
+      throw CandidateFailure(Status::CannotLaunch, failure.message, true);
     case WorkerFailure::Kind::Fault:
       child_.reset();
       throw CandidateFailure(Status::Crashed, failure.message);

@@ -8,11 +8,14 @@ namespace warptune {
 /// Thrown when a request fails because of the candidate that it runs.
 class CandidateFailure : public Error {
  public:
-  CandidateFailure(Status status, const std::string& message) : Error(message), status_(status) {}
+  CandidateFailure(Status status, const std::string& message, bool inconclusive = false)
+      : Error(message), status_(status), inconclusive_(inconclusive) {}
   Status status() const { return status_; }
+  bool inconclusive() const { return inconclusive_; }  ///< See Result::inconclusive.
 
  private:
   Status status_;
+  bool inconclusive_;
 };
 
 /// Thrown when the worker was killed from outside. The request is worth repeating.
@@ -25,9 +28,10 @@ class WorkerKilled : public Error {
 /// at a time.
 class WorkerProcess {
  public:
-  /// Starts the process without waiting for it. `on_long_wait` is called once if another tuner keeps the GPU
-  /// for a second.
-  explicit WorkerProcess(InterruptCheck interrupted, std::function<void()> on_long_wait = [] {});
+  /// Starts the process without waiting for it. While another tuner keeps the GPU, `on_lock_wait` is called
+  /// often, with the seconds since its last call.
+  explicit WorkerProcess(
+      InterruptCheck interrupted, std::function<void(double)> on_lock_wait = [](double) {});
 
   /// Returns the GPUs that the process sees. It must be called before `call`. Throws Error if there is no
   /// driver or no GPU.
@@ -62,7 +66,7 @@ class WorkerProcess {
   [[noreturn]] void raise(const WorkerFailure& failure);
 
   InterruptCheck interrupted_;
-  std::function<void()> on_long_wait_;
+  std::function<void(double)> on_lock_wait_;
   std::unique_ptr<ChildProcess> child_;
   std::vector<DeviceInfo> devices_;
 };

@@ -56,8 +56,13 @@ class BackendServer {
   }
 
   void reply(RankReply::Body body) {
-    const Caveats conditions = evaluator_ != nullptr ? evaluator_->conditions() : Caveats{};
-    cluster_.send(0, encode(RankReply{epoch_, std::move(body), conditions}));
+    RankReply message{epoch_, std::move(body)};
+    if (evaluator_ != nullptr) {
+      message.conditions = evaluator_->conditions();
+      message.reference_s = evaluator_->reference_s();
+    }
+    if (backend_ != nullptr) message.lock_wait_s = backend_->lock_wait_s();
+    cluster_.send(0, encode(message));
   }
 
   void send_results(std::vector<Result> results) {

@@ -53,6 +53,7 @@ struct RankReply {
   std::uint64_t epoch = 0;
   Body body;
   Caveats conditions;  ///< What the rank's evaluator has seen so far.
+  double lock_wait_s = 0, reference_s = 0;
 };
 
 }  // namespace warptune

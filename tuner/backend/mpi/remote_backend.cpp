@@ -48,7 +48,7 @@ class RankConnection {
       RankReply report = bytes->empty() ? RankReply{epoch_, RankError{RankError::Kind::Machine, gone}}
                                         : decode<RankReply>(*bytes);
       if (report.epoch != epoch_) continue;
-      conditions_ = report.conditions;
+      latest_ = {epoch_, {}, report.conditions, report.lock_wait_s, report.reference_s};
       if (!std::holds_alternative<RankError>(report.body)) return std::move(report.body);
       error_ = std::get<RankError>(std::move(report.body));
     }
@@ -63,7 +63,8 @@ class RankConnection {
     throw Error(message);
   }
 
-  Caveats conditions() const { return conditions_; }
+  /// Returns the latest reply without its body.
+  const RankReply& latest() const { return latest_; }
 
  private:
   Cluster& cluster_;
@@ -71,7 +72,7 @@ class RankConnection {
   InterruptCheck interrupted_;
   std::uint64_t epoch_ = 0;
   std::optional<RankError> error_;
-  Caveats conditions_;
+  RankReply latest_;
 };
 
 class RemoteEvaluator final : public TaskEvaluator {
@@ -97,14 +98,15 @@ class RemoteEvaluator final : public TaskEvaluator {
   }
 
   void cancel() override { connection_.begin_epoch(rank_request::Cancel{}); }
-  double now_s() const override { return steady_s(); }
+  double now_s() const override { return steady_s() - connection_.latest().lock_wait_s; }
   void note_best(double time_us) override { connection_.send(rank_request::NoteBest{time_us}); }
 
   std::vector<FinalsAnswer> answer(const FinalsRequest& request) override {
     return connection_.call<std::vector<FinalsAnswer>>(request);
   }
 
-  Caveats conditions() const override { return connection_.conditions(); }
+  Caveats conditions() const override { return connection_.latest().conditions; }
+  double reference_s() const override { return connection_.latest().reference_s; }
 
  private:
   RankConnection& connection_;
@@ -120,6 +122,8 @@ class RemoteBackend final : public GpuBackend {
     return *info_;
   }
   std::int64_t free_bytes() override { return connection_.call<std::int64_t>(rank_request::FreeBytes{}); }
+  double lock_wait_s() override { return connection_.latest().lock_wait_s; }
+
   std::unique_ptr<TaskEvaluator> open(const Task& task) override {
     return std::make_unique<RemoteEvaluator>(connection_, task);
   }

@@ -26,6 +26,27 @@ decltype(TuneOptions::device) parse_device(std::string_view text) {
   return static_cast<int>(ordinal);
 }
 
+std::vector<std::string> messages_of(std::span<const std::exception_ptr> errors) {
+  std::vector<std::string> messages;
+  for (const std::exception_ptr& error : errors) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const std::exception& caught) {
+      if (std::ranges::count(messages, caught.what()) == 0) messages.emplace_back(caught.what());
+    }
+  }
+  return messages;
+}
+
+/// Reports every error. The last is thrown, and decides the exit status.
+[[noreturn]] void fail_with(std::span<const std::exception_ptr> errors) {
+  const std::string last = messages_of(errors.last(1)).front();
+  for (const std::string& message : messages_of(errors)) {
+    if (message != last) print_message("warptune: " + message);
+  }
+  std::rethrow_exception(errors.back());
+}
+
 ExitStatus run_tune(const TuneCommandOptions& given) {
   TuneOptions options = given.tune;
   options.database = given.database;
@@ -40,27 +61,28 @@ ExitStatus run_tune(const TuneCommandOptions& given) {
     return ExitStatus::Interrupted;
   }
   if (!result) return ExitStatus::Done;
-  const auto& [outcomes, failure, rank_interrupted] = *result;
+  const auto& [outcomes, errors, rank_interrupted] = *result;
   const DatabasePaths paths = database_paths(options.database);
   const bool stopped = rank_interrupted || interrupted();
-  if (failure && outcomes.empty() && !stopped) std::rethrow_exception(failure);
+  if (!errors.empty() && outcomes.empty() && !stopped) fail_with(errors);
 
   std::vector<CurrentWinner> current_winners;
   for (const Store& store : open_for_reading(paths)) {
     std::ranges::move(store.current_winners(), std::back_inserter(current_winners));
   }
   if (given.json) {
-    print_tune_json(outcomes, current_winners, steady_s() - start_s, stopped);
+    print_tune_json(outcomes, current_winners, steady_s() - start_s, stopped, messages_of(errors));
   } else {
     print_tune_table(outcomes, current_winners);
   }
   if (stopped) {
+    for (const std::string& message : messages_of(errors)) print_message("warptune: " + message);
     print_message(fmt::format(
         "warptune: {}interrupted; what was measured is saved, and the same command{} goes on from there",
         interrupted() ? "" : "another rank was ", options.fresh ? " without --fresh" : ""));
     return ExitStatus::Interrupted;
   }
-  if (failure) std::rethrow_exception(failure);
+  if (!errors.empty()) fail_with(errors);
   const auto lost = std::find_if(outcomes.begin(), outcomes.end(),
                                  [](const TaskOutcome& one) { return winner_of(one) == nullptr; });
   if (lost != outcomes.end()) throw Error(title_of(lost->run) + ": no candidate passed");

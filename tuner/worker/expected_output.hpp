@@ -1,0 +1,64 @@
+#pragma once
+
+#include "tuner/worker/device_memory.hpp"
+#include "tuner/worker/protocol.hpp"
+#include "tuner/worker/worker_kernels.hpp"
+
+namespace warptune {
+
+/// The checking kernels read whole vectors of 16 bytes, so they may read this far past the end of an array.
+inline constexpr std::int64_t vector_slack = 16;
+
+/// An array is filled with this byte before a run, so that an unwritten element is a NaN in every float type.
+inline constexpr unsigned char poison_byte = 0xFF;
+
+/// The right contents of one output array, and the tolerance with which a candidate's are compared with them.
+/// To use it, call `poison`, run the reference, and call `take`. Then, for each candidate, call `poison`, run
+/// the candidate, and call `queue_compare`.
+class ExpectedOutput {
+ public:
+  /// Reads the expected file, if the rules name one.
+  ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules);
+
+  /// What a kernel that writes some simple wrong contents would come to.
+  enum class Outcome {
+    Rejected,
+    Right,         ///< They are exactly the right contents.
+    WronglyPasses  ///< They differ from the right contents, but by less than the tolerance.
+  };
+  struct Strictness {
+    Outcome zeros = Outcome::Rejected;      ///< For a kernel that writes only zeros.
+    Outcome unchanged = Outcome::Rejected;  ///< For a kernel that does not write the array.
+  };
+
+  /// Takes the reference's `output` as the right contents, unless they come from a file, and sets the
+  /// tolerance. `initial` is the start of an in-place array's initial contents, or zero. Throws InputError if
+  /// the contents hold a NaN that the spec does not allow.
+  Strictness take(DevicePointer output, DevicePointer initial);
+
+  /// Queues filling an output with values that cannot pass.
+  void poison(DevicePointer output, bool for_reference) const;
+
+  /// Queues the comparison, which adds to the ArrayCheck at `check`.
+  void queue_compare(DevicePointer output, DevicePointer check) const;
+
+  /// Describes the mismatches that a comparison found, and says what to try.
+  std::string describe(DevicePointer output, const ArrayCheck& check) const;
+
+ private:
+  ArrayView view(DevicePointer address) const { return {address, buffer_.type, buffer_.count}; }
+  ArrayCheck compare_now(DevicePointer actual) const;
+  std::uint64_t element_bits(DevicePointer array, std::uint64_t index) const;
+  void refuse_nans() const;
+  std::string advice(std::uint64_t got, std::uint64_t wanted, const ArrayCheck& check) const;
+
+  Device& device_;
+  WorkerKernels& kernels_;
+  Buffer buffer_;
+  ArrayRules rules_;
+  DeviceMemory contents_;
+  DeviceMemory check_;
+  Comparison comparison_;
+};
+
+}  // namespace warptune
