@@ -37,15 +37,20 @@ def timed_json(command: list[str], environment: dict[str, str]) -> tuple[float, 
     return wall_s, json.loads(done.stdout)
 
 
-def tune(side: int, compile_cache: str, seed: int = 0) -> tuple[float, dict[str, Any]]:
+def tune_spec(spec: str, size: str, compile_cache: str, seed: int) -> tuple[float, dict[str, Any]]:
     """Tunes exhaustively with an empty database, and returns the wall time and the result."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [WARPTUNE, "tune", str(HERE / "spec.json"), "--size", f"{side}x{side}", "--seed", str(seed)]
+        command = [WARPTUNE, "tune", str(HERE / spec), "--size", size, "--seed", str(seed)]
         command += ["--strategy", "exhaustive", "--db", f"{folder}/results.db", "--json"]
         wall_s, printed = timed_json(
             command, {"WARPTUNE_CACHE_DIR": compile_cache, "CUDA_CACHE_DISABLE": "1"}
         )
-    result: dict[str, Any] = printed["results"][0]
+    return wall_s, printed["results"][0]
+
+
+def tune(side: int, compile_cache: str, seed: int = 0) -> tuple[float, dict[str, Any]]:
+    """Tunes the transpose, and checks that every candidate passed."""
+    wall_s, result = tune_spec("spec.json", f"{side}x{side}", compile_cache, seed)
     if result["failed"] or result["evaluated"] != len(configs()) or "unverified" in result["caveats"]:
         raise SystemExit(f"not every candidate was verified: {result}")
     return wall_s, result

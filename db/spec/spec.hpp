@@ -84,8 +84,9 @@ struct Argument {
   Expression count;   ///< An array's number of elements.
   /// The bytes that a caller's pointer must be aligned to. Empty means the element's size.
   Expression alignment;
-  Fill fill;  /// The tolerance of an Output or InOut, which may be the spec's shared one. Without one, the
-              /// worker derives
+  Fill fill;  ///< Applies to Input and InOut.
+
+  /// The tolerance of an Output or InOut, which may be the spec's shared one. Without one, the worker derives
   /// it from the reference's outputs.
   std::optional<Tolerance> tolerance;
   bool allow_nan = false;  ///< Whether the right output may hold NaN, which then matches any NaN.

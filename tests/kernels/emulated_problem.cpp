@@ -85,7 +85,7 @@ std::string EmulatedProblem::fault_of(const Config& config) {
   const Arrays actual = run(job, make_program(spec_, scope, job, emulated_arch));
   for (const Buffer& buffer : job.buffers) {
     if (buffer.role == Role::Scratch) continue;
-    const Expression& absolute = argument_named(spec_, buffer.name).tolerance.absolute;
+    const Expression absolute = argument_named(spec_, buffer.name).tolerance.value_or(Tolerance{}).absolute;
     const double tolerance = buffer.role == Role::Input || absolute.empty() ? 0 : absolute.number(scope);
     if (const auto at =
             first_difference(actual.at(buffer.name), arrays_.at(buffer.name), buffer.type, tolerance)) {

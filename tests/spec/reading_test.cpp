@@ -147,14 +147,10 @@ TEST_F(SpecFile, SaysWhatANameThatIsNoSpecMightBe) {
   EXPECT_THAT(refusal([&] { load(""); }), HasSubstr("the file ends"));
 }
 
-TEST_F(SpecFile, TheDefaultToleranceFollowsTheType) {
-  const Expression by_label = load(scale_spec).arguments[0].tolerance.relative;
-  EXPECT_EQ(by_label.number({{"type", "f32"}}), 1e-4);
-  EXPECT_EQ(by_label.number({{"type", "f64"}}), 1e-10);
-  EXPECT_EQ(by_label.number({{"type", "i32"}}), 0);
-  EXPECT_TRUE(load(edited(scale_spec, "{type}", "u8")).arguments[0].tolerance.relative.empty());
+TEST_F(SpecFile, AnOutputHasAToleranceOnlyIfTheSpecGivesOne) {
+  EXPECT_FALSE(load(scale_spec).arguments[0].tolerance);
 
-  const Tolerance stated = load_with(R"("tolerance": {"absolute": 0.5})").arguments[0].tolerance;
+  const Tolerance stated = load_with(R"("tolerance": {"absolute": 0.5})").arguments[0].tolerance.value();
   EXPECT_EQ(stated.absolute.number({}), 0.5);
   EXPECT_TRUE(stated.relative.empty());
 }

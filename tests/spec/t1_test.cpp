@@ -101,7 +101,7 @@ TEST_F(T1File, TakesExpectedValuesFromAFormula) {
       R"("Stream": null)",
       R"("ReferenceArguments": [{"TargetName": "out", "FillType": "Constant", "FillValue": 2.5, "ValidationMethod": "SideBySideRelativeComparison", "ValidationThreshold": 0.01}])");
   EXPECT_EQ(spec.reference.kind, Reference::Kind::Files);
-  EXPECT_EQ(spec.arguments[0].tolerance.relative.number({}), 0.01);
+  EXPECT_EQ(spec.arguments[0].tolerance.value().relative.number({}), 0.01);
   const std::string element = encode_element(ElementType::F32, 2.5);
   EXPECT_EQ(read_array_file(spec.arguments[0].expected, ElementType::F32, 2), element + element);
 

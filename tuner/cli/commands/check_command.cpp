@@ -121,7 +121,7 @@ ExitStatus run_check(const CheckOptions& options) {
   print_check(options.json, task, gpu, tally);
   if (interrupted()) return ExitStatus::Interrupted;
   if (tally.compiled == 0) throw Error("no candidate compiled");
-  if (tally.default_failed) throw Error("the default configuration failed, which would stop 'warptune tune'");
+  if (tally.default_failed) throw Error("the default configuration failed");
   return ExitStatus::Done;
 }
 
