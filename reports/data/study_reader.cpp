@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "db/model/winner_rule.hpp"
 #include "db/spec/format/stored_spec.hpp"

@@ -116,7 +116,7 @@ TEST(Wisdom, GivesARunForEachGpuAndSize) {
       wisdom_line("[1, 32]", "[64, 8]", 5, "B") + wisdom_line("[2.0, 64]", "[64, 8]", 1.5, "A") +
       wisdom_line("[4, 16]", "[128, 8]", 3, "A") + "# The end");
   ASSERT_EQ(runs.size(), 3);
-  const Run& run = runs[0].run;
+  const warptune::Run& run = runs[0].run;
   EXPECT_EQ(run.gpu.name, "A");
   EXPECT_EQ(run.kernel, "paint");
   EXPECT_EQ(to_text(run.problem), "x=64,y=8");
