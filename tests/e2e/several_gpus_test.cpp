@@ -90,7 +90,8 @@ TEST_F(SeveralGpus, AModelThatFailsLeavesTheOthersTheirSummary) {
 }
 
 TEST_F(SeveralGpus, AFaultOfTheSpecIsNotTakenForOneOfAGpu) {
-  const std::string file = spec("faulty", {{"parameters", {{"FAULT", {"trap", "none"}}}}});
+  const std::string file =
+      spec("faulty", {{"parameters", {{"FAULT", {"trap", "none"}}}}, {"reference", "default"}});
   EXPECT_TRUE(refused(tune_all("A,A", file), 2, {"default"}));
 }
 

@@ -118,7 +118,7 @@ TEST(Exports, AreFiltered) {
   };
   EXPECT_EQ(gpus({.kernels = {"k"}}), "H100, H100 PCIe");
   EXPECT_EQ(gpus({.gpus = {"h100"}}), "H100");
-  EXPECT_EQ(gpus({.gpus = {"pcie", "A1"}}), "H100 PCIe, A100");
+  EXPECT_EQ(gpus({.gpus = {"pcie", "A100"}}), "H100 PCIe, A100");
   EXPECT_EQ(gpus({.sizes = {"y=16"}}), "H100 PCIe");
   EXPECT_EQ(gpus({.kernels = {"other"}, .gpus = {"H100"}}), "");
 }

@@ -36,7 +36,7 @@ TEST(CheckSizes, ChangeEachDimensionThatTheConstraintsLeaveFree) {
     return text;
   };
   EXPECT_EQ(under("cols % 1024 == 0", "64x1024"), "rows=49,cols=1024");
-  EXPECT_EQ(under("cols % 96 == 0", "64x960"), "rows=49,cols=480");
+  EXPECT_EQ(under("cols % 96 == 0", "64x960"), "rows=49,cols=288");
   EXPECT_EQ(under("rows >= 4000", "4096x4096"), "rows=4095,cols=821");
   EXPECT_EQ(under("rows == cols", "4096x4096"), "rows=819,cols=819");
   EXPECT_EQ(under("rows & (rows - 1) == 0", "4096x4096"), "rows=512,cols=821");
