@@ -6,9 +6,11 @@
 
 #include <random>
 
+#include "db/base/words.hpp"
 #include "db/formats/header/header_tables.hpp"
 #include "db/lookup/catalog.hpp"
 #include "db/lookup/inventory.hpp"
+#include "db/store/config_json.hpp"
 #include "reports/data/study_reader.hpp"
 #include "tests/lookup/scale.hpp"
 #include "tests/support/places.hpp"
@@ -118,6 +120,18 @@ bool has_ever_failed(std::span<const Store> stores, const Config& config, const 
   return found;
 }
 
+/// The view sees one file, so it still shows a shipped winner that has failed for the user. `list` then names
+/// the next finalist of the same run.
+void expect_view_names(const InventoryEntry& entry, const Store& users, bool shipped) {
+  const warptune::Run& run = entry.run();
+  const std::string in_view =
+      sql(entry.database, fmt::format("SELECT config FROM best_configs WHERE run_id = '{}'", run.id));
+  if (in_view == to_json(entry.winner()->config) + "\n") return;
+  const std::optional<Config> config = config_from_json(trimmed(in_view));
+  EXPECT_TRUE(shipped && config && has_ever_failed({&users, 1}, *config, run.problem, run.fingerprint))
+      << "the view has " << in_view << " for " << run.id;
+}
+
 /// Checks each winner that `list` names against the other readers, and counts the kinds of winner.
 void expect_same_winners(const DatabasePaths& paths, std::map<std::string, int>& seen) {
   const std::vector<Store> stores = open_for_reading(paths);
@@ -146,12 +160,7 @@ void expect_same_winners(const DatabasePaths& paths, std::map<std::string, int>&
                                study->time_us(*study->best), !study->stale.empty()),
               listed);
 
-    // The view sees one file, so it cannot know that a shipped winner has failed for the user.
-    if (!shipped ||
-        !has_ever_failed(std::span(stores).first(1), winner.config, run.problem, run.fingerprint)) {
-      EXPECT_THAT(sql(entry.database, "SELECT run_id, config FROM best_configs"),
-                  ::testing::HasSubstr(fmt::format("{}|{}\n", run.id, to_json(winner.config))));
-    }
+    expect_view_names(entry, stores.front(), shipped);
 
     // Lookup also skips another version's winner if it has failed in the current version.
     const std::string current = catalog.versions().current_fingerprint("scale");
