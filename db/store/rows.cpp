@@ -65,6 +65,12 @@ std::string storable_text(const Problem& problem) {
   throw InputError(fmt::format("the size '{}' cannot be stored: its names or labels are ambiguous", text));
 }
 
+/// Recognises an older release's run when a merge or an import brings it in. Only since format 3 does
+/// Run::checks start with a number and a colon.
+bool is_from_format_2(const Run& run) {
+  return !run.checks.empty() && run.checks.find(':') == std::string::npos;
+}
+
 std::vector<Problem> stored_problems(std::string_view json) {
   JsonReader reader({.text = json, .describe = [](const JsonPlace&) { return "a list of sizes"; }});
   std::vector<Problem> problems = reader.list([](JsonReader& size) { return stored_problem(size.text()); });
@@ -169,14 +175,14 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
   execute_with(
       connection,
       fmt::format(
-          "REPLACE INTO runs (before_format_3, id, {}) VALUES (0, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+          "REPLACE INTO runs (before_format_3, id, {}) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
           "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           run_columns),
-      row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count, run.gpu.shared_bytes,
-      run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin), run.driver, run.compiler,
-      name_of(run.cache), name_of(run.objective), run.strategy, run.seed, run.started_ms, run.bytes,
-      run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s, run.budget_s,
-      joined(names_of(run.caveats), ","), run.dropped, run.checks);
+      is_from_format_2(run), row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count,
+      run.gpu.shared_bytes, run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin),
+      run.driver, run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed,
+      run.started_ms, run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s,
+      run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks);
   return connection.last_insert_id();
 }
 

@@ -229,13 +229,14 @@ void Store::for_each_ranked(const std::string& run_id, double below_us,
   if (const auto revision = connection_->revision(); revision != rankings_.revision) rankings_ = {revision};
   if (!rankings_.by_run_id.contains(run_id)) {
     const RankingReader reader(*connection_, run_id);
-    if (rankings_.entries + reader.size() > max_cached_entries) {
+    if (reader.size() > max_cached_entries) {
       for (std::size_t place = 0; place < reader.size(); ++place) {
         if (reader.time_us_at(place) < below_us && !visit(reader.at(place))) break;
       }
       return;
     }
-    rankings_.by_run_id[run_id] = reader.all();
+    if (rankings_.entries + reader.size() > max_cached_entries) rankings_ = {rankings_.revision};
+    rankings_.by_run_id.emplace(run_id, reader.all());
     rankings_.entries += reader.size();
   }
   for (const RankedConfig& entry : rankings_.by_run_id.at(run_id)) {

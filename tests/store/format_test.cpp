@@ -54,7 +54,7 @@ TEST(SecondFormat, KeepsItsSourcesAndStillServesTheTimesOfAnInterruptedRun) {
   const auto file = dir.write("old.db", contents_of(source_dir() / "tests/store/format_2.db"));
   sql(file,
       "CREATE TEMP TABLE later AS SELECT * FROM runs WHERE kernel = 'scale';"
-      "UPDATE later SET id = 99, uid = 'interrupted', started_ms = started_ms + 1;"
+      "UPDATE later SET id = 99, checks = '0123456789ab', uid = 'interrupted', started_ms = started_ms + 1;"
       "INSERT INTO runs SELECT * FROM later;"
       "INSERT INTO results VALUES (99, 0, '{\"TILE\":7,\"VEC\":1}', 'ok', 1e6, 1e6, 1e6, 9, '', 0, 0, 0, 0, "
       "0, 0, 0, 0)");
@@ -67,6 +67,10 @@ TEST(SecondFormat, KeepsItsSourcesAndStillServesTheTimesOfAnInterruptedRun) {
   }
   EXPECT_EQ(sql(file, "SELECT files FROM specs WHERE kernel = 'scale'; SELECT count(*) > 0 FROM sources"),
             "\n1\n");
+
+  Store backup(dir / "backup.db", Store::Access::Write);
+  backup.merge(open_for_reading({file}));
+  EXPECT_EQ(backup.ranking(backup.current_winners("scale").at(0).run.id).back().config, tile(7));
 }
 
 TEST(ThirdFormat, OpensWhole) {
@@ -86,6 +90,20 @@ TEST(ThirdFormat, OpensWhole) {
     const CurrentWinner scale = store.current_winners("scale").at(0);
     EXPECT_EQ(scale.finalists.at(0).config, tile(128, 4));
     EXPECT_THAT(store.spec("scale", scale.run.fingerprint).value().files, ::testing::HasSubstr("__global__"));
+  }
+}
+
+TEST(EveryFormat, IsMigratedToTheSchemaOfANewFile) {
+  const ScratchDir dir;
+  const auto schema_of = [](const std::filesystem::path& file) {
+    const Store migrated(file, Store::Access::Write);
+    return sql(file, "SELECT name, sql FROM sqlite_master ORDER BY name");
+  };
+  for (std::size_t format = 1; format <= migrations().size(); ++format) {
+    const std::string name = "format_" + std::to_string(format) + ".db";
+    EXPECT_EQ(schema_of(dir.write(name, contents_of(source_dir() / "tests/store" / name))),
+              schema_of(dir / "new.db"))
+        << name;
   }
 }
 
