@@ -71,12 +71,15 @@ bool same_setting(const Run& a, const Run& b) {
 }
 
 void PriorSources::add(const Store& store, const Run& earlier) {
-  const auto alike = std::ranges::find_if(sources_, [&](const Source& source) {
+  const auto [first, last] = sources_by_size_.equal_range(earlier.problem);
+  const auto alike = std::find_if(first, last, [&](const auto& entry) {
+    const Source& source = sources_[entry.second];
     return source.store == &store && same_setting(source.runs[0], earlier);
   });
-  if (alike != sources_.end()) {
-    alike->runs.push_back(earlier);
+  if (alike != last) {
+    sources_[alike->second].runs.push_back(earlier);
   } else if (const double weight = relevance(earlier, run_); weight > 0) {
+    sources_by_size_.emplace(earlier.problem, sources_.size());
     sources_.push_back({&store, {earlier}, weight});
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "db/store/store.hpp"
 #include "tuner/search/strategy.hpp"
 
@@ -18,7 +20,7 @@ class PriorSources {
   void add(const Store& store, const Run& earlier);
 
   /// Returns a prior for each of the few most relevant settings (see same_setting), in terms of the
-  /// parameters that the spec has now.
+  /// parameters that the spec has now. No run may be added afterwards.
   std::vector<Prior> read(const Spec& spec);
 
  private:
@@ -30,6 +32,7 @@ class PriorSources {
 
   const Run& run_;
   std::vector<Source> sources_;
+  std::multimap<Problem, std::size_t> sources_by_size_;  ///< Indices into `sources_`.
 };
 
 }  // namespace warptune
