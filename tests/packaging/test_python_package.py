@@ -107,17 +107,11 @@ def test_the_module_runs_the_command(warptune: ModuleType) -> None:
     )
 
 
-def test_the_array_interface_is_read(warptune: ModuleType) -> None:
-    array = warptune._arrays.gpu_array(interface_array(strides=(16, 4), stream=7))
-    assert array[:5] == (4096, "float32", 12, True, 7)
-
-
 @pytest.mark.parametrize(
     ("argument", "error", "cause"),
     [
         ([1.0], TypeError, "neither an array on a GPU nor a number"),
         (interface_array(strides=(4, 12)), ValueError, "not contiguous"),
-        (interface_array(stream=7), ValueError, "different streams"),
     ],
 )
 def test_a_launch_refuses_bad_arguments(

@@ -89,7 +89,7 @@ std::string Driver::uuid(CUdevice device) const {
   return digits;
 }
 
-CUcontext Driver::enter_primary_context(CUdevice device) const {
+CUcontext Driver::retain_primary_context(CUdevice device) const {
   int mode = CU_COMPUTEMODE_DEFAULT;
   cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
   const bool exclusive = mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
@@ -111,6 +111,11 @@ CUcontext Driver::enter_primary_context(CUdevice device) const {
             : "Its compute mode is 'prohibited'. Choose another GPU, or ask the administrator"));
   }
   check(result, "opening the GPU");
+  return context;
+}
+
+CUcontext Driver::enter_primary_context(CUdevice device) const {
+  CUcontext context = retain_primary_context(device);
   check(cuCtxSetCurrent(context), "opening the GPU");
   return context;
 }

@@ -77,8 +77,11 @@ class Driver {
   /// Returns the identity of a card, or of a MIG slice, as 32 hexadecimal digits.
   std::string uuid(CUdevice device) const;
 
-  /// Retains a device's primary context and makes it current. Throws Error, with the cause, if the device's
-  /// compute mode keeps this process out.
+  /// Retains a device's primary context. Throws Error, with the cause, if the device's compute mode keeps
+  /// this process out.
+  CUcontext retain_primary_context(CUdevice device) const;
+
+  /// Retains a device's primary context and makes it current.
   CUcontext enter_primary_context(CUdevice device) const;
 
   /// Returns the driver's version, where that can be read, and the newest CUDA that it supports. An example
@@ -111,6 +114,7 @@ class Driver {
   WARPTUNE_DRIVER(cuDeviceTotalMem, "_v2");
   WARPTUNE_DRIVER(cuDriverGetVersion, "");
   WARPTUNE_DRIVER(cuEventCreate, "");
+  WARPTUNE_DRIVER(cuEventDestroy, "_v2");
   WARPTUNE_DRIVER(cuEventElapsedTime, "");
   WARPTUNE_DRIVER(cuEventRecord, "");
   WARPTUNE_DRIVER(cuFuncSetAttribute, "");
@@ -142,10 +146,18 @@ class Driver {
   WARPTUNE_DRIVER(cuStreamCreate, "");
   WARPTUNE_DRIVER(cuStreamEndCapture, "");
   WARPTUNE_DRIVER(cuStreamGetCtx, "");
+  WARPTUNE_DRIVER(cuStreamGetId, "");
+  WARPTUNE_DRIVER(cuStreamIsCapturing, "");
   WARPTUNE_DRIVER(cuStreamSynchronize, "");
+  WARPTUNE_DRIVER(cuStreamWaitEvent, "");
   WARPTUNE_DRIVER(cuTensorMapEncodeTiled, "");
+  WARPTUNE_DRIVER(cuThreadExchangeStreamCaptureMode, "");
   // NOLINTEND(bugprone-macro-parentheses)
 #undef WARPTUNE_DRIVER
+
+  /// This is cuStreamGetCaptureInfo as CUDA 12.0 declares it. CUDA 13's header has another signature.
+  EntryPoint<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, size_t*)>
+      stream_capture_info{library_, "cuStreamGetCaptureInfo_v2"};
 
  private:
   static void* open_library();

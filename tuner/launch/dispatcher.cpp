@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "db/spec/format/stored_spec.hpp"
+#include "db/spec/load/load.hpp"
+
 namespace warptune {
 namespace {
 
@@ -9,11 +12,44 @@ namespace {
 // without limit. Compiled code is kept.
 constexpr std::size_t max_plans = 4096;
 
+/// A spec needs no database, so one that is named may then be missing.
+DatabasePaths databases_for(DatabasePaths databases, const std::string& kernel) {
+  if (names_a_spec(kernel)) databases.named = false;
+  return databases;
+}
+
+bool knows_kernel(Catalog& catalog, const std::string& kernel) try {
+  catalog.versions().find(kernel, "");
+  return true;
+} catch (const UnknownKernel&) {
+  return false;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(DatabasePaths databases, LookupRequest question)
-    : catalog_(std::move(databases), [this] { has_reloaded_ = true; }), question_(std::move(question)) {
-  take_current_version();
+    : catalog_(databases_for(std::move(databases), question.kernel), [this] { has_reloaded_ = true; }),
+      question_(std::move(question)) {
+  has_callers_spec_ = names_a_spec(question_.kernel) && !catalog_.use([&](Catalog& catalog) {
+    return knows_kernel(catalog, question_.kernel);
+  });
+  has_callers_spec_ ? take_callers_spec() : take_current_version();
+  has_reloaded_ = false;
+}
+
+void Dispatcher::take_callers_spec() {
+  spec_ = load_spec(question_.kernel);
+  if (!spec_.unsupported.empty())
+    throw InputError(fmt::format("{} cannot be launched: {}", spec_.name, spec_.unsupported));
+  parse_problem(question_.size, spec_);
+  checked_pins(spec_, question_.pins);
+  std::string version = fingerprint(spec_);
+  if (!question_.fingerprint.empty() && question_.fingerprint != version) {
+    throw InputError(fmt::format("the request has the fingerprint {}, but that of {} is {}",
+                                 question_.fingerprint, spec_.location, version));
+  }
+  question_.kernel = spec_.name;
+  question_.version = std::make_shared<const KernelVersion>(spec_, std::move(version));
 }
 
 void Dispatcher::take_current_version() {
@@ -28,30 +64,25 @@ void Dispatcher::take_current_version() {
   checked_pins(spec, question_.pins);
   question_.version = std::move(version);
   spec_ = std::move(spec);
-  plans_.clear();
-  has_reloaded_ = false;
 }
 
 bool Dispatcher::refresh() {
   catalog_.refresh();
   if (!has_reloaded_) return false;
-  take_current_version();
+  if (!has_callers_spec_) take_current_version();
+  plans_.clear();
+  has_reloaded_ = false;
   return true;
 }
 
-LaunchContext& Dispatcher::current_context() {
-  if (!driver_) question_.driver = driver_.emplace().version();
-  const Driver& driver = *driver_;
-  CUcontext handle = nullptr;
-  driver.check(driver.cuCtxGetCurrent(&handle), "finding the current context");
-  if (handle == nullptr) {
-    // This does what the CUDA runtime does on a new thread, and also keeps the context until the process
-    // ends.
-    CUdevice device = 0;
-    driver.check(driver.cuDeviceGet(&device, 0), "finding GPU 0");
-    handle = driver.enter_primary_context(device);
-  }
-  return contexts_.try_emplace(handle, driver, handle).first->second;
+Devices& Dispatcher::devices() {
+  if (!devices_) question_.driver = devices_.emplace().driver().version();
+  return *devices_;
+}
+
+LaunchContext& Dispatcher::context_of(ContextScope& scope) {
+  CUcontext handle = scope.context();
+  return contexts_.try_emplace(handle, devices().driver(), handle).first->second;
 }
 
 const std::shared_ptr<LaunchPlan>& Dispatcher::plan_for(const LaunchContext& context,
@@ -70,9 +101,17 @@ const std::shared_ptr<LaunchPlan>& Dispatcher::plan_for(const LaunchContext& con
   return plans_.emplace(key_, std::move(plan)).first->second;
 }
 
+void Dispatcher::choose(std::span<const std::int64_t> dimensions) {
+  ContextScope scope(devices());
+  if (device_) scope.enter_device(*device_);
+  latest_ = plan_for(context_of(scope), dimensions, 0);
+}
+
 void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions,
                         std::span<const warptune_argument> arguments, CUstream stream) {
-  LaunchContext& context = current_context();
+  ContextScope scope(devices());
+  scope.enter_for_launch(device_, stream, arguments);
+  LaunchContext& context = context_of(scope);
   std::int64_t alignment = 0;
   const std::shared_ptr<LaunchPlan>* plan = &plan_for(context, dimensions, alignment);
   // This is a loop because the next configuration may need a stricter alignment of another array.
@@ -85,10 +124,9 @@ void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions
   }
   LaunchPlan& chosen = **plan;
   chosen.check_arrays(parts, arguments);
-  if (!chosen.job().attached()) context.load(chosen, spec_);
-  context.assign_scratch(chosen, parts, stream);
+  context.prepare(chosen, spec_, parts, stream);
   if (latest_ != *plan) latest_ = *plan;
-  CudaStream queue(*driver_, stream);
+  CudaStream queue(devices().driver(), stream);
   chosen.job().bind_arrays(parts, queue);
   chosen.job().queue(parts, queue);
 }

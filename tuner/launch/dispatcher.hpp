@@ -9,6 +9,7 @@
 // - It keeps a LaunchPlan per context, size and alignment. That is the configuration that lookup chose, with
 //   its BoundJob.
 // - It keeps a LaunchContext per CUDA context, which owns the loaded modules and the scratch arrays.
+// - For each launch, a ContextScope (devices.hpp) enters the GPU of the stream and the arrays.
 //
 // A Dispatcher is for one thread at a time, and shares nothing with other dispatchers.
 
@@ -17,7 +18,8 @@ namespace warptune {
 /// Launches the best configuration of one kernel. Failures are thrown.
 class Dispatcher {
  public:
-  /// Checks the question against the kernel's spec. The driver is loaded by the first launch.
+  /// Checks the question against the kernel's spec. `question.kernel` may be a spec, as launch.h describes.
+  /// The driver is loaded by the first launch.
   Dispatcher(DatabasePaths databases, LookupRequest question);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
@@ -26,15 +28,23 @@ class Dispatcher {
   /// they have. Loaded modules stay, because queued work and graphs may use them.
   bool refresh();
 
+  /// Sets the GPU of later launches. Without one, each launch finds it from its stream and arrays.
+  void set_device(std::optional<int> device) { device_ = device; }
+
+  /// Looks a size up, without compiling or launching.
+  void choose(std::span<const std::int64_t> dimensions);
+
   void launch(unsigned parts, std::span<const std::int64_t> dimensions,
               std::span<const warptune_argument> arguments, CUstream stream);
 
-  /// Returns the choice behind the latest launch, or null before the first launch.
+  /// Returns the choice behind the latest `launch` or `choose`, or null before the first.
   const Choice* latest_choice() const { return latest_ ? &latest_->choice() : nullptr; }
 
  private:
   void take_current_version();
-  LaunchContext& current_context();
+  void take_callers_spec();
+  Devices& devices();
+  LaunchContext& context_of(ContextScope& scope);
   const std::shared_ptr<LaunchPlan>& plan_for(const LaunchContext& context,
                                               std::span<const std::int64_t> dimensions,
                                               std::int64_t alignment);
@@ -43,7 +53,9 @@ class Dispatcher {
   bool has_reloaded_ = false;  ///< Whether the catalog is newer than the version and some of the plans.
   LookupRequest question_;
   Spec spec_;
-  std::optional<Driver> driver_;
+  bool has_callers_spec_ = false;  ///< Whether the version is the caller's, and not one of the catalog.
+  std::optional<Devices> devices_;
+  std::optional<int> device_;
   std::map<CUcontext, LaunchContext> contexts_;  ///< Declared before the plans, so that it outlives them.
   std::map<std::vector<std::int64_t>, std::shared_ptr<LaunchPlan>> plans_;
   std::vector<std::int64_t> key_;  ///< A key of `plans_`, reused so that a launch does not allocate.

@@ -19,6 +19,12 @@ class LaunchPlan {
     DevicePointer* address = nullptr;  ///< The place in the job that holds the array's address.
     unsigned parts = 0;                ///< The parts of the job that use the array.
     bool passed = false;               ///< Whether the caller passed it to the current launch.
+    bool read_only = false;            ///< Whether the caller passed it as const.
+  };
+  /// What a LaunchContext has given the plan. Both are null before the first launch.
+  struct Code {
+    const Image* image = nullptr;
+    const Module* module = nullptr;  ///< The module that the job is attached to.
   };
 
   explicit LaunchPlan(Choice choice);
@@ -27,6 +33,7 @@ class LaunchPlan {
 
   const Choice& choice() const { return choice_; }
   BoundJob& job() { return job_; }
+  Code& code() { return code_; }
   std::span<Array> arrays() { return arrays_; }
 
   /// Takes the caller's arguments, and returns zero. If an array is less aligned than this configuration
@@ -34,7 +41,8 @@ class LaunchPlan {
   /// configuration.
   std::int64_t bind(std::span<const warptune_argument> arguments);
 
-  /// Throws InputError if an array that `parts` use is missing or too short. Call `bind` first.
+  /// Throws InputError if an array that `parts` use is missing, too short, or read-only although they write
+  /// it. Call `bind` first.
   void check_arrays(unsigned parts, std::span<const warptune_argument> arguments);
 
  private:
@@ -58,6 +66,7 @@ class LaunchPlan {
 
   Choice choice_;
   BoundJob job_;
+  Code code_;
   std::vector<Array> arrays_;
   std::vector<Scalar> scalars_;  ///< The scalars that at least one launch takes.
 };

@@ -10,9 +10,28 @@
 namespace warptune {
 namespace {
 
+constexpr std::string_view const_prefix = "const ";
+
+bool is_const(const warptune_argument& given) {
+  return given.type != nullptr && std::string_view(given.type).starts_with(const_prefix);
+}
+
+std::string_view type_name(const warptune_argument& given) {
+  return given.type + (is_const(given) ? const_prefix.size() : 0);
+}
+
+/// Returns whether `parts` write an array. A scratch array is filled by the first part that uses it, and
+/// later parts may only read it.
+bool is_written(const LaunchPlan::Array& array, unsigned parts) {
+  if (array.buffer->role == Role::Input) return false;
+  const unsigned first_part = array.parts & -array.parts;
+  return ((array.buffer->role == Role::Scratch ? first_part : array.parts) & parts) != 0;
+}
+
 ElementType given_type(const warptune_argument& given, ElementType expected) {
-  if (given.type == name_of(expected)) return expected;
-  if (const std::optional<ElementType> type = parse_element_type(given.type)) return *type;
+  const std::string_view name = type_name(given);
+  if (name == name_of(expected) || (name == "void" && given.count != WARPTUNE_SCALAR)) return expected;
+  if (const std::optional<ElementType> type = parse_element_type(name)) return *type;
   throw InputError(fmt::format("argument '{}' has the unknown type '{}'", given.name, given.type));
 }
 
@@ -110,9 +129,10 @@ void LaunchPlan::bind_array(Array& array, const warptune_argument& given) const 
   if (std::exchange(array.passed, true)) refuse("is given twice");
   if (given.count == WARPTUNE_SCALAR) refuse("is an array, not a scalar");
   if (given.type != nullptr && given_type(given, buffer.type) != buffer.type) {
-    refuse(fmt::format("holds {}, but at {} it must hold {}", given.type, to_text(choice_.problem),
+    refuse(fmt::format("holds {}, but at {} it must hold {}", type_name(given), to_text(choice_.problem),
                        name_of(buffer.type)));
   }
+  array.read_only = is_const(given);
   *array.address = reinterpret_cast<std::uintptr_t>(given.data);
   if (*array.address == 0 && buffer.count > 0) refuse("is null");
   if (*array.address % size_of(buffer.type) != 0) {
@@ -153,6 +173,10 @@ void LaunchPlan::check_arrays(unsigned parts, std::span<const warptune_argument>
     }
   }
   for (const Array& array : arrays_) {
+    if (array.passed && array.read_only && is_written(array, parts)) {
+      throw InputError(fmt::format("argument '{}' of {} is read-only, but the kernel writes it",
+                                   array.buffer->name, choice_.kernel));
+    }
     if (array.passed || (array.parts & parts) == 0) continue;
     const bool scratch = array.buffer->role == Role::Scratch;
     if (scratch && (array.parts & ~parts) == 0) continue;

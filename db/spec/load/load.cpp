@@ -11,6 +11,14 @@
 namespace warptune {
 namespace {
 
+/// Stands in messages for the file of a spec that was given as text.
+constexpr const char* text_location = "the spec";
+
+bool is_spec_text(std::string_view argument) {
+  const std::size_t first = argument.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && argument[first] == '{';
+}
+
 /// Returns the file's name without its extensions, or the folder's name if the file is a spec.json.
 std::string name_from_path(const std::filesystem::path& path) {
   std::filesystem::path name = path.filename();
@@ -21,7 +29,7 @@ std::string name_from_path(const std::filesystem::path& path) {
     name = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error)
                .parent_path()
                .filename();
-  return name.empty() ? "kernel" : name.string();
+  return name.empty() || path == text_location ? "kernel" : name.string();
 }
 
 std::filesystem::path spec_file(const std::string& name_or_path) {
@@ -58,7 +66,17 @@ Spec parse_spec(std::string_view text, const std::string& path, const SpecFolder
   return spec;
 }
 
+bool names_a_spec(const std::string& argument) {
+  if (is_spec_text(argument)) return true;
+  const std::filesystem::path path(argument);
+  std::error_code ignored;
+  if (path.extension() == ".json" || std::filesystem::exists(path / "spec.json", ignored)) return true;
+  return (path.has_extension() || path.has_parent_path()) && std::filesystem::exists(path, ignored);
+}
+
 Spec load_spec(const std::string& name_or_path, const NoteSink& note) {
+  if (is_spec_text(name_or_path))
+    return parse_spec(name_or_path, text_location, DiskFolder{text_location}, note);
   if (auto spec = builtin_spec(name_or_path)) return std::move(*spec);
   const std::filesystem::path file = spec_file(name_or_path);
   const std::string text = read_text_file(file, max_spec_bytes);

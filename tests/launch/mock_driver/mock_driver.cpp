@@ -33,6 +33,10 @@ struct CUctx_st {
 };
 struct CUevent_st {
   std::optional<double> time_us;
+  int device = 0;
+};
+struct CUmod_st {
+  int number = 0;
 };
 struct CUgraph_st {
   double duration_us = 0;
@@ -81,7 +85,25 @@ CUresult take_time(double duration_us) {
   return CUDA_SUCCESS;
 }
 
+/// Returns whether a capture forbids the calls that CUDA calls potentially unsafe.
+bool forbids_unsafe_calls() {
+  return mock_driver().capture != nullptr && mock_driver().capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+}
+
+bool is_captured(CUstream stream) {
+  return mock_driver().capture != nullptr && stream == mock_driver().captured_stream;
+}
+
+CUcontext context_of(CUstream stream) {
+  const auto number = reinterpret_cast<std::uintptr_t>(stream);
+  if (number / MockDriver::stream_on_device_1 == 1) return primary_context(1);
+  if (number <= 2) return mock_driver().current;
+  return mock_driver().created_streams.contains(stream) ? mock_driver().created_streams[stream]
+                                                        : primary_context(0);
+}
+
 CUresult wait_for_device() {
+  ++mock_driver().waits;
   return mock_driver().capture != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : mock_driver().fault;
 }
 
@@ -126,7 +148,7 @@ CUresult cuGetErrorString(CUresult, const char** meaning) { return give(meaning,
 
 // Devices
 
-CUresult cuDeviceGetCount(int* count) { return give(count, device_count); }
+CUresult cuDeviceGetCount(int* count) { return give(count, mock_number("DEVICES", device_count)); }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   return ordinal < device_count ? give(device, ordinal) : CUDA_ERROR_INVALID_DEVICE;
 }
@@ -202,20 +224,46 @@ CUresult cuCtxPopCurrent(CUcontext* popped) {
 // Streams, events and graphs
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
-  return give(stream, reinterpret_cast<CUstream>(kept(0)));
+  *stream = reinterpret_cast<CUstream>(kept(0));
+  return give(&mock_driver().created_streams[*stream], mock_driver().current);
 }
-CUresult cuStreamSynchronize(CUstream) { return wait_for_device(); }
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  log_call("synchronize on device " + std::to_string(current_device()), stream);
+  if (mock_driver().capture != nullptr && !is_captured(stream) && !forbids_unsafe_calls())
+    return CUDA_SUCCESS;
+  return wait_for_device();
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  ++mock_driver().queries;
+  return give(context, context_of(stream));
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  ++mock_driver().queries;
+  if (is_captured(stream)) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  return give(id, reinterpret_cast<std::uintptr_t>(stream) + (mock_driver().stream_generation << 48));
+}
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) {
   log_call("wait", stream);
   return CUDA_SUCCESS;
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, kept(CUevent_st{})); }
-CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  ++mock_driver().live_events;
+  return give(event, kept(CUevent_st{.device = current_device()}));
+}
+
+CUresult cuEventDestroy(CUevent) {
+  --mock_driver().live_events;
+  return CUDA_SUCCESS;
+}
 
 // An event that is recorded during a capture has no time.
 CUresult cuEventRecord(CUevent event, CUstream stream) {
+  if (context_of(stream) != primary_context(event->device)) return CUDA_ERROR_INVALID_HANDLE;
   log_call("record", stream);
   const MockDriver& driver = mock_driver();
   return give(&event->time_us, driver.capture == nullptr ? std::optional(driver.clock_us) : std::nullopt);
@@ -232,14 +280,28 @@ CUresult cuEventElapsedTime_v2(float* ms, CUevent from, CUevent to) {
 }
 #endif
 
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) {
-  return give(status, mock_driver().capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                                       : CU_STREAM_CAPTURE_STATUS_NONE);
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  ++mock_driver().queries;
+  return give(status, is_captured(stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph*,
+                                   const CUgraphNode**, size_t*) {
+  *id = mock_driver().captures_begun;
+  return cuStreamIsCapturing(stream, status);
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, mock_driver().capture_mode);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
   if (stream == nullptr) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   if (mock_driver().capture != nullptr) return CUDA_ERROR_ILLEGAL_STATE;
+  mock_driver().captured_stream = stream;
+  ++mock_driver().captures_begun;
   return give(&mock_driver().capture, kept(CUgraph_st{}));
 }
 
@@ -267,8 +329,8 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   if (std::memcmp(image, ELFMAG, SELFMAG) != 0 ||
       cuda_major_of(static_cast<const char*>(image)) > driver_version() / 1000)
     return CUDA_ERROR_INVALID_IMAGE;
-  ++mock_driver().modules_loaded;
-  return give(module, reinterpret_cast<CUmodule>(&mock_driver()));
+  if (forbids_unsafe_calls()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  return give(module, kept(CUmod_st{mock_driver().modules_loaded++}));
 }
 
 CUresult cuModuleUnload(CUmodule) {
@@ -281,9 +343,9 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
   return give(function, reinterpret_cast<CUfunction>(&entry));
 }
 
-CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule, const char*) {
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module, const char*) {
   *bytes = 64;
-  return give(address, MockDriver::symbol_address);
+  return give(address, MockDriver::symbol_address + CUdeviceptr{0x100} * module->number);
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute, int value) {
@@ -291,6 +353,7 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute, int value
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  if (forbids_unsafe_calls()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   auto& allocations = mock_driver().allocations;
   *address = (allocations.empty() ? 0 : allocations.rbegin()->first) + (1ULL << 40);
   allocations[*address] = bytes;
@@ -298,6 +361,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
+  if (forbids_unsafe_calls()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   return mock_driver().allocations.erase(address) == 1 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -311,11 +375,16 @@ CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
 }
 
 CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  ++mock_driver().queries;
+  const int device = (address & MockDriver::on_device_1) != 0 ? 1 : 0;
+  const bool is_mapped = device == current_device() || mock_driver().has_peer_access;
   const std::map<CUpointer_attribute, int> values{
       {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
        (address & MockDriver::on_host) != 0 ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE},
-      {CU_POINTER_ATTRIBUTE_IS_MANAGED, 0},
-      {CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, (address & MockDriver::on_device_1) != 0 ? 1 : 0}};
+      {CU_POINTER_ATTRIBUTE_IS_MANAGED, (address & MockDriver::managed) != 0 ? 1 : 0},
+      {CU_POINTER_ATTRIBUTE_ACCESS_FLAGS,
+       is_mapped ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE},
+      {CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, device}};
   if (address == 0 || !values.contains(attribute)) return CUDA_ERROR_INVALID_VALUE;
   return give(static_cast<int*>(value), values.at(attribute));
 }

@@ -25,14 +25,6 @@ struct BestOptions : CommonOptions {
   std::optional<std::string> format;
 };
 
-/// Returns whether the argument is the path of a spec rather than a kernel's name. A file with neither an
-/// extension nor a folder does not count, because a program in the working folder may have its kernel's name.
-bool names_a_spec(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (path.extension() == ".json" || std::filesystem::exists(path / "spec.json", ignored)) return true;
-  return (path.has_extension() || path.has_parent_path()) && std::filesystem::exists(path, ignored);
-}
-
 /// Fills in the GPU, driver and compiler of this machine, if it has a GPU.
 void describe_this_machine(LookupRequest& request) {
   if (environment_variable("WARPTUNE_WORKER")) {

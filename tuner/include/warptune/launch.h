@@ -13,7 +13,8 @@
 extern "C" {
 #endif
 
-/* One of the spec's arrays in device memory, or a value for one of its scalars. */
+/* One of the spec's arrays in device memory, or a value for one of its scalars. A type such as "const f32"
+ * marks an array as read-only, so that it is refused where the kernel writes. "const void" does only that. */
 typedef struct warptune_argument {
   const char* name;
   const void* data; /* An array's device address, or the host address of a scalar of `type`. */
@@ -23,6 +24,8 @@ typedef struct warptune_argument {
 
 #define WARPTUNE_ANY_COUNT (-1) /* An array whose length is not checked. */
 #define WARPTUNE_SCALAR (-2)    /* A scalar. Its type must be given. */
+
+#define WARPTUNE_ANY_DEVICE (-1) /* Stands for no particular GPU, in place of an ordinal. */
 
 /* The parts of a spec's job, to be combined with |. */
 typedef enum warptune_part {
@@ -39,22 +42,42 @@ WARPTUNE_API const char* warptune_launch_last_error(void);
 
 /* Creates a launcher. `db_path` is as for warptune_open. The request is copied, and its fields `kernel`,
  * `size` (for its labels and the dimensions that launches leave out), `where`, `fingerprint`, `cache`,
- * `objective` and `accept` are used. It needs no GPU yet. On failure, *launcher is null. */
+ * `objective` and `accept` are used. It needs no GPU yet. On failure, *launcher is null.
+ *
+ * `kernel` may also be a spec: its JSON text, whose paths are relative to the working folder, or the path of
+ * its file or folder, unless a stored or built-in kernel has that name. The launcher then always runs that
+ * version. It needs no database, not even a named one, and runs the spec's default until there is a result.
+ */
 WARPTUNE_API warptune_status warptune_launcher_create(const char* db_path, const warptune_request* request,
                                                       warptune_launcher** launcher);
 /* Picks up later tuning, as warptune_refresh does. If the databases have changed, every size is looked up
- * again at its next launch, with the kernel's current source, so run any setup launches again. Until then a
- * size keeps its configuration. Work that is already queued is not affected. On failure, the launcher goes on
- * as before. `changed` may be null. */
+ * again at its next launch, with the kernel's current source unless it was given a spec, so run any setup
+ * launches again. Until then a size keeps its configuration. Work that is already queued is not affected. On
+ * failure, the launcher goes on as before. `changed` may be null. */
 WARPTUNE_API warptune_status warptune_launcher_refresh(warptune_launcher* launcher, int* changed);
 
-/* Waits for the launcher's work, and frees its modules and scratch arrays. Call it before destroying or
- * resetting a context that it launched in. */
+/* Sets the GPU of later launches, by its ordinal, which saves a query of the driver per array. The caller
+ * vouches that the GPU can use the arrays. WARPTUNE_ANY_DEVICE restores the default. It makes no driver call.
+ */
+WARPTUNE_API warptune_status warptune_launcher_set_device(warptune_launcher* launcher, int device);
+
+/* Looks a size up for the launcher's device, or else the current context, without compiling or launching.
+ * warptune_launcher_answer_json then returns the answer, which assumes that the arrays are fully aligned. */
+WARPTUNE_API warptune_status warptune_launcher_choose(warptune_launcher* launcher, const int64_t* dimensions,
+                                                      size_t dimension_count);
+
+/* Waits for the work of the contexts that the launcher launched in, and frees its modules and scratch arrays.
+ * Call it before destroying or resetting such a context, after the last run of any graph that captured a
+ * launch, and not during a capture. */
 WARPTUNE_API void warptune_launcher_destroy(warptune_launcher* launcher);
 
-/* Queues the timed launches on `stream` (a cudaStream_t or a CUstream) in the current context, or else in
- * the primary context of device 0. `dimensions` are the kernel's dimensions in the spec's order; the last
- * ones may be left out.
+/* Queues the timed launches on `stream` (a cudaStream_t or a CUstream). `dimensions` are the kernel's
+ * dimensions in the spec's order; the last ones may be left out.
+ *
+ * They run on the launcher's device, or else on the stream's. With a default stream, they run in the current
+ * context if that can use the arrays, and otherwise on the arrays' GPU. A stream or an array that does not
+ * suit that GPU is refused. The thread's context stays as it was, but a thread without one may get the
+ * primary context of device 0. The stream may be capturing a graph, even at the first launch.
  *
  * Pass every array that those launches use. A scratch array may be left to the launcher, unless setup or
  * finish launches use it too. Scalars are computed from the spec, but one that is a constant there may be
@@ -71,9 +94,25 @@ WARPTUNE_API warptune_status warptune_launch_parts(warptune_launcher* launcher, 
                                                    const warptune_argument* arguments, size_t argument_count,
                                                    void* stream);
 
-/* Returns the answer behind the latest launch, as `warptune best --json` prints it, or "" before the first.
- * It is valid until the next call on the launcher. */
+/* Returns the answer behind the latest launch or choice, as `warptune best --json` prints it, or "" before
+ * the first. It is valid until the next call on the launcher. */
 WARPTUNE_API const char* warptune_launcher_answer_json(warptune_launcher* launcher);
+
+/* The remaining functions are for callers that do not link against CUDA, and any thread may call them. Their
+ * `device` says whose default stream is meant, and WARPTUNE_ANY_DEVICE means that of the current context. */
+
+/* Finds the GPU whose memory an array is in. It gives WARPTUNE_ANY_DEVICE for host and managed memory. */
+WARPTUNE_API warptune_status warptune_array_device(const void* array, int* device);
+
+/* Makes later work on `stream` wait for what is now queued on `producer`, without blocking the host. It does
+ * nothing if only one of the two is being captured, because a graph cannot depend on work outside it. */
+WARPTUNE_API warptune_status warptune_stream_wait(void* stream, void* producer, int device);
+
+/* Waits for the stream's work. A stream that is being captured is refused, and its capture stays valid. */
+WARPTUNE_API warptune_status warptune_stream_synchronize(void* stream, int device);
+
+/* Sets *capturing to 1 if the stream is being captured into a graph, and otherwise to 0. */
+WARPTUNE_API warptune_status warptune_stream_is_capturing(void* stream, int* capturing);
 
 #ifdef __cplusplus
 }

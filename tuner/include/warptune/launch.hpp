@@ -6,6 +6,8 @@
 
 #include <warptune/launch.h>
 
+#include <initializer_list>
+#include <string_view>
 #include <type_traits>
 #include <warptune/lookup.hpp>
 
@@ -29,6 +31,26 @@ constexpr const char* element_type_name() {
   }
 }
 
+/// Returns the type of an array whose elements are T, which has the prefix "const " if T is const.
+template <class T>
+constexpr const char* array_type_name() {
+  constexpr const char* name = element_type_name<std::remove_cv_t<T>>();
+  if constexpr (!std::is_const_v<T>) {
+    return name;
+  } else if constexpr (name == nullptr) {
+    return "const void";
+  } else {
+    for (const char* marked : {"const f32", "const f64", "const i8", "const i16", "const i32", "const i64",
+                               "const u8", "const u16", "const u32", "const u64"}) {
+      if (std::string_view(marked).substr(std::string_view("const ").size()) == name) return marked;
+    }
+    return name;
+  }
+}
+
+template <class T>
+inline constexpr const char* array_type = array_type_name<T>();
+
 inline void check_launch(warptune_status status) {
   if (status != WARPTUNE_OK) throw Failure(status, warptune_launch_last_error());
 }
@@ -36,10 +58,11 @@ inline void check_launch(warptune_status status) {
 }  // namespace detail
 
 struct LaunchArgument : warptune_argument {
-  /// An array in device memory. Its type is checked, and its length if that is given.
+  /// An array in device memory. Its type is checked, and its length if that is given. A pointer to const is
+  /// refused for an array that the kernel writes.
   template <class T>
   LaunchArgument(const char* argument_name, T* array, std::int64_t elements = WARPTUNE_ANY_COUNT)
-      : warptune_argument{argument_name, array, detail::element_type_name<std::remove_cv_t<T>>(), elements} {}
+      : warptune_argument{argument_name, array, detail::array_type<T>, elements} {}
 
   /// A scalar, which must outlive this argument. A temporary in the call to `launch` lives long enough.
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
@@ -54,7 +77,7 @@ class Launcher {
     detail::check_launch(warptune_launcher_create(db_path, &request, &created));
     handle_.reset(created);
   }
-  /// `size` gives the labels, such as "type=f16".
+  /// `kernel` is a name, or a spec as a path or as JSON text. `size` gives the labels, such as "type=f16".
   explicit Launcher(const char* kernel, const char* size = nullptr) : Launcher(Request(kernel, size)) {}
 
   void launch(std::initializer_list<std::int64_t> dimensions, std::initializer_list<LaunchArgument> arguments,
@@ -62,6 +85,15 @@ class Launcher {
     static_assert(sizeof(LaunchArgument) == sizeof(warptune_argument));
     detail::check_launch(warptune_launch_parts(handle_.get(), parts, dimensions.begin(), dimensions.size(),
                                                arguments.begin(), arguments.size(), stream));
+  }
+
+  /// Sets the GPU of later launches, as warptune_launcher_set_device does.
+  void set_device(int device) { detail::check_launch(warptune_launcher_set_device(handle_.get(), device)); }
+
+  /// Looks a size up without compiling or launching, and returns the answer as JSON.
+  std::string choose(std::initializer_list<std::int64_t> dimensions) {
+    detail::check_launch(warptune_launcher_choose(handle_.get(), dimensions.begin(), dimensions.size()));
+    return answer_json();
   }
 
   /// Picks up later tuning, as warptune_launcher_refresh does. Returns whether the databases have changed.

@@ -30,6 +30,22 @@ warptune_status warptune_launcher_refresh(warptune_launcher* launcher, int* chan
   });
 }
 
+warptune_status warptune_launcher_set_device(warptune_launcher* launcher, int device) {
+  return guarded([&] {
+    require_argument(launcher != nullptr, "the launcher is null");
+    launcher->dispatcher.set_device(warptune::optional_device(device));
+  });
+}
+
+warptune_status warptune_launcher_choose(warptune_launcher* launcher, const int64_t* dimensions,
+                                         size_t dimension_count) {
+  return guarded([&] {
+    require_argument(launcher != nullptr, "the launcher is null");
+    require_argument(dimensions != nullptr || dimension_count == 0, "the dimensions are null");
+    launcher->dispatcher.choose({dimensions, dimension_count});
+  });
+}
+
 void warptune_launcher_destroy(warptune_launcher* launcher) { delete launcher; }
 
 warptune_status warptune_launch(warptune_launcher* launcher, const int64_t* dimensions,

@@ -1,18 +1,26 @@
 """Launches a kernel's best configuration on the caller's arrays."""
 
-import contextlib
 import ctypes
 import enum
 import numbers
+import os
 import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import SupportsIndex
 
 from warptune._answer import Answer, parse_answer
-from warptune._arrays import GpuArray, gpu_array, stream_handle
+from warptune._arrays import (
+    ArrayView,
+    common_device,
+    launch_stream,
+    read_array,
+    rejoin_streams,
+    stream_handle,
+)
 from warptune._native import SCALAR_COUNT, Argument, check, launch_library
 from warptune._request import Match, PathLike, Settings, c_dimensions, c_integer, c_text, make_request
+from warptune._streams import c_device
 
 
 class Part(enum.IntFlag):
@@ -40,28 +48,32 @@ def _scalar_argument(name: str, value: object) -> Argument:
     )
 
 
-def _array_argument(name: str, array: GpuArray) -> Argument:
+def _gpu_array(name: str, value: object, stream: int | None) -> ArrayView | None:
+    try:
+        array = read_array(value, stream)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"argument '{name}': {error}") from error
+    return None if array is None or array.on_host else array
+
+
+def _array_argument(name: str, array: ArrayView) -> Argument:
     if not array.is_dense:
         raise ValueError(f"argument '{name}' is not contiguous in row-major order")
-    return Argument(c_text(name), array.address, c_text(array.element_type), array.elements)
-
-
-def _shared_stream(arrays: Sequence[GpuArray]) -> int:
-    streams = {array.stream for array in arrays} or {0}
-    if len(streams) > 1:
-        raise ValueError("the arrays' libraries are on different streams; choose one with stream=")
-    return streams.pop()
+    element_type = f"const {array.element_type}" if array.read_only else array.element_type
+    return Argument(c_text(name), array.address, c_text(element_type), array.elements)
 
 
 class Launcher:
     """Looks a kernel up, compiles it through the disk cache and launches it, choosing again for each size.
 
+    `kernel` is a name, or a spec as a path or as JSON text. A spec runs its default until it is tuned.
     `labels` is text such as "type=f16", or a mapping. The keywords are those of Database.lookup.
     """
 
     def __init__(
         self,
-        kernel: str,
+        kernel: PathLike,
         labels: Settings | None = None,
         *,
         db: PathLike | None = None,
@@ -71,6 +83,8 @@ class Launcher:
         objective: str | None = None,
         fingerprint: str | None = None,
     ) -> None:
+        if not isinstance(kernel, str):
+            kernel = os.path.join(os.curdir, kernel)  # This keeps a path from being read as a kernel's name.
         request = make_request(
             kernel, None, labels, where, accept, cache=cache, objective=objective, fingerprint=fingerprint
         )
@@ -92,22 +106,40 @@ class Launcher:
         """Queues the job on the arrays' device, and on their library's current stream unless one is given.
 
         `arguments` has the spec's arrays by name, and any scalars that should differ from the spec's. Arrays
-        are from CuPy or PyTorch, or have `__cuda_array_interface__`. Types and lengths are checked.
+        have DLPack or `__cuda_array_interface__`. Types and lengths are checked. The launch waits for the
+        work that is queued on the arrays' own streams.
         """
+        given = None if stream is None else stream_handle(stream)
         arrays, passed = [], []
         for name, value in arguments.items():
-            if array := gpu_array(value):
+            if array := _gpu_array(name, value, given):
                 arrays.append(array)
             passed.append(_array_argument(name, array) if array else _scalar_argument(name, value))
-        placed = {array.device: array.on_device for array in arrays if array.device is not None}
-        if len(placed) > 1:
-            raise ValueError(f"the arrays are on different GPUs: {sorted(placed)}")
-        handle = _shared_stream(arrays) if stream is None else stream_handle(stream)
         size, listed = c_dimensions(dimensions), (Argument * len(passed))(*passed)
-        with self._lock, next(iter(placed.values()), contextlib.nullcontext()):
+        device = common_device(arrays)
+        handle = launch_stream(arrays, given, device)
+        with self._lock:
+            self._set_device(device)
             status = self._library.warptune_launch_parts(
                 self._handle, parts, size, len(size), listed, len(listed), handle
             )
+        check(status, self._library.warptune_launch_last_error)
+        rejoin_streams(arrays, handle, given, device)
+
+    def choose(self, dimensions: Sequence[SupportsIndex], device: int | None = None) -> Answer:
+        """Returns what a launch at this size would run, without compiling or launching it.
+
+        `device` is a GPU's ordinal, by default that of the current context.
+        """
+        size = c_dimensions(dimensions)
+        with self._lock:
+            self._set_device(device)
+            status = self._library.warptune_launcher_choose(self._handle, size, len(size))
+            check(status, self._library.warptune_launch_last_error)
+            return parse_answer(self._library.warptune_launcher_answer_json(self._handle))
+
+    def _set_device(self, device: int | None) -> None:
+        status = self._library.warptune_launcher_set_device(self._handle, c_device(device))
         check(status, self._library.warptune_launch_last_error)
 
     def refresh(self) -> bool:
@@ -123,7 +155,7 @@ class Launcher:
 
     @property
     def answer(self) -> Answer | None:
-        """The configuration that the latest launch ran, or None before the first launch."""
+        """The configuration of the latest `launch` or `choose`, or None before the first."""
         with self._lock:
             text = self._library.warptune_launcher_answer_json(self._handle)
         return parse_answer(text) if text else None

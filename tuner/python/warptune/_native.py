@@ -58,6 +58,7 @@ class Argument(ctypes.Structure):
 
 
 SCALAR_COUNT = -2
+ANY_DEVICE = -1
 
 
 def installed_file(relative: str) -> Path:
@@ -100,6 +101,12 @@ def launch_library() -> ctypes.CDLL:
         "warptune_launcher_create": (c_int, c_char_p, POINTER(Request), POINTER(c_void_p)),
         "warptune_launcher_destroy": (None, c_void_p),
         "warptune_launcher_refresh": (c_int, c_void_p, POINTER(c_int)),
+        "warptune_launcher_set_device": (c_int, c_void_p, c_int),
+        "warptune_launcher_choose": (c_int, c_void_p, *dimensions),
+        "warptune_array_device": (c_int, c_void_p, POINTER(c_int)),
+        "warptune_stream_wait": (c_int, c_void_p, c_void_p, c_int),
+        "warptune_stream_synchronize": (c_int, c_void_p, c_int),
+        "warptune_stream_is_capturing": (c_int, c_void_p, POINTER(c_int)),
         "warptune_launch_parts": (c_int, c_void_p, c_uint, *dimensions, *arguments, c_void_p),
         "warptune_launcher_answer_json": (c_char_p, c_void_p),
     }
