@@ -38,15 +38,10 @@ class ConfigSelector {
   ConfigSelector(const LookupRequest& request, const LookupTarget& target, const std::string& fingerprint,
                  std::span<const SizeGroup> groups, const WinnerIndex& index)
       : request_(request), target_(target), fingerprint_(fingerprint), index_(index) {
-    const std::string folded_name = folded_gpu_name(target.gpu.name);
     append_coordinates(target.problem, target_coordinates_);
-    for (const SizeGroup& each : groups) {
-      const bool here = is_gpu(each, target.gpu, folded_name);
-      if ((here || !each.emulated) && same_shape(each.first_problem, target.problem)) {
-        related_.emplace_back(here ? this_gpu : arch_distance(each), &each);
-      }
-    }
-    std::ranges::sort(related_);
+    add_related(groups);
+    if (names_version()) add_related(index.replaced_winners(request.kernel, fingerprint));
+    std::ranges::stable_sort(related_, {}, &Related::first);
   }
 
   SelectedConfig run() {
@@ -54,7 +49,12 @@ class ConfigSelector {
       const int tier = first->first;
       if (tier != this_gpu && request_.accept > Match::SimilarGpu) break;
       const auto last = std::find_if(first, related_.end(), [&](auto& each) { return each.first != tier; });
-      if (std::optional<SelectedConfig> selected = best_of({first, last})) return std::move(*selected);
+      // Another version may be another program's kernel, so the caller's own winners come first at any size.
+      for (const bool own_version_only : {true, false}) {
+        if (own_version_only && !(names_version() && has_own_and_other_winners({first, last}))) continue;
+        own_version_only_ = own_version_only;
+        if (std::optional<SelectedConfig> selected = best_of({first, last})) return std::move(*selected);
+      }
       first = last;
     }
     if (!target_.version || request_.accept > Match::Default) throw NoAnswer(no_answer_text());
@@ -64,6 +64,32 @@ class ConfigSelector {
 
  private:
   using Related = std::pair<int, const SizeGroup*>;
+
+  bool names_version() const { return request_.version || !request_.fingerprint.empty(); }
+
+  bool is_stale(const Run& run) const { return !run.fingerprint.empty() && run.fingerprint != fingerprint_; }
+
+  void add_related(std::span<const SizeGroup> groups) {
+    const std::string folded_name = folded_gpu_name(target_.gpu.name);
+    for (const SizeGroup& each : groups) {
+      const bool here = is_gpu(each, target_.gpu, folded_name);
+      if ((here || !each.emulated) && same_shape(each.first_problem, target_.problem)) {
+        related_.emplace_back(here ? this_gpu : arch_distance(each), &each);
+      }
+    }
+  }
+
+  bool has_own_and_other_winners(std::span<const Related> tier) const {
+    bool has_own = false, has_other = false;
+    for (const auto& [gpu_distance, group] : tier) {
+      for (const IndexedRun* run : group->runs) {
+        if (!run->has_winner() || run->row.run.fingerprint.empty()) continue;
+        (is_stale(run->row.run) ? has_other : has_own) = true;
+        if (has_own && has_other) return true;
+      }
+    }
+    return false;
+  }
 
   /// Returns a group's tier, where lower is closer: the same architecture, the same generation, other
   /// generations, and last unknown architectures.
@@ -81,8 +107,7 @@ class ConfigSelector {
   /// Returns the sort key among neighbours at the same distance.
   auto precedence(const Neighbour& neighbour) const {
     const Run& run = neighbour.run->row.run;
-    const bool stale = !run.fingerprint.empty() && run.fingerprint != fingerprint_;
-    const WinnerContext context{neighbour.run->layer, stale, request_.cache, request_.objective};
+    const WinnerContext context{neighbour.run->layer, is_stale(run), request_.cache, request_.objective};
     return std::tuple(match_of(neighbour) != Match::Exact, winner_precedence(run, context),
                       std::abs(std::int64_t{run.gpu.sm_count} - target_.gpu.sm_count),
                       run.gpu.name != target_.gpu.name, std::string_view(run.id));
@@ -96,7 +121,9 @@ class ConfigSelector {
     for (const auto& [gpu_distance, group] : tier) {
       const float* place = group->coordinates.data();
       for (IndexedRun* run : group->runs) {
-        visit(Neighbour{run, group, distance_between(target_coordinates_, place), gpu_distance == this_gpu});
+        if (!own_version_only_ || !is_stale(run->row.run))
+          visit(
+              Neighbour{run, group, distance_between(target_coordinates_, place), gpu_distance == this_gpu});
         place += target_coordinates_.size();
       }
     }
@@ -238,6 +265,7 @@ class ConfigSelector {
   std::vector<float> target_coordinates_;
   std::vector<IndexedRun*> at_target_;  ///< This GPU's runs at the requested size.
   std::vector<Related> related_;        ///< The groups that could answer, sorted by tier.
+  bool own_version_only_ = false;       ///< Whether for_each_neighbour skips stale runs.
 };
 
 }  // namespace

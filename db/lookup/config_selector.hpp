@@ -12,7 +12,8 @@ struct SelectedConfig {
 };
 
 /// Picks the stored configuration that suits a request best, or else the default. `fingerprint` is that of
-/// the caller's version. Throws NoAnswer and StoreError.
+/// the caller's version. If the request names that version, its own winners are tried first, including
+/// those that another version has replaced. Throws NoAnswer and StoreError.
 SelectedConfig select_config(const LookupRequest& request, const LookupTarget& target,
                              const std::string& fingerprint, std::span<const SizeGroup> groups,
                              const WinnerIndex& index);

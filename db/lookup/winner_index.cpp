@@ -13,6 +13,39 @@ void add_once(std::vector<Gpu>& gpus, const Gpu& gpu) {
   if (std::ranges::find(gpus, gpu) == gpus.end()) gpus.push_back(gpu);
 }
 
+/// Returns whether that took a new group.
+bool add_to_group(IndexedRun& added, std::vector<SizeGroup>& groups) {
+  const Run& run = added.row.run;
+  const bool emulated = run.origin == Origin::Emulated;
+  auto group = std::find_if(groups.rbegin(), groups.rend(), [&](const SizeGroup& each) {
+    return each.gpu == run.gpu && each.emulated == emulated && same_shape(each.first_problem, run.problem);
+  });
+  const bool is_new = group == groups.rend();
+  if (is_new) {
+    const int arch = run.gpu.arch != 0 ? run.gpu.arch : arch_from_name(run.gpu.name);
+    groups.push_back({run.gpu, folded_gpu_name(run.gpu.name), arch, emulated, run.problem});
+    group = groups.rbegin();
+  }
+  group->runs.push_back(&added);
+  append_coordinates(run.problem, group->coordinates);
+  return is_new;
+}
+
+Store::WinnerRow row_of(const CurrentWinner& winner) {
+  const Finalist& best = winner.finalists.front();
+  return {winner.run,          to_json(best.config), best.timing,       best.energy_j,
+          best.kernel_time_us, best.max_error,       best.checked_sizes};
+}
+
+bool may_have_replaced_winners(const IndexedKernel& kernel, const std::string& fingerprint,
+                               std::size_t layer) {
+  const std::set<std::string_view>& winning = kernel.winning_versions.at(layer);
+  return winning.size() > winning.count(fingerprint) &&
+         std::ranges::any_of(kernel.specs, [&](const IndexedSpec& spec) {
+           return spec.layer == layer && spec.rules.fingerprint == fingerprint;
+         });
+}
+
 }  // namespace
 
 void append_coordinates(const Problem& problem, std::vector<float>& coordinates) {
@@ -49,20 +82,10 @@ void WinnerIndex::add(Store::WinnerRow&& row, std::size_t layer) {
   const Run& run = added.row.run;
   IndexedKernel& kernel = kernels_[run.kernel];
 
-  const bool emulated = run.origin == Origin::Emulated;
-  auto group = std::find_if(kernel.groups.rbegin(), kernel.groups.rend(), [&](const SizeGroup& each) {
-    return each.gpu == run.gpu && each.emulated == emulated && same_shape(each.first_problem, run.problem);
-  });
-  if (group == kernel.groups.rend()) {
-    const int arch = run.gpu.arch != 0 ? run.gpu.arch : arch_from_name(run.gpu.name);
-    kernel.groups.push_back({run.gpu, folded_gpu_name(run.gpu.name), arch, emulated, run.problem});
-    group = kernel.groups.rbegin();
-    add_once(gpus_, run.gpu);
-  }
-  group->runs.push_back(&added);
-  append_coordinates(run.problem, group->coordinates);
+  if (add_to_group(added, kernel.groups)) add_once(gpus_, run.gpu);
   if (!added.has_winner()) return;
 
+  if (!run.fingerprint.empty()) kernel.winning_versions[layer].insert(run.fingerprint);
   add_once(kernel.gpus, run.gpu);
   if (run.origin != Origin::Imported) kernel.measured = &added;
   const auto age = [](const Run& each) { return std::tie(each.started_ms, each.id); };
@@ -83,6 +106,27 @@ std::vector<std::string> WinnerIndex::kernel_names() const {
   names.reserve(kernels_.size());
   for (const auto& [name, kernel] : kernels_) names.push_back(name);
   return names;
+}
+
+std::span<const SizeGroup> WinnerIndex::replaced_winners(const std::string& kernel,
+                                                         const std::string& fingerprint) const {
+  const IndexedKernel* indexed = find(kernel);
+  if (indexed == nullptr) return {};
+  if (const auto found = replaced_.find({kernel, fingerprint}); found != replaced_.end())
+    return found->second->groups;
+
+  std::unique_ptr<ReplacedWinners> replaced;
+  const auto read_replaced = [&](const Store& store) { return store.replaced_winners(kernel, fingerprint); };
+  for (const auto& [layer, versions] : indexed->winning_versions) {
+    if (!may_have_replaced_winners(*indexed, fingerprint, layer)) continue;
+    if (!replaced) replaced = std::make_unique<ReplacedWinners>();
+    for (const CurrentWinner& winner : snapshot_.read(layer, read_replaced)) {
+      if (winner.run.origin != Origin::Replayed)
+        add_to_group(replaced->runs.emplace_back(row_of(winner), layer), replaced->groups);
+    }
+  }
+  if (!replaced) return {};
+  return replaced_.emplace(std::pair(kernel, fingerprint), std::move(replaced)).first->second->groups;
 }
 
 const ConfigSet& WinnerIndex::failures(IndexedRun& run) const {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <deque>
 #include <map>
+#include <set>
 #include <span>
 
 #include "db/lookup/choice.hpp"
@@ -10,7 +11,7 @@
 
 namespace warptune {
 
-/// A run that holds a current winner, or one that is indexed only for its failures.
+/// A run that holds a winner, or one that is indexed only for its failures.
 struct IndexedRun {
   Store::WinnerRow row;
   std::size_t layer = 0;  ///< The index of its database. A lower one takes precedence.
@@ -59,12 +60,20 @@ struct IndexedSpec {
   std::size_t layer = 0;
 };
 
+/// The winners of one version whose places as current winners other versions have taken.
+struct ReplacedWinners {
+  std::deque<IndexedRun> runs;
+  std::vector<SizeGroup> groups;
+};
+
 struct IndexedKernel {
   std::vector<SizeGroup> groups;
   std::vector<Gpu> gpus;                 ///< The GPUs that have a winner.
   const IndexedRun* latest = nullptr;    ///< The latest winner with a spec, in the first layer with one.
   std::vector<IndexedSpec> specs;        ///< By layer, then most recently used first.
   const IndexedRun* measured = nullptr;  ///< Any winner that is not an import, and so must have a spec.
+  /// By layer, the fingerprints that the current winners have.
+  std::map<std::size_t, std::set<std::string_view>> winning_versions;
 };
 
 /// The current winners of some databases, arranged for lookup. Replayed runs are left out. It reads
@@ -89,6 +98,11 @@ class WinnerIndex {
   /// take precedence over `layer`.
   ConfigSet failures_above(const Run& run, std::size_t layer) const;
 
+  /// Returns the groups of a version's ReplacedWinners. It reads only those databases that have the version's
+  /// spec and a winner of another version.
+  std::span<const SizeGroup> replaced_winners(const std::string& kernel,
+                                              const std::string& fingerprint) const;
+
  private:
   void add(Store::WinnerRow&& row, std::size_t layer);
 
@@ -96,6 +110,8 @@ class WinnerIndex {
   std::deque<IndexedRun> runs_;
   std::map<std::string, IndexedKernel, std::less<>> kernels_;
   std::vector<Gpu> gpus_;
+  /// By kernel and fingerprint.
+  mutable std::map<std::pair<std::string, std::string>, std::unique_ptr<ReplacedWinners>> replaced_;
 };
 
 }  // namespace warptune

@@ -172,6 +172,10 @@ class Store {
   /// Visits every current winner while holding the file's lock. This is quicker than current_winners.
   void for_each_winner(const std::function<void(WinnerRow&&)>& visit) const;
 
+  /// Returns the winners that a version would have, wherever the current winner is another version's.
+  std::vector<CurrentWinner> replaced_winners(const std::string& kernel,
+                                              const std::string& fingerprint) const;
+
   /// Returns the configurations that lookup may use where a run's winner is not legal. The run's eligible
   /// finalists come first. Then come, fastest first, the other configurations that were timed with the same
   /// key, version and cache mode and have not failed since. Times from another driver or compiler are scaled,

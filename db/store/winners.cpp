@@ -112,6 +112,24 @@ std::optional<CurrentWinner> Store::winner_for(const Run& like) const {
                      like.objective);
 }
 
+std::vector<CurrentWinner> Store::replaced_winners(const std::string& kernel,
+                                                   const std::string& fingerprint) const {
+  const CheckedTransaction reading(*connection_, Connection::Mode::Read);
+  const std::string one_run_per_slot = fmt::format(
+      "SELECT {} FROM runs WHERE id IN (SELECT id FROM runs LEFT JOIN winners ON run = id WHERE kernel = ?1 "
+      "GROUP BY {}, cache, objective "
+      "HAVING max(fingerprint = ?2) AND max(run IS NOT NULL AND fingerprint <> ?2))",
+      run_columns, key_columns);
+  const auto same_version = [&](const Run& run) { return run.fingerprint == fingerprint; };
+  std::vector<CurrentWinner> winners;
+  for (const Run& slot : read_rows(*connection_, one_run_per_slot, read_run, kernel, fingerprint)) {
+    const std::vector<RunOutcome> outcomes = read_outcomes(*connection_, key_of(slot), same_version);
+    if (std::optional<CurrentWinner> winner = read_winner(*connection_, outcomes, slot.cache, slot.objective))
+      winners.push_back(std::move(*winner));
+  }
+  return winners;
+}
+
 std::optional<CurrentWinner> Store::winner_among(const Run& like,
                                                  const std::function<bool(const Run&)>& include) const {
   const CheckedTransaction reading(*connection_, Connection::Mode::Read);

@@ -186,6 +186,26 @@ void expect_same_winners(const DatabasePaths& paths, std::map<std::string, int>&
   }
 }
 
+/// Checks that a version with a winner in the user's database gets one of its own if it asks by fingerprint.
+void expect_own_winners(const DatabasePaths& paths, std::map<std::string, int>& seen) {
+  const std::vector<Store> stores = open_for_reading({paths.user});
+  if (stores.empty()) return;
+  Catalog catalog(open_for_reading({paths.user}));
+  for (const warptune::Run& run : stores[0].runs()) {
+    const std::optional<CurrentWinner> own = stores[0].winner_for(run);
+    if (!own || own->run.id != run.id || run.fingerprint.empty()) continue;
+    const Choice choice = catalog.choose({.kernel = "scale",
+                                          .fingerprint = run.fingerprint,
+                                          .size = to_text(run.problem),
+                                          .device = run.gpu,
+                                          .cache = run.cache});
+    ASSERT_EQ(choice.match, Match::Exact) << run.id;
+    EXPECT_EQ(choice.source->run.id, run.id);
+    EXPECT_EQ(choice.config, own->finalists.front().config);
+    if (stores[0].current_winner(key_of(run), run.cache, run.objective)->run.id != run.id) ++seen["replaced"];
+  }
+}
+
 TEST(EveryReader, NamesTheSameWinnerAfterEachStepOfARandomHistory) {
   std::map<std::string, int> seen;
   for (unsigned seed = 0; seed < 25; ++seed) {
@@ -193,10 +213,11 @@ TEST(EveryReader, NamesTheSameWinnerAfterEachStepOfARandomHistory) {
     for (int step = 0; step < 16; ++step) {
       history.take_step();
       expect_same_winners(history.paths(), seen);
+      if (step % 4 == 3) expect_own_winners(history.paths(), seen);
       ASSERT_FALSE(::testing::Test::HasFailure()) << "seed " << seed << ", step " << step;
     }
   }
-  for (const char* kind : {"none", "stale", "shipped", "measured", "imported"})
+  for (const char* kind : {"none", "stale", "shipped", "measured", "imported", "replaced"})
     EXPECT_GT(seen[kind], 0) << kind;
 }
 
