@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "tests/support/places.hpp"
+#include "tuner/compile/cache_key.hpp"
 #include "tuner/compile/nvrtc/compiler_output.hpp"
 #include "tuner/compile/pool.hpp"
 
@@ -138,6 +139,31 @@ TEST_F(FailedCompile, NoResultOutlivesAChangeOfTheToolkitsHeaders) {
   dir_.write("kit/include/sub/a.h", "using Number = long;");
   fs::last_write_time(header, written);
   EXPECT_EQ(compile().image.value().kernels.at("k").argument_bytes.at(0), 8);
+}
+
+TEST_F(FailedCompile, ARememberedCompilerIsForgottenWithAnyChangeOfNvrtcOrItsHeaders) {
+  const Program plain = program("__global__ void k() {}");
+  const Program including = program("#include <a.h>\n__global__ void k() {}");
+  const auto remembered = [&] { return RememberedCompiler(CompileCache(dir_ / "cache", 1 << 24)); };
+  const auto compile = [&](const Program& source) {
+    CompilePool pool = new_pool();
+    remembered().remember(pool.info());
+    const std::string cubin = pool.compile(source).get().image.value().cubin;
+    EXPECT_EQ(remembered().cached_image(source).value().cubin, cubin);
+  };
+  compile(plain);
+  use_toolkit_without_headers();
+  EXPECT_FALSE(remembered().cached_image(plain));
+
+  dir_.write("kit/include/a.h", "");
+  compile(plain);
+  compile(including);
+  dir_.write("kit/include/a.h", "// edited");
+  EXPECT_FALSE(remembered().cached_image(including));
+  EXPECT_TRUE(remembered().cached_image(plain));
+
+  fs::resize_file(dir_ / "kit/lib/libnvrtc.so", fs::file_size(dir_ / "kit/lib/libnvrtc.so") + 1);
+  EXPECT_FALSE(remembered().cached_image(plain));
 }
 
 TEST_F(FailedCompile, ADamagedPrecompiledHeaderFailsNothing) {

@@ -1,10 +1,12 @@
 #include "tuner/compile/cache.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "db/base/error.hpp"
@@ -41,6 +43,31 @@ bool make_private_folder(const fs::path& folder) {
   if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
     return false;
   return (status.st_mode & 0077) == 0 || chmod(folder.c_str(), status.st_mode & 0700) == 0;
+}
+
+/// Adds a line for the file `name` in the open folder `parent`, or for each file under it if it is a folder.
+/// A toolkit has thousands of headers, and std::filesystem would resolve the whole path of each.
+void describe_files(int parent, const char* name, const std::string& path, int depth,
+                    std::vector<std::string>& files) {
+  // The limit ends a cycle of symbolic links.
+  constexpr int max_depth = 13;
+  struct stat status{};
+  if (fstatat(parent, name, &status, 0) != 0) return;
+  if (S_ISREG(status.st_mode)) {
+    // Installers set the time of modification as they like, but cannot set the time of the last change.
+    files.push_back(
+        fmt::format("{} {} {}.{}", path, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+  }
+  if (!S_ISDIR(status.st_mode) || depth > max_depth) return;
+  const int opened = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened < 0) return;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(fdopendir(opened), closedir);
+  if (!folder) close(opened);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    const std::string_view child = entry->d_name;
+    if (child != "." && child != "..")
+      describe_files(opened, entry->d_name, path + '/' + entry->d_name, depth + 1, files);
+  }
 }
 
 }  // namespace
@@ -132,25 +159,11 @@ void CompileCache::trim() const {
   }
 }
 
-std::string hash_of_files(std::span<const std::string> folders) {
-  // The limit ends a cycle of symbolic links.
-  constexpr int max_depth = 12;
-  constexpr auto options =
-      fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+std::string hash_of_files(std::span<const std::string> paths) {
   std::vector<std::string> files;
-  for (const std::string& folder : folders) {
-    const auto contains_it = [&](const std::string& other) { return folder.starts_with(other + '/'); };
-    if (std::ranges::any_of(folders, contains_it)) continue;
-    std::error_code error;
-    for (fs::recursive_directory_iterator file(folder, options, error), end; !error && file != end;
-         file.increment(error)) {
-      if (file.depth() == max_depth) file.disable_recursion_pending();
-      struct stat status{};
-      if (stat(file->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-      // Installers set the time of modification as they like, but cannot set the time of the last change.
-      files.push_back(fmt::format("{} {} {}.{}", file->path().native(), status.st_size, status.st_ctim.tv_sec,
-                                  status.st_ctim.tv_nsec));
-    }
+  for (const std::string& path : paths) {
+    const auto contains_it = [&](const std::string& other) { return path.starts_with(other + '/'); };
+    if (!std::ranges::any_of(paths, contains_it)) describe_files(AT_FDCWD, path.c_str(), path, 0, files);
   }
   std::ranges::sort(files);
   return hash_text(joined(files));

@@ -45,8 +45,8 @@ class CompileCache {
   std::int64_t limit_bytes_;
 };
 
-/// Returns a hash that changes when a file under one of the folders is added, removed or written. It reads
-/// the files' names, sizes and times, and not their contents.
-std::string hash_of_files(std::span<const std::string> folders);
+/// Returns a hash that changes when one of these files, or a file under one of these folders, is added,
+/// removed or written. It reads the files' names, sizes and times, and not their contents.
+std::string hash_of_files(std::span<const std::string> paths);
 
 }  // namespace warptune

@@ -56,6 +56,20 @@ std::vector<CudaRoot> cuda_roots() {
   return roots;
 }
 
+std::vector<std::pair<fs::path, std::string>> nvrtc_files() {
+  std::vector<std::pair<fs::path, std::string>> files;
+  const auto add = [&](const fs::path& folder, const std::string& reason) {
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"})
+      files.emplace_back(folder / name, reason);
+  };
+  for (const CudaRoot& root : cuda_roots()) {
+    add(root.path / "lib64", root.reason);
+    add(root.path / "lib", root.reason);
+  }
+  add({}, "on the library path");
+  return files;
+}
+
 std::vector<fs::path> matching_paths(const fs::path& folder, const std::string& pattern) {
   std::string escaped;
   for (const char c : folder.native()) escaped += c == '/' ? std::string{c} : std::string{'\\', c};

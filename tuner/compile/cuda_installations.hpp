@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 // Finds what this machine has of CUDA.
@@ -18,6 +19,10 @@ struct CudaRoot {
 /// Returns the roots that exist, best first: $CUDA_HOME, $CUDA_PATH, the build's toolkit, NVIDIA's Python
 /// packages, and the toolkits in their usual places.
 std::vector<CudaRoot> cuda_roots();
+
+/// Returns the files that may be NVRTC, best first, each with the reason of its CudaRoot. The last ones are
+/// bare names, for the loader to find.
+std::vector<std::pair<std::filesystem::path, std::string>> nvrtc_files();
 
 /// Returns the paths that match a shell pattern under `folder`, in reverse order of their names.
 std::vector<std::filesystem::path> matching_paths(const std::filesystem::path& folder,

@@ -9,6 +9,7 @@
 
 #include "db/base/hash.hpp"
 #include "db/base/precondition.hpp"
+#include "tuner/compile/cache_key.hpp"
 #include "tuner/compile/compiler_process.hpp"
 
 namespace warptune {
@@ -54,7 +55,7 @@ struct CompilePool::State {
       if (callbacks.size() > 1) return;
     }
     std::promise<Compiled> promise;
-    set_from(promise, [&] { return fetch_or_compile(request.program, program_hash, compiler); });
+    set_from(promise, [&] { return fetch_or_compile(request.program, compiler); });
     const Future future = promise.get_future().share();
     std::unique_lock lock(mutex);
     const auto finished = waiting.extract(program_hash);
@@ -62,14 +63,10 @@ struct CompilePool::State {
     for (const Callback& done : finished.mapped()) done(future);
   }
 
-  Compiled fetch_or_compile(const Program& program, const std::string& program_hash,
-                            CompilerProcess& compiler) const {
-    const std::string key = hash_text(toolchain_hash.get() + program_hash);
-    try {
-      if (const auto bytes = cache.find(key)) return decode<Compiled>(*bytes);
-    } catch (const VersionMismatch&) {  // NOLINT(bugprone-empty-catch)
-      // An entry of another version is a miss.
-    }
+  Compiled fetch_or_compile(const Program& program, CompilerProcess& compiler) const {
+    if (cache.folder().empty()) return compiler.compile(program, limit_s);
+    const std::string key = keys.get().of(program);
+    if (auto cached = find_entry<Compiled>(cache, key)) return std::move(*cached);
     Compiled compiled = compiler.compile(program, limit_s);
     if (!compiled.inconclusive && !compiled.timed_out) cache.keep(key, encode(compiled));
     return compiled;
@@ -94,10 +91,8 @@ struct CompilePool::State {
   const CompileCache cache;
   std::promise<CompilerInfo> info_promise;
   const std::shared_future<CompilerInfo> info = info_promise.get_future().share();
-  /// Covers the compiler and its headers. The first compile computes it.
-  const std::shared_future<std::string> toolchain_hash = std::async(std::launch::deferred, [this] {
-    return info.get().identity + (cache.folder().empty() ? "" : hash_of_files(info.get().include_dirs));
-  });
+  const std::shared_future<CacheKeys> keys =
+      std::async(std::launch::deferred, [this] { return CacheKeys(info.get()); });
 
   std::mutex mutex;
   std::condition_variable_any work_arrived;

@@ -14,8 +14,8 @@
 //   own CompilerProcess.
 // - A CompilerProcess runs the helper program warptune-compiler, whose sources are in nvrtc/. NVRTC runs in
 //   other processes because it does not scale over threads, and may crash or never end.
-// - cuda_installations.hpp finds the toolkits and the driver's version, from which a helper chooses its
-// NVRTC.
+// - cache_key.hpp names the cache's entries, and lets the launch library find one without a helper.
+// - cuda_installations.hpp finds the toolkits and the driver's version, from which a helper chooses NVRTC.
 // - signature.hpp compares a Job's arguments with the signatures in an Image.
 //
 // A failure is cached only if it is the program's: never one that is `inconclusive` or `timed_out`.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "db/base/words.hpp"
+#include "tuner/compile/cache_key.hpp"
 #include "tuner/compile/pool.hpp"
 #include "tuner/compile/signature.hpp"
 
@@ -20,10 +21,13 @@ std::string program_key(const Program& program) {
 }
 
 Image compiled_image(const Program& program, const Choice& choice) {
+  const RememberedCompiler remembered(CompileCache::from_environment());
+  if (std::optional<Image> image = remembered.cached_image(program)) return std::move(*image);
   // The pool ends here, so that the application keeps no thread or child process of ours.
   CompilePool pool(1);
   pool.require_loadable();
   pool.require_arch(program.arch);
+  remembered.remember(pool.info());
   const CompilePool::Future future = pool.compile(program);
   if (const std::optional<Image>& image = future.get().image) return *image;
   throw Error(fmt::format("{} does not compile with {}:\n{}", choice.kernel, to_text(choice.config),

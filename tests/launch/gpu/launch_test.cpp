@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
+#include <thread>
 #include <warptune/launch.hpp>
 
 #include "db/lookup/current_gpu.hpp"
@@ -124,6 +126,152 @@ TEST_F(LaunchOnGpu, SeveralStepsThroughItsOwnScratchEqualSingleSteps) {
     EXPECT_TRUE(downloaded(at_once, start.size()) == downloaded(stepped, start.size())) << steps;
   }
   EXPECT_FALSE(downloaded(stepped, start.size()) == start);
+}
+
+constexpr const char* weigh_source = R"(
+__constant__ float weight[1];
+extern "C" __global__ void weigh(float* partial, const float* in) {
+  const int i = blockIdx.x * 32 + threadIdx.x;
+  for (const long long start = clock64(); clock64() - start < 200000;) {}
+  partial[i] = in[i] * *(const volatile float*)weight;
+}
+extern "C" __global__ void publish(float* out, const float* partial) {
+  const int i = blockIdx.x * 32 + threadIdx.x;
+  for (const long long start = clock64(); clock64() - start < 200000;) {}
+  out[i] = partial[i];
+})";
+
+constexpr const char* weigh_rules = R"json({
+  "source": "weigh.cu", "dimensions": {"n": 32}, "parameters": {"UNUSED": [1]},
+  "arguments": [
+    {"name": "out", "role": "output", "type": "f32", "count": "n"},
+    {"name": "in", "role": "input", "type": "f32", "count": "n"},
+    {"name": "partial", "role": "scratch", "type": "f32", "count": "n"},
+    {"name": "weight", "role": "input", "type": "f32", "count": 1, "symbol": "weight"}],
+  "launches": [{"kernel": "weigh", "grid": "ceil_div(n, 32)", "block": 32, "arguments": ["partial", "in"]},
+               {"kernel": "publish", "grid": "ceil_div(n, 32)", "block": 32, "arguments": ["out", "partial"]}]
+})json";
+
+/// Launches a slow job with a symbol and a scratch array, so that launches which share either go wrong.
+class StreamsOnGpu : public LaunchOnGpu {
+ protected:
+  struct Call {
+    std::int64_t n;
+    float factor;
+    float *out, *in, *weight;
+  };
+
+  void SetUp() override {
+    LaunchOnGpu::SetUp();
+    if (IsSkipped()) return;
+    dir_.write("weigh.cu", weigh_source);
+    weigh_ = launcher(dir_.write("weigh.json", weigh_rules).c_str());
+  }
+
+  Call prepared(std::int64_t n, float factor) {
+    const Call call{n, factor, uploaded(std::vector<float>(n)), uploaded(counting(n)), uploaded({factor})};
+    driver_->check(driver_->cuStreamSynchronize(stream_), "uploading");
+    return call;
+  }
+
+  void launch(const Call& call, CUstream stream) {
+    weigh_->launch({call.n}, {{"out", call.out}, {"in", call.in}, {"weight", call.weight}}, stream);
+  }
+
+  CUstream new_stream() {
+    CUstream stream = nullptr;
+    driver_->check(driver_->cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
+    return stream;
+  }
+
+  CUgraphExec captured(const std::function<void()>& work) {
+    driver_->check(driver_->cuStreamBeginCapture(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL), "capturing");
+    work();
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
+    driver_->check(driver_->cuStreamEndCapture(stream_, &graph), "ending the capture");
+    driver_->check(driver_->cuGraphInstantiateWithFlags(&executable, graph, 0), "instantiating");
+    driver_->cuGraphDestroy(graph);
+    return executable;
+  }
+
+  bool is_right(const Call& call) {
+    std::vector<float> expected = counting(call.n);
+    for (float& value : expected) value *= call.factor;
+    return downloaded(call.out, call.n) == expected;
+  }
+
+  void expect_right(const std::vector<Call>& calls) {
+    driver_->check(driver_->cuCtxSynchronize(), "running");
+    for (const Call& call : calls) EXPECT_TRUE(is_right(call)) << call.factor;
+  }
+
+  std::optional<Launcher> weigh_;
+};
+
+TEST_F(StreamsOnGpu, OverlappingStreamsAndThreadsKeepTheirOwnSymbolsAndScratch) {
+  const std::vector<Call> calls{prepared(64, 2), prepared(64, 3), prepared(64, 4), prepared(64, 5)};
+  CUstream other = new_stream();
+  // The second round overlaps, because it has nothing left to load or allocate.
+  for (int round = 0; round < 2; ++round) {
+    launch(calls[0], stream_);
+    launch(calls[1], other);
+    launch(calls[2], CU_STREAM_PER_THREAD);
+  }
+  std::thread([&] {
+    launch(calls[3], CU_STREAM_PER_THREAD);
+    EXPECT_EQ(warptune_stream_synchronize(CU_STREAM_PER_THREAD, 0), WARPTUNE_OK);
+  }).join();
+  expect_right(calls);
+}
+
+TEST_F(StreamsOnGpu, FirstLaunchesAreCapturedAndTheirGraphsRunBesideLaterLaunches) {
+  const std::vector<Call> calls{prepared(32, 2), prepared(4096, 3), prepared(4096, 4), prepared(8192, 5)};
+  CUgraphExec growing = captured([&] {
+    launch(calls[0], stream_);
+    launch(calls[1], stream_);
+  });
+  CUgraphExec second = captured([&] { launch(calls[2], stream_); });
+  EXPECT_FALSE(is_right(calls[0]));
+  launch(calls[3], stream_);
+  for (CUgraphExec graph : {growing, second})
+    driver_->check(driver_->cuGraphLaunch(graph, new_stream()), "launching a graph");
+  launch(calls[3], stream_);
+  expect_right(calls);
+  for (CUgraphExec graph : {growing, second}) driver_->cuGraphExecDestroy(graph);
+}
+
+TEST_F(StreamsOnGpu, ACaptureSurvivesQuestionsAndLaunchesOnOtherStreams) {
+  const std::vector<Call> calls{prepared(32, 2), prepared(32, 3), prepared(4096, 4)};
+  CUstream other = new_stream();
+  int capturing = 0;
+  CUgraphExec graph = captured([&] {
+    EXPECT_EQ(warptune_stream_is_capturing(stream_, &capturing), WARPTUNE_OK);
+    EXPECT_EQ(warptune_stream_synchronize(stream_, 0), WARPTUNE_INVALID_ARGUMENT);
+    EXPECT_EQ(warptune_stream_wait(stream_, other, 0), WARPTUNE_OK);
+    weigh_->set_device(0);
+    launch(calls[0], stream_);
+    launch(calls[1], other);
+    launch(calls[2], other);
+  });
+  EXPECT_EQ(capturing, 1);
+  driver_->check(driver_->cuGraphLaunch(graph, stream_), "launching a graph");
+  expect_right(calls);
+  driver_->cuGraphExecDestroy(graph);
+}
+
+TEST_F(StreamsOnGpu, AStreamWaitsForAProducerAndAnArrayTellsItsGpu) {
+  const Call call = prepared(64, 2);
+  CUstream producer = new_stream();
+  launch(call, producer);
+  ASSERT_EQ(warptune_stream_wait(stream_, producer, 0), WARPTUNE_OK);
+  EXPECT_TRUE(is_right(call));
+
+  int device = 7;
+  EXPECT_EQ(warptune_array_device(call.out, &device), WARPTUNE_OK);
+  EXPECT_EQ(device, 0);
+  EXPECT_EQ(warptune_array_device(&device, &device), WARPTUNE_OK);
+  EXPECT_EQ(device, WARPTUNE_ANY_DEVICE);
 }
 
 }  // namespace

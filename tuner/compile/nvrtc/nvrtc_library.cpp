@@ -22,21 +22,6 @@ std::optional<ChosenNvrtc> load_nvrtc(const fs::path& file, const std::string& r
   return ChosenNvrtc{handle, major * 100 + minor, "it is " + reason};
 }
 
-/// Returns the files that may be NVRTC, best first, each with the reason of its CudaRoot.
-std::vector<std::pair<fs::path, std::string>> nvrtc_files() {
-  std::vector<std::pair<fs::path, std::string>> files;
-  const auto add = [&](const fs::path& folder, const std::string& reason) {
-    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"})
-      files.emplace_back(folder / name, reason);
-  };
-  for (const CudaRoot& root : cuda_roots()) {
-    add(root.path / "lib64", root.reason);
-    add(root.path / "lib", root.reason);
-  }
-  add({}, "on the library path");
-  return files;
-}
-
 }  // namespace
 
 ChosenNvrtc choose_nvrtc() {
