@@ -2,9 +2,12 @@
 
 #include <cstdlib>
 #include <sstream>
+#include <string>
+#include <vector>
 
 #include "db/base/error.hpp"
 #include "db/expr/expression.hpp"
+#include "db/model/gpu_names.hpp"
 #include "db/model/problem.hpp"
 #include "db/spec/load/array_file.hpp"
 
@@ -37,6 +40,37 @@ void fuzz_size(std::string_view text) {
   parse_problem(text, {{{"rows", 1}, {"cols", 1}}, {{"type", "f32"}}});
 }
 
+/// A size that a person types must mean the same once it has been stored as text.
+void check_stored(const Problem& typed) {
+  try {
+    if (parse_problem(to_text(typed)) != typed) std::abort();
+  } catch (const InputError&) {
+    std::abort();
+  }
+}
+
+void fuzz_size_for_spec(std::string_view text) {
+  const Problem base{{{"rows", 1}, {"cols", 1}}, {{"type", "f32"}, {"layout", "row"}}};
+  const std::vector<std::vector<std::string>> values{{"f32", "f16", "i8"}, {"row", "Col", "2d"}};
+  const Problem typed = parse_problem(text, base, values);
+  spells_labels_of(text, typed);
+  check_stored(typed);
+}
+
+void fuzz_gpu_name(std::string_view text) {
+  const std::vector<Gpu> known{
+      {.name = "NVIDIA H200"}, {.name = "NVIDIA H200 NVL"}, {.name = std::string{text}}};
+  for (const Gpu& gpu : known) {
+    const bool same = folded_gpu_name(gpu.name) == folded_gpu_name(text);
+    if (name_fit(gpu.name, text) == NameFit::Name && !same) std::abort();
+    name_fit(text, gpu.name);
+  }
+  parse_arch(text);
+  arch_from_name(text);
+  gpu_with_name(text, known);
+  gpu_with_words(text, known);
+}
+
 void fuzz_array(std::string_view bytes) {
   std::istringstream stream{std::string{bytes}};
   if (read_array(stream, "array", ElementType::I16, 6).size() != 12) std::abort();
@@ -47,6 +81,9 @@ void fuzz_text(char which, std::string_view text) {
   if (which == 'l') Expression{text}.list(fuzz_scope());
   if (which == 't') TextTemplate{text}.expand(fuzz_scope());
   if (which == 's') fuzz_size(text);
+  if (which == 'n') check_stored(parse_new_problem(text));
+  if (which == 'k') fuzz_size_for_spec(text);
+  if (which == 'g') fuzz_gpu_name(text);
   if (which == 'w') parse_bindings(text);
   if (which == 'a') fuzz_array(text);
 }
