@@ -82,6 +82,9 @@ TEST(TextFile, RefusesWhatItCannotRead) {
   EXPECT_THAT(reading(dir.write("binary", "some bytes\0"s)), refused_with("binary", "not text"));
   EXPECT_THAT(reading(dir.write("results", "SQLite format 3\0"s)), refused_with("results", "--db"));
   EXPECT_THAT(reading(dir.write("half", utf16_bytes(u"a\xD83D", true))), refused_with("half", "not text"));
+  for (const char16_t* unpaired : {u"a\xD83Dz", u"a\xDE00z", u"a\xDE00\xD83D"})
+    EXPECT_THAT(reading(dir.write("lone", utf16_bytes(unpaired, false))), refused_with("lone", "not text"));
+  EXPECT_THAT(reading(dir.write("odd", utf16_bytes(u"ab", true) + "c")), refused_with("odd", "not text"));
 
   write_text_file(dir / "whole.gz", std::string(5000, 'x'));
   std::string packed = contents_of(dir / "whole.gz");

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/memfd.h>
 #include <sched.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +29,11 @@ namespace {
 /// those up cannot close it.
 FileDescriptor moved_above_reserved(const FileDescriptor& low) {
   return FileDescriptor(fcntl(low.get(), F_DUPFD_CLOEXEC, parent_descriptor + 1));
+}
+
+/// Creates a file in memory. The wheel supports glibc 2.17, which has no wrapper for this system call.
+FileDescriptor memory_file(const char* name) {
+  return FileDescriptor(static_cast<int>(syscall(SYS_memfd_create, name, MFD_CLOEXEC)));
 }
 
 int spawn_helper(pid_t& pid, std::string program, int socket, int stderr_file) {
@@ -63,7 +70,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
   if (error == 0) {
     channel_.emplace(FileDescriptor(ends[0]));
     const FileDescriptor theirs = moved_above_reserved(FileDescriptor(ends[1]));
-    stderr_file_ = moved_above_reserved(FileDescriptor(memfd_create("warptune-stderr", MFD_CLOEXEC)));
+    stderr_file_ = moved_above_reserved(memory_file("warptune-stderr"));
     error = spawn_helper(pid_, program, theirs.get(), stderr_file_.get());
   }
   if (error != 0) throw Error(fmt::format("cannot start {}: {}", program.string(), std::strerror(error)));
