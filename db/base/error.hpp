@@ -31,7 +31,7 @@ class InputError : public Error {
 std::string suggestion(std::string_view word, std::span<const std::string> known);
 
 /// Calls `work`, and puts `context()` and a colon before the message of any InputError that it throws.
-auto with_context(auto context, auto work) {
+auto with_context(const auto& context, const auto& work) {
   try {
     return work();
   } catch (const InputError& error) {

@@ -19,7 +19,8 @@ std::optional<std::int64_t> parse_timestamp_ms(const std::string& text) {
   chrono::milliseconds total = chrono::sys_days(date).time_since_epoch() +
                                chrono::seconds(time.tm_hour * 3600 + time.tm_min * 60 + time.tm_sec);
   if (*rest == '.') {
-    for (int weight = 100; *++rest >= '0' && *rest <= '9'; weight /= 10)
+    ++rest;
+    for (int weight = 100; *rest >= '0' && *rest <= '9'; weight /= 10, ++rest)
       total += chrono::milliseconds((*rest - '0') * weight);
   }
   if (strptime(rest, "%z", &time) != nullptr) total -= chrono::seconds(time.tm_gmtoff);

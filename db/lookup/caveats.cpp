@@ -80,7 +80,7 @@ std::vector<std::string> caveats_of(const Choice& choice, KernelVersions& versio
   precondition(choice.source.has_value(), "the answer has a source");
   std::vector<std::string> names = names_of(choice.source->run.caveats);
   if (has_unchecked_size(choice, versions)) names.emplace_back("unchecked_size");
-  if (unlisted_values(choice).size() > 0) names.emplace_back("unlisted_value");
+  if (!unlisted_values(choice).empty()) names.emplace_back("unlisted_value");
   return names;
 }
 

@@ -39,7 +39,8 @@ NameFit fit_at(std::string_view words, std::size_t start, std::string_view lette
   std::size_t end = start;
   for (const char letter : letters) {
     if (words[end] == ' ') ++end;
-    if (end == words.size() || words[end++] != letter) return NameFit::None;
+    if (end == words.size() || words[end] != letter) return NameFit::None;
+    ++end;
   }
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto cuts_number = [&](std::size_t at) { return is_digit(words[at - 1]) && is_digit(words[at]); };

@@ -16,6 +16,7 @@ using ::testing::ThrowsMessage;
 
 std::vector<std::string> config_texts(const RunRecord& record) {
   std::vector<std::string> texts;
+  texts.reserve(record.results.size());
   for (const Result& result : record.results) texts.push_back(to_text(result.config));
   return texts;
 }

@@ -8,6 +8,7 @@
 
 #include "tests/launch/mock_driver/mock_driver.hpp"
 #include "tests/lookup/scale.hpp"
+#include "tests/support/places.hpp"
 
 namespace warptune::testing {
 

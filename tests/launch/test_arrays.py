@@ -30,7 +30,7 @@ def interface_array(**changes: object) -> SimpleNamespace:
 
 
 class DlpackArray:
-    """Lays its tensor out by byte offsets, so that it does not share a mistake with the product's structures."""
+    """Lays its tensor out by byte offsets, so that it shares no mistake with the product."""
 
     def __init__(self, dtype=(2, 32, 1), device=(2, 1), strides=None, flags=0, major=1, legacy=False):
         self.device, self.legacy, self.streams, self.deleted = device, legacy, [], 0

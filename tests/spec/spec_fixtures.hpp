@@ -17,7 +17,7 @@ using ::testing::Not;
 
 /// The message of the InputError that `work` throws, or "accepted".
 template <class Work>
-std::string refusal(Work work) {
+std::string refusal(const Work& work) {
   try {
     work();
     return "accepted";

@@ -58,7 +58,7 @@ class Subcommand {
   /// `value_name` stands for the value in the help. `parse` converts the text or throws InputError.
   template <class Field, class Parse = std::identity>
   void option(const char* names, const char* value_name, Field& field, const std::string& help,
-              Parse parse = {}) {
+              const Parse& parse = {}) {
     add_option(names, value_name, help, false,
                [&field, parse](const std::string& text) { field = parse(text); });
   }

@@ -81,7 +81,7 @@ class PlanRunner {
 
   /// Does some work on a task. If that task cannot be tuned, it keeps the error and returns false.
   bool attempt(const Task& task, const std::function<void()>& work) {
-    const std::string title = title_of(task.spec->name, task.problem);
+    std::string title = title_of(task.spec->name, task.problem);
     try {
       with_context([&] { return title; }, work);
       return true;

@@ -186,7 +186,7 @@ std::optional<Problem> read_external_size(JsonReader& json) {
   for (const Value& value :
        is_list ? json.list(read_external_value) : std::vector{read_external_value(json)}) {
     const double extent = as_number(value).value_or(0);
-    if (!(extent >= 1 && extent < 0x1p63 && extent == std::floor(extent))) return std::nullopt;
+    if (extent < 1 || extent >= 0x1p63 || extent != std::floor(extent)) return std::nullopt;
     size += fmt::format("{}{:.0f}", size.empty() ? "" : "x", extent);
   }
   if (size.empty()) return std::nullopt;

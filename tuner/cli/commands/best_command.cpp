@@ -101,7 +101,7 @@ void print_choice(const Choice& choice) {
   row("kernel", choice.kernel);
   row("size", to_text(choice.problem));
   row("GPU", choice.gpu.name);
-  row("config", choice.config.size() > 0 ? to_text(choice.config) : "none: the kernel has no parameters");
+  row("config", !choice.config.empty() ? to_text(choice.config) : "none: the kernel has no parameters");
   row("match", match_text(choice));
   if (choice.source) {
     row("time", time_text(*choice.source));
@@ -137,7 +137,7 @@ Config settings_without_macros(const Choice& choice) {
 void print_defines(const Choice& choice) {
   const std::string flags = to_defines(choice);
   print_line(flags);
-  if (const Config settings = settings_without_macros(choice); settings.size() > 0) {
+  if (const Config settings = settings_without_macros(choice); !settings.empty()) {
     print_message(
         fmt::format("warptune: the flags leave out {}, which the kernel does not take as macros; launch {}",
                     to_text(settings), joined(transformed(choice.job.timed, launch_text), ", then ")));
