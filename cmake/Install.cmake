@@ -11,8 +11,9 @@ set(headers db/include/warptune/lookup.h db/include/warptune/lookup.hpp)
 install(FILES ${PROJECT_BINARY_DIR}/share/warptune/shipped.db DESTINATION share/warptune)
 install(FILES LICENSE DESTINATION share/doc/warptune RENAME copyright)
 if(WARPTUNE_TUNER)
-  list(APPEND libraries warptune_launch)
-  list(APPEND headers tuner/include/warptune/launch.h tuner/include/warptune/launch.hpp)
+  list(APPEND libraries warptune_launch warptune_tune)
+  list(APPEND headers tuner/include/warptune/launch.h tuner/include/warptune/launch.hpp
+                      tuner/include/warptune/tune.h tuner/include/warptune/tune.hpp)
   install(TARGETS warptune_command DESTINATION bin)
   install(TARGETS warptune-compiler warptune-worker DESTINATION libexec/warptune)
   if(TARGET warptune-mpi)
@@ -28,6 +29,9 @@ if(SKBUILD)
     set_target_properties(${library} PROPERTIES VERSION 1)
   endforeach()
   install(TARGETS ${libraries} LIBRARY DESTINATION lib NAMELINK_SKIP)
+  if(TARGET warptune_python_calls)
+    install(TARGETS warptune_python_calls DESTINATION lib/warptune)
+  endif()
   # pip builds with a temporary CUDA folder. Its path must not be compiled in, because anyone who created that
   # folder again could get their own library loaded as NVRTC.
   set_source_files_properties(tuner/compile/cuda_installations.cpp TARGET_DIRECTORY warptune_compile

@@ -12,7 +12,7 @@ build_packages=(g++ cmake ninja-build ccache libsqlite3-dev zlib1g-dev nlohmann-
 if [[ ! -f ${BOOST_ROOT:-/usr}/include/boost/pfr/core.hpp && ! -f ${BOOST_ROOT:-/usr}/boost/pfr/core.hpp ]]; then
   if grep -qs '^12' /etc/debian_version; then build_packages+=(libboost1.81-dev); else build_packages+=(libboost-dev); fi
 fi
-test_packages=(libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin git pkg-config make dpkg-dev file)
+test_packages=(libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin git pkg-config make dpkg-dev file python3-dev)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { say "$*"; exit 1; }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "db/base/error.hpp"
 
@@ -104,6 +105,33 @@ std::string encode_element(ElementType type, const Value& value) {
   std::string bytes(size_of(type), '\0');
   std::memcpy(bytes.data(), &*bits, bytes.size());
   return bytes;
+}
+
+std::string converted_element(const void* element, ElementType from, ElementType to) {
+  if (from == to) return {static_cast<const char*>(element), size_of(to)};
+  const auto convert = [&]<class Number>(Number number) {
+    std::memcpy(&number, element, sizeof number);
+    if constexpr (std::is_integral_v<Number>) {
+      if (std::in_range<std::int64_t>(number)) return encode_element(to, static_cast<std::int64_t>(number));
+    }
+    return encode_element(to, static_cast<double>(number));
+  };
+  using enum ElementType;
+  // clang-format off
+  switch (from) {
+    case I8: return convert(std::int8_t{});
+    case U8: return convert(std::uint8_t{});
+    case I16: return convert(std::int16_t{});
+    case U16: return convert(std::uint16_t{});
+    case I32: return convert(std::int32_t{});
+    case U32: return convert(std::uint32_t{});
+    case I64: return convert(std::int64_t{});
+    case U64: return convert(std::uint64_t{});
+    case F32: return convert(float{});
+    case F64: return convert(double{});
+    default: throw InputError(fmt::format("a {} is not converted to other types", name_of(from)));
+  }
+  // clang-format on
 }
 
 std::string element_text(ElementType type, std::string_view bytes) {

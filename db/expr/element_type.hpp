@@ -32,6 +32,10 @@ bool is_float(ElementType type);
 /// range, or has a fraction while the type is an integer.
 std::string encode_element(ElementType type, const Value& value);
 
+/// Returns the bytes of the element of type `from` at `element`, converted to the type `to`. Throws
+/// InputError as encode_element does, and for a 16-bit float that is to become another type.
+std::string converted_element(const void* element, ElementType from, ElementType to);
+
 /// Formats the element that `bytes` holds, for use in a message.
 std::string element_text(ElementType type, std::string_view bytes);
 

@@ -69,16 +69,21 @@ void require_argument(bool condition, const char* message) {
   if (!condition) throw InputError(message);
 }
 
+void check_struct(const void* given, std::size_t struct_size, std::size_t known_size, const std::string& name,
+                  const char* initializer) {
+  constexpr std::size_t largest_struct = 1024;
+  if (struct_size < known_size || struct_size > largest_struct)
+    throw InputError("the " + name + "'s struct_size is wrong; start from " + initializer);
+  const auto* bytes = static_cast<const unsigned char*>(given);
+  if (!std::all_of(bytes + known_size, bytes + struct_size, [](unsigned char byte) { return byte == 0; }))
+    throw InputError("the " + name + " sets a field of a later release of warptune");
+}
+
 void check_request(const warptune_request* request) {
   constexpr std::size_t max_dimensions = 64;
-  constexpr std::size_t largest_struct = 1024;
   require_argument(request != nullptr, "the request is null");
-  require_argument(request->struct_size >= sizeof(warptune_request) && request->struct_size <= largest_struct,
-                   "the request's struct_size is wrong; start from WARPTUNE_REQUEST");
-  const auto* bytes = reinterpret_cast<const unsigned char*>(request);
-  require_argument(std::all_of(bytes + sizeof(warptune_request), bytes + request->struct_size,
-                               [](unsigned char byte) { return byte == 0; }),
-                   "the request sets a field of a later release of warptune");
+  if (request->struct_size != sizeof *request)
+    check_struct(request, request->struct_size, sizeof *request, "request", "WARPTUNE_REQUEST");
   require_argument(request->kernel != nullptr, "the request names no kernel");
   require_argument(request->dimension_count <= max_dimensions, "the request has too many dimensions");
   require_argument(request->dimensions != nullptr || request->dimension_count == 0,

@@ -27,6 +27,10 @@ warptune_status guarded(const Work& work) noexcept {
 /// Throws InputError unless the condition holds.
 void require_argument(bool condition, const char* message);
 
+/// Throws InputError if a struct of the C interface is too small, or sets a field that this release lacks.
+void check_struct(const void* given, std::size_t struct_size, std::size_t known_size, const std::string& name,
+                  const char* initializer);
+
 /// Throws InputError if the request is null, or not of a size and form that this release can read.
 void check_request(const warptune_request* request);
 

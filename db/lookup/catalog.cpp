@@ -37,19 +37,6 @@ std::pair<std::size_t, std::vector<Gpu>> gpus_of_first_database(const IndexedKer
   return {groups.begin()->first.first, groups.begin()->second};
 }
 
-Problem with_dimensions(Problem problem, const LookupRequest& request) {
-  if (request.dimensions.size() > problem.dimensions.size()) {
-    throw InputError(fmt::format("{} dimensions were given, and {} has {}", request.dimensions.size(),
-                                 request.kernel, problem.dimensions.size()));
-  }
-  for (std::size_t i = 0; i < request.dimensions.size(); ++i) {
-    auto& [name, size] = problem.dimensions[i];
-    size = request.dimensions[i];
-    if (size < 1) throw InputError(fmt::format("bad size: {} must be at least 1, not {}", name, size));
-  }
-  return problem;
-}
-
 /// Returns whether the request gives any of the dimensions of `base`. Throws InputError if it has others.
 bool gives_a_dimension(const LookupRequest& request, Problem base) {
   for (auto& [name, size] : base.dimensions) size = 0;
@@ -126,6 +113,19 @@ bool has_only_unrelated_imports(const IndexedKernel& kernel, const Gpu& gpu, con
 }
 
 }  // namespace
+
+Problem with_dimensions(Problem problem, const LookupRequest& request) {
+  if (request.dimensions.size() > problem.dimensions.size()) {
+    throw InputError(fmt::format("{} dimensions were given, and {} has {}", request.dimensions.size(),
+                                 request.kernel, problem.dimensions.size()));
+  }
+  for (std::size_t i = 0; i < request.dimensions.size(); ++i) {
+    auto& [name, size] = problem.dimensions[i];
+    size = request.dimensions[i];
+    if (size < 1) throw InputError(fmt::format("bad size: {} must be at least 1, not {}", name, size));
+  }
+  return problem;
+}
 
 Catalog::Catalog(std::vector<Store> stores) : stores_(std::move(stores)), index_(stores_) {}
 

@@ -16,6 +16,9 @@
 
 namespace warptune {
 
+/// Returns the problem with the request's numeric dimensions. Throws InputError.
+Problem with_dimensions(Problem problem, const LookupRequest& request);
+
 /// Answers requests from one state of some databases, and from the built-in specs. Writers to the databases
 /// wait until it is unlocked or destroyed. Once it is unlocked, its methods may throw DatabaseChanged.
 class Catalog {

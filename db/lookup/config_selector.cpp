@@ -47,7 +47,7 @@ class ConfigSelector {
   SelectedConfig run() {
     for (auto first = related_.begin(); first != related_.end();) {
       const int tier = first->first;
-      if (tier != this_gpu && request_.accept > Match::SimilarGpu) break;
+      if (tier != this_gpu && minimum_match_ > Match::SimilarGpu) break;
       const auto last = std::find_if(first, related_.end(), [&](auto& each) { return each.first != tier; });
       // Another version may be another program's kernel, so the caller's own winners come first at any size.
       for (const bool own_version_only : {true, false}) {
@@ -57,7 +57,7 @@ class ConfigSelector {
       }
       first = last;
     }
-    if (!target_.version || request_.accept > Match::Default) throw NoAnswer(no_answer_text());
+    if (!target_.version || minimum_match_ > Match::Default) throw NoAnswer(no_answer_text());
     return {Match::Default,
             legal_default(target_, [&](const Config& config) { return failed_at_target(config); })};
   }
@@ -132,7 +132,7 @@ class ConfigSelector {
   bool may_answer(const Neighbour& neighbour) const {
     // Without a spec there is no launch, which only an imported result may lack.
     const bool is_usable = target_.version || neighbour.run->row.run.origin == Origin::Imported;
-    return is_usable && neighbour.run->has_winner() && match_of(neighbour) >= request_.accept;
+    return is_usable && neighbour.run->has_winner() && match_of(neighbour) >= minimum_match_;
   }
 
   std::optional<SelectedConfig> best_of(std::span<const Related> tier) {
@@ -254,12 +254,15 @@ class ConfigSelector {
     if (const std::string size = to_text(target_.problem); !size.empty()) text += " " + size;
     if (!target_.gpu.name.empty()) text += " on " + target_.gpu.name;
     if (!target_.pins.empty()) text += " with " + to_text(target_.pins);
-    if (request_.accept > Match::Default) text += fmt::format(" as well as '{}'", name_of(request_.accept));
+    if (minimum_match_ > Match::Default) text += fmt::format(" as well as '{}'", name_of(minimum_match_));
     return text;
   }
 
   const LookupRequest& request_;
   const LookupTarget& target_;
+  /// Without the caller's rule, a configuration is known to be legal only where it was tuned.
+  const Match minimum_match_ =
+      target_.version && lacks_rule(target_.version->spec) ? Match::Exact : request_.accept;
   const std::string& fingerprint_;
   const WinnerIndex& index_;
   std::vector<float> target_coordinates_;

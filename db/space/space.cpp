@@ -14,6 +14,7 @@ namespace warptune {
 namespace {
 
 constexpr std::size_t max_listed_points = max_listed_bytes / sizeof(std::uint64_t);
+constexpr std::size_t max_points_for_rule = 200'000;
 
 struct SizeEstimate {
   double valid = 0;
@@ -83,10 +84,29 @@ bool on_axes(const Point& point, std::span<const Axis> axes) {
       point, axes, [](std::uint32_t position, const Axis& axis) { return position < axis.values.size(); });
 }
 
+Config config_at(const Point& point, std::span<const Axis> axes) {
+  Config config;
+  for (std::size_t axis = 0; axis < point.size(); ++axis)
+    config.set(axes[axis].name, axes[axis].values[point[axis]]);
+  return config;
+}
+
 double combinations(std::span<const Axis> axes) {
   double product = 1;
   for (const Axis& axis : axes) product *= static_cast<double>(axis.values.size());
   return product;
+}
+
+/// Returns the points that the spec's CallerRule accepts.
+PointList accepted_points(const PointList& list, const ConstraintSchedule& schedule, const Spec& spec,
+                          const Gpu& gpu, const Problem& problem) {
+  PointList accepted(schedule.axes, schedule.order);
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    const Point point = list.at(index);
+    if (!broken_rule(spec, make_scope(spec, gpu, problem, config_at(point, schedule.axes))))
+      accepted.append(point);
+  }
+  return accepted;
 }
 
 }  // namespace
@@ -110,12 +130,21 @@ Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bin
                list_points(schedule, checker, list, max_listed_bytes, max_listing_work);
   }
 
+  if (spec.rule && (!complete || list.size() > max_points_for_rule)) {
+    throw InputError(spec.name + " has over " + std::to_string(max_points_for_rule) +
+                     " configurations, which is too many to call a function for each. Write its grid, block "
+                     "and constraints as expressions");
+  }
   if (complete) {
     if (list.size() == 0) {
       throw InputError(no_configuration(spec, problem, pins) + " is legal: " +
                        schedule.describe(checker.last_rejecting_rule()) + " excludes all that are left");
     }
-    data.list = std::move(list);
+    data.list = spec.rule ? accepted_points(list, schedule, spec, gpu, problem) : std::move(list);
+    if (data.list.size() == 0) {
+      throw InputError(no_configuration(spec, problem, pins) +
+                       " is legal: the constraints that are functions exclude all that are left");
+    }
     data.estimate = {};
   } else {
     if (data.estimate.points.empty()) data.estimate = estimate_size(schedule);
@@ -221,13 +250,7 @@ std::optional<Point> Space::repair(const Point& preferred, std::size_t axis, std
   return random_path_near(*data_->schedule, checker, preferred, axis, random);
 }
 
-Config Space::config(const Point& point) const {
-  Config config;
-  for (std::size_t axis = 0; axis < point.size(); ++axis) {
-    config.set(data_->axes[axis].name, data_->axes[axis].values[point[axis]]);
-  }
-  return config;
-}
+Config Space::config(const Point& point) const { return config_at(point, data_->axes); }
 
 std::optional<Point> Space::positions(const Config& config) const {
   if (config.size() != axes().size()) return std::nullopt;

@@ -26,6 +26,7 @@ class JobBuilder {
 
   Job build(const std::vector<Launch>& setup, const std::vector<Launch>& timed,
             const std::vector<Launch>& finish) && {
+    if (lacks_rule(spec_)) return std::move(job_);
     job_.setup = steps_for(setup);
     job_.timed = steps_for(timed);
     if (!std::is_sorted(buffer_of_name_.begin(), buffer_of_name_.end())) return_results_to_own_buffers(timed);
@@ -46,8 +47,8 @@ class JobBuilder {
 
   Buffer buffer_for(const Argument& argument) const {
     constexpr std::int64_t max_elements = std::int64_t{1} << 56;
-    Buffer buffer{argument.name,  argument.role, type_of(argument), argument.count.integer(scope_), 1,
-                  argument.symbol};
+    Buffer buffer{argument.name,   argument.role,       type_of(argument), argument.count.integer(scope_), 1,
+                  argument.symbol, argument.from_caller};
     if (buffer.count < 0 || buffer.count > max_elements) {
       throw InputError(fmt::format("argument '{}' would have {} elements", argument.name, buffer.count));
     }
@@ -69,9 +70,10 @@ class JobBuilder {
                                        [&](const Argument& each) { return each.name == name; });
     if (argument == spec_.arguments.end() || is_array(argument->role)) return buffer_of_name_[index_of(name)];
     if (argument->role == Role::TensorMap) return map_for(argument->map);
+    if (!argument->struct_bytes.empty()) return ScalarOperand{argument->struct_bytes, ElementType::U8, name};
     try {
       const ElementType type = type_of(*argument);
-      return ScalarOperand{encode_element(type, argument->value.evaluate(scope_)), type};
+      return ScalarOperand{encode_element(type, argument->value.evaluate(scope_)), type, name};
     } catch (const InputError& error) {
       throw InputError(fmt::format("argument '{}': {}", name, error.what()));
     }

@@ -29,6 +29,7 @@ struct Buffer {
   std::int64_t count = 0;
   std::int64_t alignment = 1;
   std::string symbol;
+  bool from_caller = false;  ///< See Argument::from_caller.
 
   std::int64_t bytes() const { return count * static_cast<std::int64_t>(size_of(type)); }
 };
@@ -43,6 +44,7 @@ struct TensorMap {
 struct ScalarOperand {
   std::string bytes;
   ElementType type = ElementType::I32;
+  std::string name;  ///< The name of its Argument.
 };
 
 /// A kernel argument: a position in Job::buffers, a scalar, or a tensor map.
@@ -76,11 +78,12 @@ struct Job {
 /// Returns the problem's dimensions and labels, with gpu_arch, gpu_sms, gpu_shared_bytes and gpu_l2_bytes.
 Bindings base_scope(const Gpu& gpu, const Problem& problem);
 
-/// Returns the base scope with the configuration and the derived names added. A derived name whose expression
-/// fails is left out, so that it causes an error only where it is used.
+/// Returns the base scope with the configuration and the derived and computed names added. A derived name
+/// whose expression fails is left out, so that it causes an error only where it is used.
 Bindings make_scope(const Spec& spec, const Gpu& gpu, const Problem& problem, const Config& config);
 
-/// Describes the first constraint or `when` that the scope violates. Returns nothing if all of them hold.
+/// Describes the first constraint, `when` or CallerRule that the scope violates. Returns nothing if all of
+/// them hold.
 std::optional<std::string> broken_rule(const Spec& spec, const Bindings& scope);
 
 Job make_job(const Spec& spec, const Bindings& scope);

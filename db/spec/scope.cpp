@@ -5,6 +5,40 @@
 #include "db/spec/job.hpp"
 
 namespace warptune {
+namespace {
+
+/// Is in a scope that the CallerRule has accepted. No expression can use such a name.
+constexpr const char* accepted_by_caller = "accepted by the caller";
+
+std::optional<std::string> broken_expression(const Spec& spec, const Bindings& scope) {
+  for (const Parameter& parameter : spec.parameters) {
+    if (parameter.when.empty()) continue;
+    const Value* value = scope.find(parameter.name);
+    if (value != nullptr && !same_value(*value, parameter.default_value) && !parameter.when.holds(scope)) {
+      return fmt::format("{} keeps its default unless {}", parameter.name, parameter.when.text());
+    }
+  }
+  for (const Expression& constraint : spec.constraints) {
+    if (!constraint.holds(scope)) return constraint.text();
+  }
+  return std::nullopt;
+}
+
+/// The rule sees only configurations that meet the constraints, which may guard it against a division by
+/// zero.
+void add_computed(const Spec& spec, Bindings& scope) {
+  try {
+    if (broken_expression(spec, scope)) return;
+  } catch (const InputError&) {
+    return;  // broken_rule reports this error.
+  }
+  const std::optional<Bindings> computed = spec.rule(scope);
+  if (!computed) return;
+  for (const auto& [name, value] : *computed) scope.set(name, value);
+  scope.set(accepted_by_caller, true);
+}
+
+}  // namespace
 
 Bindings base_scope(const Gpu& gpu, const Problem& problem) {
   Bindings scope{{"gpu_arch", std::int64_t{gpu.arch}},
@@ -25,20 +59,13 @@ Bindings make_scope(const Spec& spec, const Gpu& gpu, const Problem& problem, co
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): an error only where the name is used.
     }
   }
+  if (spec.rule) add_computed(spec, scope);
   return scope;
 }
 
 std::optional<std::string> broken_rule(const Spec& spec, const Bindings& scope) {
-  for (const Parameter& parameter : spec.parameters) {
-    if (parameter.when.empty()) continue;
-    const Value* value = scope.find(parameter.name);
-    if (value != nullptr && !same_value(*value, parameter.default_value) && !parameter.when.holds(scope)) {
-      return fmt::format("{} keeps its default unless {}", parameter.name, parameter.when.text());
-    }
-  }
-  for (const Expression& constraint : spec.constraints) {
-    if (!constraint.holds(scope)) return constraint.text();
-  }
+  if (auto broken = broken_expression(spec, scope)) return broken;
+  if (spec.rule && scope.find(accepted_by_caller) == nullptr) return "that the caller gave as a function";
   return std::nullopt;
 }
 

@@ -35,6 +35,14 @@ const Value& listed_value(const Parameter& parameter, const Value& wanted) {
 
 }  // namespace
 
+void require_rule(const Spec& spec) {
+  if (!lacks_rule(spec)) return;
+  throw InputError(fmt::format(
+      "{} has a grid, a block or a constraint that is a function of the program that defined it, so "
+      "only that program can run it. Write those as expressions to use it elsewhere",
+      spec.name));
+}
+
 Problem default_problem(const Spec& spec) {
   Problem problem{spec.dimensions, {}};
   for (const Label& label : spec.labels) problem.labels.emplace_back(label.name, label.values.at(0));

@@ -9,6 +9,7 @@
 // does not change once it is loaded, so threads may share it.
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -82,6 +83,10 @@ struct Argument {
   TextTemplate type;  ///< Expands to an element type. A tensor map has the type of its array.
   Expression value;   ///< A scalar's value.
   Expression count;   ///< An array's number of elements.
+  /// Whether `value` or `count` is only an example, for use when there is no caller. The calling program's
+  /// own value or length then replaces it, and it is no part of the fingerprint.
+  bool from_caller = false;
+  std::string struct_bytes;  ///< The example of a scalar that is a struct or a vector. It replaces `value`.
   /// The bytes that a caller's pointer must be aligned to. Empty means the element's size.
   Expression alignment;
   Fill fill;  ///< Applies to Input and InOut.
@@ -128,6 +133,10 @@ struct Variant {
   Config config;  ///< Has every parameter, including those that keep their defaults.
 };
 
+/// A function of the calling program that completes a spec. It gets the names of one problem and
+/// configuration. It returns the values of Spec::computed, or nothing if it forbids that configuration.
+using CallerRule = std::function<std::optional<Bindings>(const Bindings& scope)>;
+
 /// A tunable kernel that has been validated. It contains its sources.
 struct Spec {
   std::string name;
@@ -151,6 +160,10 @@ struct Spec {
   std::vector<NamedExpression> defines;  ///< The macros other than the parameters.
   std::vector<Expression> constraints;
   std::vector<Variant> variants;
+  /// If this is set, the spec is incomplete without a `rule`, which gives these names for the launches to
+  /// use.
+  std::optional<std::vector<std::string>> computed;
+  CallerRule rule;  ///< It is never stored.
 
   std::vector<Argument> arguments;
   std::vector<Launch> setup;     ///< These run untimed before the job, for example to pack data.
@@ -172,6 +185,12 @@ struct Spec {
   std::optional<double> budget_s;
   std::optional<std::int64_t> max_evals;
 };
+
+/// Returns whether the spec needs a CallerRule and has none. Its launches are then unknown.
+inline bool lacks_rule(const Spec& spec) { return spec.computed && !spec.rule; }
+
+/// Throws InputError if the spec lacks its rule.
+void require_rule(const Spec& spec);
 
 Problem default_problem(const Spec& spec);
 Config default_config(const Spec& spec);

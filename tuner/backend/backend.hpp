@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/backend/caller_data.hpp"
 #include "tuner/backend/evaluator.hpp"
 #include "tuner/worker/protocol.hpp"
 
@@ -60,6 +61,11 @@ struct Task {
   std::shared_ptr<const Spec> spec;
   Problem problem;
   MeasureSettings settings;
+  /// Null if the data comes from the spec's fills. Only a local backend can use the caller's.
+  std::shared_ptr<const CallerData> data;
+
+  bool has_caller_reference() const { return data != nullptr && data->has_reference; }
+  bool can_check_other_sizes() const { return data == nullptr || data->has_other_sizes; }
 };
 
 /// One step of the finals. Groups and MPI pass it on without looking inside.

@@ -56,6 +56,7 @@ std::variant<Candidate, Result> assemble_candidate(const Config& config, const C
 
 void require_runnable(const Spec& spec) {
   if (!spec.unsupported.empty()) throw InputError(spec.unsupported);
+  require_rule(spec);
 }
 
 }  // namespace warptune

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "db/spec/format/data_path.hpp"
+
 namespace warptune {
 
 namespace {
@@ -25,7 +27,7 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
     rules.high = value(fill.high);
   }
   if (fill.kind == Fill::Kind::Constant) rules.low = value(fill.value);
-  rules.fill_source = fill.kind == Fill::Kind::Index ? fill.value.text() : fill.path;
+  rules.fill_source = fill.kind == Fill::Kind::Index ? fill.value.text() : data_path_at(fill.path, scope);
   if (!fill.mean.empty()) {
     rules.mean = fill.mean.number(scope);
     rules.deviation = fill.deviation.number(scope);
@@ -33,7 +35,7 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
   if (argument.tolerance)
     rules.tolerance = {tolerance(argument.tolerance->absolute), tolerance(argument.tolerance->relative)};
   rules.allow_nan = argument.allow_nan;
-  rules.expected_file = argument.expected;
+  rules.expected_file = data_path_at(argument.expected, scope);
   return rules;
 }
 

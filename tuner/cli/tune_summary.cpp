@@ -162,13 +162,6 @@ Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> cur
 
 }  // namespace
 
-const Finalist* winner_of(const TaskOutcome& outcome) {
-  const auto found =
-      std::find_if(outcome.finalists.begin(), outcome.finalists.end(),
-                   [&](const Finalist& finalist) { return finalist.config.includes(outcome.pins); });
-  return found != outcome.finalists.end() ? &*found : nullptr;
-}
-
 void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners) {
   for (auto first = outcomes.begin(); first != outcomes.end();) {
     const auto end = std::find_if(first, outcomes.end(),

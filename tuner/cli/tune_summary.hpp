@@ -9,7 +9,4 @@ void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const Cur
 void print_tune_json(std::span<const TaskOutcome> outcomes, std::span<const CurrentWinner> current_winners,
                      double elapsed_s, bool interrupted, const std::vector<std::string>& errors);
 
-/// Returns the best finalist that satisfies the outcome's pins, or null if there is none.
-const Finalist* winner_of(const TaskOutcome& outcome);
-
 }  // namespace warptune

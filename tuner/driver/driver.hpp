@@ -125,8 +125,12 @@ class Driver {
   WARPTUNE_DRIVER(cuGraphInstantiateWithFlags, "");
   WARPTUNE_DRIVER(cuGraphLaunch, "");
   WARPTUNE_DRIVER(cuInit, "");
+  WARPTUNE_DRIVER(cuIpcCloseMemHandle, "");
+  WARPTUNE_DRIVER(cuIpcGetMemHandle, "");
+  WARPTUNE_DRIVER(cuIpcOpenMemHandle, "_v2");
   WARPTUNE_DRIVER(cuLaunchKernel, "");
   WARPTUNE_DRIVER(cuMemAlloc, "_v2");
+  WARPTUNE_DRIVER(cuMemcpy, "");
   WARPTUNE_DRIVER(cuMemcpyDtoDAsync, "_v2");
   WARPTUNE_DRIVER(cuMemcpyDtoHAsync, "_v2");
   WARPTUNE_DRIVER(cuMemcpyHtoDAsync, "_v2");

@@ -121,6 +121,7 @@ class Finals {
       }
       if (fresh.empty()) return entrants;
       reject(verify(fresh, plan_.task.problem));
+      if (!plan_.task.can_check_other_sizes()) continue;
       verify_at_check_sizes(fresh);
       verify_at_tentative_sizes(fresh);
     }
@@ -247,7 +248,8 @@ double minimum_finals_s(const Task& task, const Leaderboard& leaders, double def
 }
 
 bool default_is_reference(const Task& task) {
-  return task.settings.compare && task.spec->reference.kind == Reference::Kind::Default;
+  return task.settings.compare && !task.has_caller_reference() &&
+         task.spec->reference.kind == Reference::Kind::Default;
 }
 
 std::string default_failed(const Result& result) {

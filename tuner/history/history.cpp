@@ -25,6 +25,7 @@ bool is_reusable(const Result& result, const Run& earlier, const Run& run, const
   if (result.inconclusive || !earlier.checks.starts_with(checks_prefix)) return false;
   if (status == Status::TimedOut) return reuse.timeouts;
   if (status == Status::CompileFailed) return reuse.compile_failures;
+  if (status == Status::WrongOutput && !reuse.wrong_outputs) return false;
   return earlier.checks == run.checks || status == Status::CannotLaunch;
 }
 

@@ -38,6 +38,7 @@ struct Reuse {
   bool any = true;
   bool timeouts = true;          ///< False when the user sets the timeout.
   bool compile_failures = true;  ///< False when the user sets the compile timeout.
+  bool wrong_outputs = true;     ///< False when the reference is the caller's, which may have been corrected.
 };
 
 /// Returns the value of Run::checks. Wrong outputs and crashes that were stored with another value are

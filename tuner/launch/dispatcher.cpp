@@ -4,6 +4,7 @@
 
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/load/load.hpp"
+#include "tuner/launch/c_rule.hpp"
 
 namespace warptune {
 namespace {
@@ -66,6 +67,13 @@ void Dispatcher::take_current_version() {
   spec_ = std::move(spec);
 }
 
+void Dispatcher::set_rule(warptune_rule rule, void* context) {
+  if (!has_callers_spec_) throw InputError("a rule needs a launcher that was created from a spec");
+  spec_.rule = caller_rule(spec_, rule, context);
+  question_.version = std::make_shared<const KernelVersion>(spec_, question_.version->fingerprint);
+  plans_.clear();
+}
+
 bool Dispatcher::refresh() {
   catalog_.refresh();
   if (!has_reloaded_) return false;
@@ -92,6 +100,7 @@ const std::shared_ptr<LaunchPlan>& Dispatcher::plan_for(const LaunchContext& con
   key_.insert(key_.end(), dimensions.begin(), dimensions.end());
   if (const auto found = plans_.find(key_); found != plans_.end()) return found->second;
 
+  require_rule(spec_);
   question_.device = context.gpu();
   question_.dimensions.assign(dimensions.begin(), dimensions.end());
   question_.alignment = alignment;

@@ -31,6 +31,9 @@ class Dispatcher {
   /// Sets the GPU of later launches. Without one, each launch finds it from its stream and arrays.
   void set_device(std::optional<int> device) { device_ = device; }
 
+  /// Completes a spec that has computed names. Throws InputError for any other.
+  void set_rule(warptune_rule rule, void* context);
+
   /// Looks a size up, without compiling or launching.
   void choose(std::span<const std::int64_t> dimensions);
 

@@ -58,8 +58,8 @@ class LaunchPlan {
     }
   };
 
-  void add_part(JobPart part, const std::vector<Launch>& launches, std::size_t& step_index);
-  void add_scalar(const std::string& name, std::span<char> storage, const Bindings& scope);
+  void add_part(JobPart part, const std::vector<Step>& steps, std::size_t& step_index);
+  void add_scalar(const ScalarOperand& operand, std::span<char> storage);
   Array* array_named(std::string_view name);
   void bind_array(Array& array, const warptune_argument& given) const;
   void bind_scalar(const warptune_argument& given);

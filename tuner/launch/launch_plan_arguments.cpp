@@ -2,23 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
+#include "tuner/launch/c_argument.hpp"
 #include "tuner/launch/launch_plan.hpp"
 
 namespace warptune {
 namespace {
-
-constexpr std::string_view const_prefix = "const ";
-
-bool is_const(const warptune_argument& given) {
-  return given.type != nullptr && std::string_view(given.type).starts_with(const_prefix);
-}
-
-std::string_view type_name(const warptune_argument& given) {
-  return given.type + (is_const(given) ? const_prefix.size() : 0);
-}
 
 /// Returns whether `parts` write an array. A scratch array is filled by the first part that uses it, and
 /// later parts may only read it.
@@ -29,43 +19,11 @@ bool is_written(const LaunchPlan::Array& array, unsigned parts) {
 }
 
 ElementType given_type(const warptune_argument& given, ElementType expected) {
-  const std::string_view name = type_name(given);
-  if (name == name_of(expected) || (name == "void" && given.count != WARPTUNE_SCALAR)) return expected;
-  if (const std::optional<ElementType> type = parse_element_type(name)) return *type;
-  throw InputError(fmt::format("argument '{}' has the unknown type '{}'", given.name, given.type));
-}
-
-template <class Number>
-Value value_at(const void* data) {
-  Number number{};
-  std::memcpy(&number, data, sizeof number);
-  if constexpr (std::is_integral_v<Number>) {
-    if (std::in_range<std::int64_t>(number)) return static_cast<std::int64_t>(number);
-  }
-  return static_cast<double>(number);
-}
-
-Value value_at(const void* data, ElementType type) {
-  using enum ElementType;
-  // clang-format off
-  switch (type) {
-    case I8: return value_at<std::int8_t>(data);
-    case U8: return value_at<std::uint8_t>(data);
-    case I16: return value_at<std::int16_t>(data);
-    case U16: return value_at<std::uint16_t>(data);
-    case I32: return value_at<std::int32_t>(data);
-    case U32: return value_at<std::uint32_t>(data);
-    case I64: return value_at<std::int64_t>(data);
-    case U64: return value_at<std::uint64_t>(data);
-    case F32: return value_at<float>(data);
-    case F64: return value_at<double>(data);
-    default: throw InputError(fmt::format("a {} is not converted to other types", name_of(type)));
-  }
-  // clang-format on
+  return type_name(given) == name_of(expected) ? expected : element_type_of(given).value_or(expected);
 }
 
 std::string converted_scalar(const warptune_argument& given, ElementType from, ElementType to) try {
-  return encode_element(to, value_at(given.data, from));
+  return converted_element(given.data, from, to);
 } catch (const InputError& error) {
   throw InputError(fmt::format("argument '{}': {}", given.name, error.what()));
 }
@@ -134,7 +92,7 @@ void LaunchPlan::bind_array(Array& array, const warptune_argument& given) const 
   }
   array.read_only = is_const(given);
   *array.address = reinterpret_cast<std::uintptr_t>(given.data);
-  if (*array.address == 0 && buffer.count > 0) refuse("is null");
+  if (*array.address == 0 && buffer.count > 0 && !buffer.from_caller) refuse("is null");
   if (*array.address % size_of(buffer.type) != 0) {
     refuse(fmt::format("is not aligned to its elements of {} bytes", size_of(buffer.type)));
   }
@@ -149,13 +107,17 @@ void LaunchPlan::bind_scalar(const warptune_argument& given) {
     std::string_view bytes(static_cast<const char*>(given.data), scalar.from_spec.size());
     std::string converted;
     if (const ElementType type = given_type(given, scalar.type); type != scalar.type) {
+      if (!scalar.argument->struct_bytes.empty())
+        throw InputError(
+            fmt::format("argument '{}' is a struct, so its type must be given as u8", given.name));
       converted = converted_scalar(given, type, scalar.type);
       bytes = converted;
     }
     scalar.set(bytes);
     // Only a constant may be changed, because the grid and the arrays' lengths were computed from the same
     // names.
-    if (bytes != scalar.from_spec && !scalar.argument->value.names().empty()) {
+    if (!scalar.argument->from_caller && bytes != scalar.from_spec &&
+        !scalar.argument->value.names().empty()) {
       throw InputError(
           fmt::format("argument '{}' follows from the size and the configuration, and is {} here", given.name,
                       to_text(scalar.argument->value.evaluate(choice_.scope()))));
@@ -166,11 +128,16 @@ void LaunchPlan::bind_scalar(const warptune_argument& given) {
 void LaunchPlan::check_arrays(unsigned parts, std::span<const warptune_argument> arguments) {
   for (const warptune_argument& given : arguments) {
     const Array* array = given.count >= 0 ? array_named(given.name) : nullptr;
-    if (array != nullptr && given.count < array->buffer->count) {
+    if (array != nullptr && !array->buffer->from_caller && given.count < array->buffer->count) {
       throw InputError(fmt::format("argument '{}' of {} has {} elements, but at {} it needs {}", given.name,
                                    choice_.kernel, given.count, to_text(choice_.problem),
                                    array->buffer->count));
     }
+  }
+  for (const Scalar& scalar : scalars_) {
+    const Argument& argument = *scalar.argument;
+    if (argument.from_caller && !scalar.passed && argument.value.names().empty())
+      throw InputError(fmt::format("argument '{}' of {} is missing", argument.name, choice_.kernel));
   }
   for (const Array& array : arrays_) {
     if (array.passed && array.read_only && is_written(array, parts)) {
@@ -179,11 +146,12 @@ void LaunchPlan::check_arrays(unsigned parts, std::span<const warptune_argument>
     }
     if (array.passed || (array.parts & parts) == 0) continue;
     const bool scratch = array.buffer->role == Role::Scratch;
-    if (scratch && (array.parts & ~parts) == 0) continue;
+    if (scratch && !array.buffer->from_caller && (array.parts & ~parts) == 0) continue;
     throw InputError(fmt::format(
         "argument '{}' of {} is missing{}", array.buffer->name, choice_.kernel,
-        scratch ? "; it carries data between setup, timed and finish launches, so pass it or run them all"
-                : ""));
+        scratch && !array.buffer->from_caller
+            ? "; it carries data between setup, timed and finish launches, so pass it or run them all"
+            : ""));
   }
 }
 

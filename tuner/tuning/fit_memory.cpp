@@ -23,6 +23,8 @@ double memory_needed(const Task& task, const Gpu& gpu) {
 
 PlannedTask fit_memory(PlannedTask planned, const Gpu& gpu, std::int64_t free_bytes) {
   Task& task = planned.task;
+  // The lengths of the caller's arrays are not known yet.
+  if (task.data != nullptr) return planned;
   const auto free = static_cast<double>(free_bytes);
   auto& dimensions = task.problem.dimensions;
   // Half of the memory is left for larger scratch arrays and for other users of the GPU.

@@ -29,14 +29,16 @@ constexpr double default_budget_s = 60;
 
 void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& spec, TunePlan& plan) {
   require_runnable(*spec);
-  PlannedTask planned{.task = {spec, {}, options.settings},
+  PlannedTask planned{.task = {spec, {}, options.settings, options.data},
                       .pins = checked_pins(*spec, options.pins),
                       .strategy = options.strategy.value_or(spec->strategy.empty() ? "auto" : spec->strategy),
                       .max_evals = options.max_evals ? options.max_evals : spec->max_evals,
                       .reuse = {!options.fresh, !options.settings.timeout_s, !options.compile_timeout_s},
                       .may_shrink = options.sizes.empty() && spec->location == "built-in"};
   check_strategy(planned.strategy);
-  if (spec->reference.kind == Reference::Kind::None) planned.task.settings.compare = false;
+  planned.reuse.wrong_outputs = !planned.task.has_caller_reference();
+  if (spec->reference.kind == Reference::Kind::None && !planned.task.has_caller_reference())
+    planned.task.settings.compare = false;
 
   std::vector<Problem> sizes = options.sizes.empty() ? spec->sizes : std::vector<Problem>{};
   for (const std::string& size : options.sizes) sizes.push_back(parse_problem(size, *spec));
@@ -48,9 +50,11 @@ void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& sp
 /// first.
 TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_s,
                    std::vector<std::exception_ptr>& errors) {
-  TunePlan plan{{}, options.budget_s, start_s, options.kernels.empty() && !options.fresh};
+  const bool all_built_in = options.kernels.empty() && options.spec == nullptr;
+  TunePlan plan{{}, options.budget_s, start_s, all_built_in && !options.fresh};
+  if (options.spec != nullptr) add_tasks(options, options.spec, plan);
   std::map<std::string, std::shared_ptr<const Spec>> by_name;
-  for (const std::string& name : options.kernels.empty() ? builtin_names() : options.kernels) {
+  for (const std::string& name : all_built_in ? builtin_names() : options.kernels) {
     std::shared_ptr<const Spec> spec;
     try {
       spec = std::make_shared<const Spec>(
@@ -114,7 +118,7 @@ Notice without_repeats(Notice note) {
 std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks) {
   const double start_s = steady_s();
   hooks.on_note = without_repeats(std::move(hooks.on_note));
-  const std::unique_ptr<Cluster> cluster = join_cluster();
+  const std::unique_ptr<Cluster> cluster = options.use_mpi ? join_cluster() : nullptr;
   const RankPlacement placement = cluster != nullptr ? cluster->placement() : RankPlacement{};
   CompilePool pool(options.compile_jobs.value_or(
                        CompilePool::default_jobs(processors_for(placement, usable_processors()))),
@@ -148,6 +152,16 @@ std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks) {
     result.errors.push_back(std::make_exception_ptr(Error("not every GPU could be used")));
   result.errors.insert(result.errors.begin(), load_errors.begin(), load_errors.end());
   return result;
+}
+
+std::optional<Result> verify(const TuneOptions& options, const Config& config, const TuneHooks& hooks) {
+  CompilePool pool(2);
+  const auto backend =
+      make_local_backend(device_ordinal(options, {}), pool, hooks.interrupted, hooks.on_note);
+  TunePlan plan;
+  add_tasks(options, options.spec, plan);
+  const Task& task = plan.tasks.front().task;
+  return backend->open(task)->answer({FinalsRequest::Kind::Verify, {config}, task.problem}).front().failure;
 }
 
 }  // namespace warptune

@@ -24,6 +24,8 @@ struct AllDevices {};     ///< Every device, or under MPI the device of the rank
 /// from the spec, or has its documented default.
 struct TuneOptions {
   std::vector<std::string> kernels;  ///< Built-in names or spec files. Without any, all built-in kernels.
+  std::shared_ptr<const Spec> spec;  ///< A spec that is loaded already, in place of `kernels`.
+  std::shared_ptr<const CallerData> data;  ///< The data for `spec`. It needs one local device.
   std::vector<std::string> sizes;
   Bindings pins;
   std::optional<double> budget_s;
@@ -33,6 +35,7 @@ struct TuneOptions {
   std::variant<DefaultDevice, int, AllDevices> device;
   std::optional<int> compile_jobs;
   std::optional<double> compile_timeout_s;
+  bool use_mpi = true;   ///< Whether the processes that an MPI launcher has started tune together.
   bool fresh = false;    ///< Whether to ignore stored results.
   std::string database;  ///< Empty for the default database.
 };
@@ -40,5 +43,9 @@ struct TuneOptions {
 /// Tunes kernels and stores their winners. On an MPI rank other than 0, it serves rank 0 and returns nothing.
 /// Throws InputError, Error or Interrupted if tuning cannot start. Later errors are a part of the result.
 std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks);
+
+/// Runs one configuration of `options.spec` once at the first size, and stores nothing. Returns its failure,
+/// or nothing if its outputs are right. It throws the same exceptions as `tune`.
+std::optional<Result> verify(const TuneOptions& options, const Config& config, const TuneHooks& hooks);
 
 }  // namespace warptune

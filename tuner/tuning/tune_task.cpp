@@ -286,6 +286,13 @@ class TaskDriver {
 
 }  // namespace
 
+const Finalist* winner_of(const TaskOutcome& outcome) {
+  const auto found =
+      std::find_if(outcome.finalists.begin(), outcome.finalists.end(),
+                   [&](const Finalist& finalist) { return finalist.config.includes(outcome.pins); });
+  return found != outcome.finalists.end() ? &*found : nullptr;
+}
+
 Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   const Task& task = planned.task;
   const Spec& spec = *task.spec;

@@ -60,6 +60,9 @@ struct TaskOutcome {
   bool already_tuned = false;       ///< Whether nothing ran, and this is the stored outcome.
 };
 
+/// Returns the best finalist that has the pins, or null if there is none.
+const Finalist* winner_of(const TaskOutcome& outcome);
+
 /// The user's database, and others whose results can guide the search.
 struct Databases {
   Store& own;

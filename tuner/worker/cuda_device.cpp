@@ -63,6 +63,13 @@ class CudaDevice final : public Device {
     return memory;
   }
 
+  std::optional<std::string> share(DevicePointer memory) override {
+    CUipcMemHandle handle{};
+    if (!cuda_.cuIpcGetMemHandle.exists() || cuda_.cuIpcGetMemHandle(&handle, memory) != CUDA_SUCCESS)
+      return std::nullopt;
+    return std::string(std::data(handle.reserved), sizeof handle.reserved);
+  }
+
   void set(DevicePointer to, unsigned char byte, std::int64_t bytes) override {
     if (bytes != 0) cuda_.check(cuda_.cuMemsetD8Async(to, byte, bytes, stream_), "setting memory");
   }

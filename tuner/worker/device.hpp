@@ -55,6 +55,7 @@ struct DeviceConditions {
   bool throttled = false;  ///< Whether a power or temperature limit has lowered the clocks.
   bool contended = false;  ///< Whether another process uses the GPU.
   bool launch_blocking = false;
+  unsigned processes = 0;  ///< How many have a context on the GPU, or zero if that is unknown.
 };
 
 /// Returns whether CUDA_LAUNCH_BLOCKING makes every launch wait for its kernel.
@@ -70,6 +71,9 @@ class Device : public Stream {
   virtual void release(DevicePointer memory) noexcept = 0;
   /// Returns zeroed memory that the host and kernels both reach at this address, for the device's lifetime.
   virtual void* allocate_mapped(std::int64_t bytes) = 0;
+
+  /// Returns the handle by which another process can open an allocation, or nothing if there is no such way.
+  virtual std::optional<std::string> share(DevicePointer /*memory*/) { return std::nullopt; }
 
   /// Queues a memset.
   virtual void set(DevicePointer to, unsigned char byte, std::int64_t bytes) = 0;

@@ -23,6 +23,14 @@ class DeviceMemory {
     if (device_ != nullptr) device_->release(address_);
   }
 
+  /// Returns a part of this memory that does not own it, and must not outlive it.
+  DeviceMemory part(std::int64_t offset, std::int64_t bytes) const {
+    DeviceMemory part;
+    part.address_ = address_ + offset;
+    part.bytes_ = bytes;
+    return part;
+  }
+
   DevicePointer address() const { return address_; }
   std::int64_t bytes() const { return bytes_; }
 

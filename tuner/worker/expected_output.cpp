@@ -24,12 +24,13 @@ std::string text_of(ElementType type, const std::uint64_t& bits) {
 
 }  // namespace
 
-ExpectedOutput::ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules)
+ExpectedOutput::ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules,
+                               DeviceMemory contents)
     : device_(device),
       kernels_(kernels),
       buffer_(std::move(buffer)),
       rules_(std::move(rules)),
-      contents_(device, buffer_.bytes() + vector_slack),
+      contents_(std::move(contents)),
       check_(device, sizeof(ArrayCheck)) {
   if (rules_.allow_nan && is_float(buffer_.type)) comparison_.unwritten_nan = unwritten_nan(buffer_.type);
   if (rules_.expected_file.empty()) return;
@@ -52,7 +53,7 @@ void ExpectedOutput::refuse_nans() const {
       fmt::format("it {} {} of the {} elements of '{}'{}, first at index {}",
                   rules_.allow_nan ? "leaves" : "gives NaN in", nans.mismatches, buffer_.count, buffer_.name,
                   rules_.allow_nan ? " unwritten" : "", ~nans.first_mismatch_inverted);
-  if (buffer_.role == Role::Output && rules_.expected_file.empty())
+  if (buffer_.role == Role::Output && !rules_.expected_is_given())
     message +=
         fmt::format(". If it adds to '{}' or writes only a part of it, give that the role inout and a fill",
                     buffer_.name);
@@ -63,7 +64,7 @@ void ExpectedOutput::refuse_nans() const {
 }
 
 ExpectedOutput::Strictness ExpectedOutput::take(DevicePointer output, DevicePointer initial) {
-  if (rules_.expected_file.empty()) device_.copy(contents_.address(), output, buffer_.bytes());
+  if (!rules_.expected_is_given()) device_.copy(contents_.address(), output, buffer_.bytes());
   if (is_float(buffer_.type)) refuse_nans();
 
   // The scale of earlier inputs is kept if it is larger, because a single sum can be small by chance.

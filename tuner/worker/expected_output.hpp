@@ -17,8 +17,10 @@ inline constexpr unsigned char poison_byte = 0xFF;
 /// the candidate, and call `queue_compare`.
 class ExpectedOutput {
  public:
-  /// Reads the expected file, if the rules name one.
-  ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules);
+  /// `contents` is the memory for the right contents. They are read into it if the rules name a file, and it
+  /// holds them already if they were staged.
+  ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules,
+                 DeviceMemory contents);
 
   /// What a kernel that writes some simple wrong contents would come to.
   enum class Outcome {
@@ -31,7 +33,7 @@ class ExpectedOutput {
     Outcome unchanged = Outcome::Rejected;  ///< For a kernel that does not write the array.
   };
 
-  /// Takes the reference's `output` as the right contents, unless they come from a file, and sets the
+  /// Takes the reference's `output` as the right contents, unless they were given, and sets the
   /// tolerance. `initial` is the start of an in-place array's initial contents, or zero. Throws InputError if
   /// the contents hold a NaN that the spec does not allow.
   Strictness take(DevicePointer output, DevicePointer initial);

@@ -61,7 +61,9 @@ DeviceConditions Nvml::conditions() const {
   const bool counted =
       device != nullptr && call("nvmlDeviceGetComputeRunningProcesses_v3", device, &processes,
                                 static_cast<void*>(nullptr)) == nvml_insufficient_size;
-  return {(reasons & nvml_slowdowns) != 0, counted && processes > 1};
+  return {.throttled = (reasons & nvml_slowdowns) != 0,
+          .contended = counted && processes > 1,
+          .processes = processes};
 }
 
 double Nvml::energy_j() const {

@@ -34,6 +34,11 @@ struct ArrayRules {
   std::optional<ElementTolerance> tolerance;  ///< Absent if the spec gives none.
   bool allow_nan = false;
   std::string expected_file;
+  /// Where the caller's contents and expected contents start in the workload's staging memory. They replace
+  /// the fill and the reference.
+  std::optional<std::int64_t> staged_contents, staged_expected;
+
+  bool expected_is_given() const { return staged_expected || !expected_file.empty(); }
 };
 
 /// Everything that the worker needs to make the data of one problem.
@@ -94,6 +99,9 @@ struct CheckWeakness {
 struct PreparedWorkload {
   double reference_s = 0;  ///< The wall time of making the inputs and the expected outputs.
   std::vector<CheckWeakness> weaknesses;
+  /// The in-place arrays that pass with their initial contents, which are not zeros.
+  std::vector<std::string> already_right;
+  std::vector<std::string> changed;  ///< The compared arrays that do not pass unless they are written.
 };
 
 struct Measurement {
@@ -126,6 +134,22 @@ struct FreeBytes {
 /// Frees the arrays of both workloads.
 struct ReleaseWorkloads {
   using Answer = bool;
+};
+
+/// Frees a workload, and allocates the staging memory that receives the caller's arrays before the next
+/// Prepare. The answer is that of Device::share.
+struct Stage {
+  using Answer = std::optional<std::string>;
+  WorkloadId workload = WorkloadId::Tuned;
+  std::int64_t bytes = 0;
+};
+
+/// Writes to a workload's staging memory, for a caller that cannot open it.
+struct Upload {
+  using Answer = bool;
+  WorkloadId workload = WorkloadId::Tuned;
+  std::int64_t offset = 0;
+  std::string bytes;
 };
 
 /// Replaces a workload: makes its inputs and its expected outputs.
@@ -173,15 +197,16 @@ struct Energy {
 /// Asks what disturbs measurements at the moment. It changes nothing.
 struct Conditions {
   using Answer = DeviceConditions;
-  bool need_energy = false;  ///< Whether to fail if the device has no energy counter.
+  bool need_energy = false;         ///< Whether to fail if the device has no energy counter.
+  bool caller_has_context = false;  ///< Whether the tuner's own process has a context, which is idle.
 };
 
 }  // namespace request
 
 using WorkerRequest =
     std::variant<request::Open, request::Calibrate, request::FreeBytes, request::ReleaseWorkloads,
-                 request::Prepare, request::Reseed, request::Measure, request::Verify, request::Sample,
-                 request::Energy, request::Conditions>;
+                 request::Stage, request::Upload, request::Prepare, request::Reseed, request::Measure,
+                 request::Verify, request::Sample, request::Energy, request::Conditions>;
 
 template <class Answer>
 using WorkerReply = std::variant<Heartbeat, WorkerFailure, Answer>;

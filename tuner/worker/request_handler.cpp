@@ -36,6 +36,7 @@ std::int64_t RequestHandler::answer(const request::FreeBytes& /*request*/) { ret
 
 bool RequestHandler::answer(const request::ReleaseWorkloads& /*request*/) {
   for (auto& workload : workloads_) workload.reset();
+  staging_ = {};
   return true;
 }
 
@@ -48,10 +49,27 @@ Calibration RequestHandler::answer(const request::Calibrate& request) {
 PreparedWorkload RequestHandler::compute_expected(Workload& arrays) {
   send_heartbeat_({WorkerPhase::Running});
   const double start_s = steady_s();
-  std::vector<CheckWeakness> weaknesses = with_context([] { return std::string("the reference is unfit"); },
-                                                       [&] { return arrays.compute_expected(); });
+  PreparedWorkload prepared = with_context([] { return std::string("the reference is unfit"); },
+                                           [&] { return arrays.compute_expected(); });
   device_->synchronize();
-  return {steady_s() - start_s, std::move(weaknesses)};
+  prepared.reference_s = steady_s() - start_s;
+  return prepared;
+}
+
+std::optional<std::string> RequestHandler::answer(const request::Stage& request) {
+  const auto index = static_cast<std::size_t>(request.workload);
+  workloads_.at(index).reset();
+  staging_[index] = {};
+  staging_[index] = DeviceMemory(*device_, request.bytes);
+  return device_->share(staging_[index].address());
+}
+
+bool RequestHandler::answer(const request::Upload& request) {
+  const DeviceMemory& staging = staging_.at(static_cast<std::size_t>(request.workload));
+  precondition(request.offset + std::ssize(request.bytes) <= staging.bytes(),
+               "the bytes fit the staging memory");
+  device_->upload(staging.address() + request.offset, request.bytes.data(), std::ssize(request.bytes));
+  return true;
 }
 
 PreparedWorkload RequestHandler::answer(const request::Prepare& request) {
@@ -59,8 +77,9 @@ PreparedWorkload RequestHandler::answer(const request::Prepare& request) {
   for (auto& each : workloads_) {
     if (each) each->drop_placements();
   }
-  auto& workload = workloads_.at(static_cast<std::size_t>(request.workload));
-  return compute_expected(workload.emplace(*device_, *kernels_, modules_, request.plan));
+  const auto index = static_cast<std::size_t>(request.workload);
+  return compute_expected(
+      workloads_.at(index).emplace(*device_, *kernels_, modules_, request.plan, staging_[index]));
 }
 
 bool RequestHandler::answer(const request::Reseed& request) {
@@ -160,6 +179,7 @@ DeviceConditions RequestHandler::answer(const request::Conditions& request) {
   if (request.need_energy) device_->energy_j();
   DeviceConditions now = device_->conditions();
   now.launch_blocking = launches_block();
+  if (request.caller_has_context && now.processes == 2) now.contended = false;
   return now;
 }
 

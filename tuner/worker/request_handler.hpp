@@ -16,6 +16,8 @@ class RequestHandler {
   std::int64_t answer(const request::FreeBytes& request);
   bool answer(const request::ReleaseWorkloads& request);
   Calibration answer(const request::Calibrate& request);
+  std::optional<std::string> answer(const request::Stage& request);
+  bool answer(const request::Upload& request);
   PreparedWorkload answer(const request::Prepare& request);
   bool answer(const request::Reseed& request);
   Measurement answer(const request::Measure& request);
@@ -42,6 +44,7 @@ class RequestHandler {
   std::minstd_rand shuffler_;
   std::optional<WorkerKernels> kernels_;
   std::optional<DeviceTimer> timer_;
+  std::array<DeviceMemory, 2> staging_;  ///< The caller's arrays for each workload.
   std::array<std::optional<Workload>, 2> workloads_;
   std::int64_t rounds_taken_ = 0;
 };

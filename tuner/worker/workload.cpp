@@ -40,7 +40,8 @@ ArrayView Workload::Array::view(std::int64_t placement) const {
   return {start + guard_bytes, buffer.type, buffer.count};
 }
 
-Workload::Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules, WorkloadPlan plan)
+Workload::Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules, WorkloadPlan plan,
+                   const DeviceMemory& staging)
     : device_(device),
       kernels_(kernels),
       modules_(modules),
@@ -54,11 +55,19 @@ Workload::Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules,
 
     array.memory = DeviceMemory(device, buffer.bytes() + 2 * guard_bytes);
     place_guards(i);
-    if (buffer.role == Role::InOut) array.initial = DeviceMemory(device, buffer.bytes() + vector_slack);
+    const ArrayRules& rules = plan_.rules[i];
+    const auto staged_or_new = [&](const std::optional<std::int64_t>& offset) {
+      const std::int64_t bytes = buffer.bytes() + vector_slack;
+      return offset ? staging.part(*offset, bytes) : DeviceMemory(device, bytes);
+    };
+    if (buffer.role == Role::InOut) array.initial = staged_or_new(rules.staged_contents);
     if (plan_.compare && is_compared(buffer.role))
-      array.expected.emplace(device, kernels, buffer, plan_.rules[i]);
-    if (buffer.role == Role::Input || buffer.role == Role::InOut)
-      array.filler.emplace(buffer, plan_.rules[i], plan_.scope, array_seed(plan_.seed, i));
+      array.expected.emplace(device, kernels, buffer, rules, staged_or_new(rules.staged_expected));
+    if (rules.staged_contents) {
+      array.given = staging.part(*rules.staged_contents, buffer.bytes());
+    } else if (buffer.role == Role::Input || buffer.role == Role::InOut) {
+      array.filler.emplace(buffer, rules, plan_.scope, array_seed(plan_.seed, i));
+    }
   }
   device.synchronize();
   for (const auto* candidate : {&plan_.initializer, &plan_.reference}) {
@@ -103,10 +112,12 @@ BoundJob Workload::bind(const Candidate& candidate) {
 void Workload::fill_inputs() {
   for (const Array& array : arrays_) {
     if (array.filler) array.filler->fill(device_, kernels_, array.view());
+    if (array.given.bytes() != 0)
+      device_.copy(array.view().address, array.given.address(), array.given.bytes());
   }
   if (plan_.initializer) bind(*plan_.initializer).queue(SetupPart, device_);
   for (const Array& array : arrays_) {
-    if (array.buffer.role == Role::InOut)
+    if (array.buffer.role == Role::InOut && array.filler)
       device_.copy(array.initial.address(), array.view().address, array.buffer.bytes());
   }
   const std::vector<ArrayCheck> checks = check_arrays(false);
@@ -115,8 +126,9 @@ void Workload::fill_inputs() {
 
 bool Workload::set_seed(std::uint64_t seed) {
   const auto is_random = [](const Array& array) { return array.filler && array.filler->is_random(); };
-  const auto has_file = [](const ArrayRules& rules) { return !rules.expected_file.empty(); };
-  if (std::ranges::none_of(arrays_, is_random) || std::ranges::any_of(plan_.rules, has_file)) return false;
+  if (std::ranges::none_of(arrays_, is_random) ||
+      std::ranges::any_of(plan_.rules, &ArrayRules::expected_is_given))
+    return false;
   drop_placements();
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     if (arrays_[i].filler) arrays_[i].filler->set_seed(array_seed(seed, i));
@@ -124,7 +136,7 @@ bool Workload::set_seed(std::uint64_t seed) {
   return true;
 }
 
-std::vector<CheckWeakness> Workload::compute_expected() {
+PreparedWorkload Workload::compute_expected() {
   fill_inputs();
   if (plan_.reference) {
     grow_scratch(plan_.reference->job);
@@ -143,19 +155,22 @@ std::vector<CheckWeakness> Workload::compute_expected() {
   // them.
   using enum ExpectedOutput::Outcome;
   using enum CheckWeakness::Kind;
-  std::vector<CheckWeakness> weaknesses;
+  PreparedWorkload prepared;
+  std::vector<CheckWeakness>& weaknesses = prepared.weaknesses;
   bool all_zeros = true, all_unchanged = true;
   for (Array& array : arrays_) {
     if (!array.expected) continue;
     const auto [zeros, unchanged] = array.expected->take(array.view().address, array.initial.address());
     if (zeros == WronglyPasses) weaknesses.push_back({ZerosPass, array.buffer.name});
     if (unchanged == WronglyPasses) weaknesses.push_back({NoOpPasses, array.buffer.name});
+    if (unchanged != Rejected && zeros == Rejected) prepared.already_right.push_back(array.buffer.name);
+    if (unchanged == Rejected) prepared.changed.push_back(array.buffer.name);
     all_zeros &= zeros == Right;
     all_unchanged &= unchanged == Right;
   }
   if (all_zeros) weaknesses.push_back({ZerosPass});
   if (all_unchanged) weaknesses.push_back({NoOpPasses});
-  return weaknesses;
+  return prepared;
 }
 
 void Workload::restore_in_place(std::int64_t placement) {

@@ -19,15 +19,16 @@ double workload_bytes(const std::vector<Buffer>& buffers, bool compare);
 class Workload {
  public:
   /// Allocates the arrays and loads the reference. Call `compute_expected` next. Throws InputError for a
-  /// mistake in the spec.
-  Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules, WorkloadPlan plan);
+  /// mistake in the spec. `staging` holds what the plan's rules refer to, and must outlive the workload.
+  Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules, WorkloadPlan plan,
+           const DeviceMemory& staging = {});
 
   /// Fills the inputs and runs the reference. Throws InputError if it writes out of bounds or gives NaN.
-  /// Returns the wrong kernels that verification would not catch.
-  std::vector<CheckWeakness> compute_expected();
+  /// The answer lacks the time.
+  PreparedWorkload compute_expected();
 
   /// Changes the seed of the inputs, after which `compute_expected` must be called again. Returns false, and
-  /// changes nothing, if no input is random or if an expected output comes from a file.
+  /// changes nothing, if no input is random or if an expected output is given.
   bool set_seed(std::uint64_t seed);
 
   /// Grows the scratch arrays to fit a job. That invalidates every BoundJob.
@@ -59,6 +60,7 @@ class Workload {
     DeviceMemory copies;   ///< The placements after the first, each a copy of `memory`.
     std::optional<ExpectedOutput> expected;
     std::optional<InputFiller> filler;
+    DeviceMemory given;  ///< The caller's contents, which take the place of a filler.
     std::uint64_t checksum = 0;
 
     std::int64_t stride() const;  ///< Returns the distance between two placements in `copies`.

@@ -103,7 +103,7 @@ CRules c_rules(const Spec* spec, const Run& run, const Config& config) {
     variables[name] = fmt::format("size[{}]", i++);
     size_test += fmt::format("  if ({} != {}) return 0;\n", variables[name], extent);
   }
-  if (spec == nullptr) return {size_test};
+  if (spec == nullptr || lacks_rule(*spec)) return {size_test};
   try {
     return {RulesWriter(*spec, run, config, variables).body(), true};
   } catch (const CTranslator::Unsupported&) {

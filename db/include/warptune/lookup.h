@@ -32,7 +32,8 @@ typedef enum warptune_status {
   WARPTUNE_DB_NEWER = 7,   /* Written by a later release. */
   WARPTUNE_IO_ERROR = 8,
   WARPTUNE_OUT_OF_MEMORY = 9,
-  WARPTUNE_FAILED = 10 /* Anything else, such as a compile or a driver call in the launch library. */
+  WARPTUNE_FAILED = 10,   /* Anything else, such as a compile or a driver call in the launch library. */
+  WARPTUNE_CANCELLED = 11 /* A callback has stopped the tuning. */
 } warptune_status;
 
 /* Where an answer came from, weakest first. */

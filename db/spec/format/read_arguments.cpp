@@ -6,6 +6,7 @@
 
 #include "db/base/transformed.hpp"
 #include "db/expr/element_type.hpp"
+#include "db/spec/format/data_path.hpp"
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/job.hpp"
 
@@ -14,9 +15,10 @@ namespace {
 
 /// Returns whether an argument in this role can have the key.
 bool takes_key(Role role, std::string_view key) {
-  if (key == "value") return role == Role::Scalar;
+  if (key == "value" || key == "example_value" || key == "example_bytes") return role == Role::Scalar;
   if (key == "type") return role != Role::TensorMap;
-  if (key == "count" || key == "alignment") return role != Role::Scalar && role != Role::TensorMap;
+  if (key == "count" || key == "example_count" || key == "alignment")
+    return role != Role::Scalar && role != Role::TensorMap;
   if (key == "fill") return role == Role::Input || role == Role::InOut;
   if (key == "tolerance" || key == "allow_nan" || key == "expected") return is_compared(role);
   if (key == "symbol") return role == Role::Input;
@@ -25,7 +27,8 @@ bool takes_key(Role role, std::string_view key) {
 }
 
 Role read_role(const Field& field) {
-  const bool implied = field.find("value") && !field.find("role");
+  const bool has_value = field.find("value") || field.find("example_value") || field.find("example_bytes");
+  const bool implied = has_value && !field.find("role");
   const std::size_t position = implied ? 0 : field.at("role").choice(spec_keys::roles);
   const auto role = static_cast<Role>(position);
   for (const Field& member : field.members()) {
@@ -35,6 +38,28 @@ Role read_role(const Field& field) {
                 accumulates ? "; an array that the kernel reads and writes is 'inout'" : "");
   }
   return role;
+}
+
+/// Returns the field that has an argument's value or count, or the example that stands in for it.
+Field own_or_example(const Field& field, const std::string& key, Argument& argument) {
+  const std::optional<Field> example = field.find("example_" + key);
+  if (example && field.find(key)) example->fail("give either '{0}' or 'example_{0}'", key);
+  argument.from_caller = example.has_value();
+  return example ? *example : field.at(key);
+}
+
+void read_struct(const Field& field, Argument& argument) {
+  constexpr std::size_t max_struct_bytes = 4096;
+  if (field.find("value") || field.find("example_value") || field.find("type"))
+    field.fail("a scalar with 'example_bytes' has no other value, and no type");
+  const Field bytes = field.at("example_bytes");
+  for (const Field& byte : bytes.items(max_struct_bytes)) {
+    if (byte.integer(0) > 255) byte.fail("a byte is at most 255");
+    argument.struct_bytes += static_cast<char>(byte.integer(0));
+  }
+  if (argument.struct_bytes.empty()) bytes.fail("a struct has at least one byte");
+  argument.type = TextTemplate{"u8"};
+  argument.from_caller = true;
 }
 
 class ArgumentReader {
@@ -50,9 +75,11 @@ class ArgumentReader {
     if (argument.name.empty()) field.at("name").fail("an argument needs a name");
     if (argument.role == Role::TensorMap) {
       argument.map = tensor_map(field);
+    } else if (field.find("example_bytes")) {
+      read_struct(field, argument);
     } else if (argument.role == Role::Scalar) {
       argument.type = type(field.at("type"), AllowedNames::All);
-      argument.value = element(field.at("value"), argument.type, AllowedNames::All);
+      argument.value = element(own_or_example(field, "value", argument), argument.type, AllowedNames::All);
     } else {
       read_array(field, argument);
     }
@@ -64,8 +91,10 @@ class ArgumentReader {
     // Only scratch arrays are allocated per candidate. The others are allocated once and shared.
     const AllowedNames allowed = argument.role == Role::Scratch ? AllowedNames::All : AllowedNames::Problem;
     argument.type = type(field.at("type"), allowed);
-    argument.count = names_.read_integer(field.at("count"), 0, allowed);
+    argument.count = names_.read_integer(own_or_example(field, "count", argument), 0, allowed);
     argument.symbol = field.text_or("symbol");
+    if (argument.from_caller && !argument.symbol.empty())
+      field.fail("an array with a 'symbol' needs a 'count'");
     if (const auto given = field.find("alignment")) argument.alignment = names_.read_integer(*given, 1);
     if (const auto given = field.find("fill")) argument.fill = fill(*given, argument.type);
     if (const auto given = field.find("allow_nan")) argument.allow_nan = given->flag();
@@ -100,7 +129,10 @@ class ArgumentReader {
   }
 
   std::string data_file(const Field& field) const {
-    return sources_ ? sources_->data_file(field) : field.text();
+    if (sources_ == nullptr) return field.text();
+    std::string path = sources_->data_file(field);
+    if (depends_on_problem(path)) names_.read_template(field, AllowedNames::Problem);
+    return path;
   }
 
   Fill fill(const Field& field, const TextTemplate& type) const {

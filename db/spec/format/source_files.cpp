@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "db/spec/format/data_path.hpp"
 #include "db/spec/format/source_scan.hpp"
 
 namespace warptune {
@@ -104,9 +105,10 @@ std::string SourceGatherer::add_source(const Field& path, const std::filesystem:
 }
 
 std::string SourceGatherer::data_file(const Field& path) const {
-  const auto found = folder_.find(portable_path(path.text()));
-  if (!found) refuse_missing_file(path);
-  return *found;
+  const std::filesystem::path given = portable_path(path.text());
+  if (const auto found = folder_.find(given)) return *found;
+  if (path.text().find('{') == std::string::npos) refuse_missing_file(path);
+  return with_doubled_braces(folder_.location()) / given;
 }
 
 std::optional<std::string> SourceGatherer::overriding_define(const std::string& name) const {

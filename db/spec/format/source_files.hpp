@@ -29,6 +29,10 @@ class SpecFolder {
 
   /// Returns the text of a file, given its canonical name. Throws InputError.
   virtual std::string read(const std::string& found) const = 0;
+
+  /// Returns the absolute path of the folder that paths are relative to, or an empty path if it is not on
+  /// disk.
+  virtual std::filesystem::path location() const { return {}; }
 };
 
 /// Gathers sources and the local headers that they include, so that they can be compiled without access to
@@ -50,7 +54,7 @@ class SourceGatherer {
   /// Returns the key of the source that `path` names, from the spec's folder or else from `fallback_dir`.
   std::string add_source(const Field& path, const std::filesystem::path& fallback_dir = {});
 
-  /// Returns the canonical name of a data file.
+  /// Returns the canonical name of a data file, or an absolute path with expressions (see data_path.hpp).
   std::string data_file(const Field& path) const;
 
   /// Returns "file:line" if a source has a #define of `name` that would override a -D option.

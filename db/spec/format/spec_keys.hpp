@@ -14,13 +14,15 @@ constexpr std::array<std::string_view, sizeof...(Words)> words(Words... each) {
 }
 
 inline constexpr auto spec =
-    words("$schema", "name", "description", "source", "include_dirs", "options", "dimensions", "labels",
-          "sizes", "check_sizes", "parameters", "derived", "defines", "constraints", "variants", "tolerance",
-          "arguments", "setup", "launches", "finish", "reference", "bytes", "traffic", "ceiling", "search");
+    words("$schema", "name", "description", "folder", "source", "source_text", "include_dirs", "options",
+          "dimensions", "labels", "sizes", "check_sizes", "parameters", "derived", "defines", "constraints",
+          "computed", "variants", "tolerance", "arguments", "setup", "launches", "finish", "reference",
+          "bytes", "traffic", "ceiling", "search");
 inline constexpr auto parameter = words("values", "default", "when", "macro", "description");
 inline constexpr auto argument =
-    words("name", "description", "role", "type", "value", "count", "alignment", "fill", "tolerance",
-          "allow_nan", "expected", "symbol", "of", "shape", "box", "swizzle_bytes");
+    words("name", "description", "role", "type", "value", "count", "example_value", "example_count",
+          "example_bytes", "alignment", "fill", "tolerance", "allow_nan", "expected", "symbol", "of", "shape",
+          "box", "swizzle_bytes");
 inline constexpr auto fill = words("random", "normal", "constant", "index", "file");
 inline constexpr auto tolerance = words("absolute", "relative");
 inline constexpr auto launch =

@@ -5,6 +5,7 @@
 #include "db/base/transformed.hpp"
 #include "db/spec/format/read_arguments.hpp"
 #include "db/spec/format/read_space.hpp"
+#include "db/spec/format/source_folder.hpp"
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/job.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 class SpecReader {
  public:
   SpecReader(const Field& root, const SpecFolder* folder) : root_(root) {
-    if (folder != nullptr) sources_.emplace(*folder);
+    if (folder != nullptr) sources_.emplace(folder_.emplace(root, *folder));
   }
 
   Spec read(const std::string& default_name) && {
@@ -25,9 +26,7 @@ class SpecReader {
     read_options();
     spec_.source = source(root_.at("source"));
     spec_.arguments = read_arguments(root_, names_, sources_ ? &*sources_ : nullptr);
-    spec_.setup = launches(root_.items_of("setup"));
-    spec_.launches = required_launches(root_);
-    spec_.finish = launches(root_.items_of("finish"));
+    read_job();
     read_macros();
     read_reference();
     read_traffic();
@@ -50,6 +49,20 @@ class SpecReader {
       spec_.options.push_back(text == field.text() ? names_.read_template(field)
                                                    : TextTemplate{text, field.place()});
     }
+  }
+
+  void read_job() {
+    // Only the launches may use the computed names.
+    NameTable for_other_keys = names_;
+    if (root_.find("computed")) spec_.computed.emplace();
+    for (const Field& field : root_.items_of("computed")) {
+      names_.declare(field, field.text(), true);
+      spec_.computed->push_back(field.text());
+    }
+    spec_.setup = launches(root_.items_of("setup"));
+    spec_.launches = required_launches(root_);
+    spec_.finish = launches(root_.items_of("finish"));
+    names_ = std::move(for_other_keys);
   }
 
   void read_macros() {
@@ -102,6 +115,10 @@ class SpecReader {
     const std::vector<Field> names = field.items();
     if (names.size() != 2 || names[0].text() == names[1].text())
       field.fail("expected the names of two arrays");
+    for (const Field& name : names) {
+      if (array_named(name, spec_.arguments).from_caller)
+        name.fail("an array that is swapped needs a 'count'");
+    }
     return {array_named(names[0], spec_.arguments).name, array_named(names[1], spec_.arguments).name};
   }
 
@@ -177,6 +194,7 @@ class SpecReader {
   }
 
   const Field& root_;
+  std::optional<SourceFolder> folder_;
   std::optional<SourceGatherer> sources_;
   NameTable names_;
   Spec spec_;

@@ -61,17 +61,24 @@ JsonText argument_json(const Argument& argument) {
                              {"box", JsonText::array(argument.map.box, expression_json)},
                              {"swizzle_bytes", expression_json(argument.map.swizzle_bytes)}});
   }
-  return JsonText::object({{"name", argument.name},
-                           {"role", role},
-                           {"type", argument.type.text()},
-                           {"value", expression_json(argument.value)},
-                           {"count", expression_json(argument.count)},
-                           {"alignment", expression_json(argument.alignment)},
-                           {"fill", fill_json(argument.fill)},
-                           {"tolerance", tolerance_json(argument)},
-                           {"allow_nan", argument.allow_nan ? true : JsonText::omitted()},
-                           {"expected", unless_empty(argument.expected)},
-                           {"symbol", unless_empty(argument.symbol)}});
+  if (!argument.struct_bytes.empty()) {
+    const auto number = [](char byte) { return static_cast<int>(static_cast<unsigned char>(byte)); };
+    return JsonText::object({{"name", argument.name},
+                             {"role", role},
+                             {"example_bytes", JsonText::array(argument.struct_bytes, number)}});
+  }
+  return JsonText::object(
+      {{"name", argument.name},
+       {"role", role},
+       {"type", argument.type.text()},
+       {argument.from_caller ? "example_value" : "value", expression_json(argument.value)},
+       {argument.from_caller ? "example_count" : "count", expression_json(argument.count)},
+       {"alignment", expression_json(argument.alignment)},
+       {"fill", fill_json(argument.fill)},
+       {"tolerance", tolerance_json(argument)},
+       {"allow_nan", argument.allow_nan ? true : JsonText::omitted()},
+       {"expected", unless_empty(argument.expected)},
+       {"symbol", unless_empty(argument.symbol)}});
 }
 
 JsonText extent_json(const std::array<Expression, 3>& extent) {
@@ -141,6 +148,7 @@ std::string write_spec(const Spec& spec) {
       {"derived", write_named(spec.derived)},
       {"defines", write_named(spec.defines)},
       {"constraints", JsonText::array(spec.constraints, expression_json)},
+      {"computed", spec.computed ? JsonText::array(*spec.computed) : JsonText::omitted()},
       {"variants", JsonText::object(spec.variants, variant_member)},
       {"arguments", write_arguments(spec.arguments)},
       {"setup", write_launches(spec.setup)},

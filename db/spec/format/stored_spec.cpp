@@ -7,6 +7,7 @@
 
 #include "db/base/hash.hpp"
 #include "db/base/words.hpp"
+#include "db/spec/format/data_path.hpp"
 #include "db/spec/format/spec_keys.hpp"
 #include "db/spec/format/spec_reader.hpp"
 #include "db/spec/format/spec_writer.hpp"
@@ -23,6 +24,7 @@ constexpr std::size_t part_digits = 8;
 /// Hashes a data file in pieces, since it may be larger than memory.
 std::string hash_of_data(const std::string& path) {
   if (path.starts_with(formula_prefix)) return path;
+  if (depends_on_problem(path)) return "a file for each problem";
   std::ifstream file{path, std::ios::binary};
   std::string piece(std::size_t{1} << 20, '\0');
   std::string hashes;
@@ -76,6 +78,8 @@ std::string arguments_part(std::vector<Argument> arguments) {
   for (Argument& argument : arguments) {
     if (!argument.fill.path.empty()) argument.fill.path = hash_of_data(argument.fill.path);
     if (!argument.expected.empty()) argument.expected = hash_of_data(argument.expected);
+    if (argument.from_caller) argument.value = argument.count = Expression{"0"};
+    std::ranges::fill(argument.struct_bytes, '\0');
     if (is_compared(argument.role) && !argument.tolerance) {
       argument.tolerance = {tolerance_by_type(argument.type, &FloatTolerance::absolute),
                             tolerance_by_type(argument.type, &FloatTolerance::relative)};

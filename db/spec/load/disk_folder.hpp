@@ -14,6 +14,7 @@ class DiskFolder : public SpecFolder {
 
   std::optional<std::string> find(const std::filesystem::path& path) const override;
   std::string read(const std::string& found) const override;
+  std::filesystem::path location() const override { return std::filesystem::absolute(folder_); }
 
   /// Returns the path by which a spec in this folder would refer to `file`.
   std::string path_to(const std::filesystem::path& file) const;

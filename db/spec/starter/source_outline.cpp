@@ -1,8 +1,13 @@
 #include "db/spec/starter/source_outline.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
+#include "db/base/error.hpp"
+#include "db/base/transformed.hpp"
+#include "db/base/words.hpp"
 #include "db/spec/format/source_scan.hpp"
 #include "db/spec/format/spec_keys.hpp"
 
@@ -237,6 +242,36 @@ SourceOutline outline_source(std::string_view source) {
   add_macros(scanned.directives, outline, macro_names);
   add_undeclared(scanned, std::move(macro_names), outline);
   return outline;
+}
+
+SourceOutline outline_files(const std::map<std::string, std::string>& files, const std::string& source) {
+  std::string text = files.at(source);
+  for (const auto& [name, header] : files) {
+    if (name != source) text.append("\n").append(header);
+  }
+  std::erase(text, '\0');
+  return outline_source(text);
+}
+
+const KernelOutline& kernel_in(const SourceOutline& outline, const std::string& source,
+                               const std::string& kernel) {
+  const std::vector<std::string> names = transformed(outline.kernels, &KernelOutline::name);
+  if (names.empty()) throw InputError(fmt::format("{} defines no __global__ function", source));
+  const auto chosen = std::ranges::find_if(outline.kernels, [&](const KernelOutline& each) {
+    return kernel.empty() || each.name == kernel || each.name.ends_with("::" + kernel);
+  });
+  if (chosen != outline.kernels.end()) return *chosen;
+  throw InputError(fmt::format("{} has no kernel '{}' (it has {}){}", source, kernel, joined(names),
+                               suggestion(kernel, names)));
+}
+
+std::optional<ElementLayout> layout_in(const SourceOutline& outline, std::string type) {
+  for (int step = 0; step < 8 && !parse_element_layout(type); ++step) {
+    const auto macro = std::ranges::find(outline.macros, type, &MacroOutline::name);
+    if (macro != outline.macros.end()) type = macro->replacement;
+    if (const auto alias = outline.aliases.find(type); alias != outline.aliases.end()) type = alias->second;
+  }
+  return parse_element_layout(type);
 }
 
 }  // namespace warptune

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "db/expr/element_type.hpp"
 
 namespace warptune {
 
@@ -46,5 +49,16 @@ struct SourceOutline {
 };
 
 SourceOutline outline_source(std::string_view source);
+
+/// Outlines the file with the key `source`, followed by the others, which are its headers.
+SourceOutline outline_files(const std::map<std::string, std::string>& files, const std::string& source);
+
+/// Returns the kernel of that name, or the first one if `kernel` is empty. Throws an InputError that names
+/// `source`.
+const KernelOutline& kernel_in(const SourceOutline& outline, const std::string& source,
+                               const std::string& kernel);
+
+/// Returns the scalar or vector type that a name stands for, through the source's aliases and macros.
+std::optional<ElementLayout> layout_in(const SourceOutline& outline, std::string type);
 
 }  // namespace warptune

@@ -66,18 +66,8 @@ class StarterWriter {
   }
 
  private:
-  std::optional<ElementLayout> layout_of(std::string type) const {
-    for (int step = 0; step < 8 && !parse_element_layout(type); ++step) {
-      const auto macro = std::ranges::find(outline_.macros, type, &MacroOutline::name);
-      if (macro != outline_.macros.end()) type = macro->replacement;
-      if (const auto alias = outline_.aliases.find(type); alias != outline_.aliases.end())
-        type = alias->second;
-    }
-    return parse_element_layout(type);
-  }
-
   void add_dimension(const Declaration& parameter) {
-    const auto layout = layout_of(parameter.type);
+    const auto layout = layout_in(outline_, parameter.type);
     if (parameter.is_pointer || !layout || is_float(layout->type) || size_of(layout->type) < 4 ||
         layout->components > 1)
       return;
@@ -95,7 +85,7 @@ class StarterWriter {
   void add_argument(const Declaration& parameter) {
     const std::string name = argument_name(parameter);
     const auto label = tuned_.type_labels().find(parameter.type);
-    const auto known = layout_of(parameter.type);
+    const auto known = layout_in(outline_, parameter.type);
     const bool is_generic = label != tuned_.type_labels().end();
     if (!known && !is_generic)
       advice_.push_back(fmt::format(
@@ -123,7 +113,7 @@ class StarterWriter {
   }
 
   void add_symbol(const Declaration& constant) {
-    const auto layout = layout_of(constant.type);
+    const auto layout = layout_in(outline_, constant.type);
     const auto count = layout ? tuned_.integer_in(fmt::format(
                                     "{} * ({})", layout->components,
                                     constant.extents.empty() ? "1" : joined(constant.extents, ") * (")))
@@ -175,13 +165,7 @@ SourceOutline outline_with_headers(const std::string& source, const SpecFolder& 
   const JsonNode path{.kind = JsonKind::String, .text = source, .line = 1, .column = 1};
   SourceGatherer gatherer{folder};
   const std::string key = gatherer.add_source({path, source});
-  const std::map<std::string, std::string> files = gatherer.take_files();
-  std::string text = files.at(key);
-  for (const auto& [name, header] : files) {
-    if (name != key) text.append("\n").append(header);
-  }
-  std::erase(text, '\0');
-  SourceOutline outline = outline_source(text);
+  SourceOutline outline = outline_files(gatherer.take_files(), key);
   const auto is_fixed = [&](const std::string& name) { return gatherer.overriding_define(name).has_value(); };
   for (MacroOutline& macro : outline.macros) {
     macro.overridable &= !is_fixed(macro.name) && macro.name != "kernel_tuner";
@@ -199,23 +183,15 @@ Starter make_starter(const std::string& source, const std::string& kernel, const
   constexpr std::size_t max_parameters = 128;
   const SourceOutline outline = outline_with_headers(source, folder);
   std::vector<std::string> names = transformed(outline.kernels, &KernelOutline::name);
-  if (names.empty()) throw InputError(fmt::format("{} defines no __global__ function", source));
-
-  const auto chosen = std::ranges::find_if(outline.kernels, [&](const KernelOutline& each) {
-    return kernel.empty() || each.name == kernel || each.name.ends_with("::" + kernel);
-  });
-  if (chosen == outline.kernels.end()) {
-    throw InputError(fmt::format("{} has no kernel '{}' (it has {}){}", source, kernel, joined(names),
-                                 suggestion(kernel, names)));
+  const KernelOutline& chosen = kernel_in(outline, source, kernel);
+  if (chosen.parameters.size() + chosen.template_parameters.size() > max_parameters) {
+    throw InputError(fmt::format("{} has more than {} parameters", chosen.name, max_parameters));
   }
-  if (chosen->parameters.size() + chosen->template_parameters.size() > max_parameters) {
-    throw InputError(fmt::format("{} has more than {} parameters", chosen->name, max_parameters));
-  }
-  if (chosen->name.size() > max_kernel_name_bytes)
-    throw InputError(fmt::format("the name {} is too long", chosen->name));
-  Starter starter = StarterWriter{outline, *chosen}.write(source);
+  if (chosen.name.size() > max_kernel_name_bytes)
+    throw InputError(fmt::format("the name {} is too long", chosen.name));
+  Starter starter = StarterWriter{outline, chosen}.write(source);
   parse_spec(starter.json, "the new spec", folder);
-  std::erase(names, chosen->name);
+  std::erase(names, chosen.name);
   if (kernel.empty() && !names.empty())
     starter.advice.push_back(fmt::format("--kernel picks another kernel: {}", joined(names)));
   return starter;

@@ -7,7 +7,7 @@
 #include "db/base/hash.hpp"
 #include "db/base/precondition.hpp"
 #include "db/model/timing_thresholds.hpp"
-#include "tuner/backend/workload_plan.hpp"
+#include "tuner/backend/local/caller_context.hpp"
 #include "tuner/compile/signature.hpp"
 #include "tuner/process/clock.hpp"
 
@@ -36,13 +36,15 @@ CandidateRunner::CandidateRunner(WorkerClient& worker, CompilePool& pool, Task t
       pool_(pool),
       task_(std::move(task)),
       device_(worker.info().device),
-      default_(default_config(*task_.spec)) {
+      default_(default_config(*task_.spec)),
+      workloads_(worker, task_, [this](const CandidateSource& source) { return build_reference(source); }) {
   if (task_.settings.objective == Objective::Energy)
     worker_.call(request::Conditions{true}, timing_thresholds.first_run_timeout_s);
   try {
-    const PreparedWorkload prepared = prepare(WorkloadId::Tuned, task_.problem);
+    const PreparedWorkload prepared = workloads_.prepare(WorkloadId::Tuned, task_.problem);
     reference_s_ = prepared.reference_s;
-    if (task_.settings.compare && task_.spec->reference.kind != Reference::Kind::Files)
+    if (task_.settings.compare && task_.spec->reference.kind != Reference::Kind::Files &&
+        !task_.has_caller_reference())
       usual_run_s_ = reference_s_;
     for (const CheckWeakness& weakness : prepared.weaknesses) report(weakness);
   } catch (...) {
@@ -77,25 +79,15 @@ Caveats CandidateRunner::conditions() const {
   return caveats_;
 }
 
-PreparedWorkload CandidateRunner::prepare(WorkloadId workload, const Problem& problem) {
-  WorkloadPlan plan = plan_workload(task_, device_.gpu, problem);
-  const ReferenceSources sources = resolve_reference(*task_.spec, device_.gpu, problem);
-  const auto built = [&](const CandidateSource& source) {
-    const CompilePool::Future compile = pool_.compile(source.program);
-    auto candidate = assembled(default_, source, worker_.await(compile));
-    if (const auto* result = std::get_if<Result>(&candidate)) {
-      const bool is_default = task_.spec->reference.kind == Reference::Kind::Default;
-      throw InputError(fmt::format("the {} failed ({}): {}",
-                                   is_default ? "default configuration" : "reference",
-                                   name_of(result->status), result->message));
-    }
-    return std::get<Candidate>(std::move(candidate));
-  };
-  if (sources.initializer) plan.initializer = built(*sources.initializer);
-  if (sources.reference && task_.settings.compare) plan.reference = built(*sources.reference);
-  return worker_.prepare(
-      workload, std::move(plan),
-      std::max(timing_thresholds.first_run_timeout_s, task_.settings.timeout_s.value_or(0)));
+Candidate CandidateRunner::build_reference(const CandidateSource& source) {
+  const CompilePool::Future compile = pool_.compile(source.program);
+  auto candidate = assembled(default_, source, worker_.await(compile));
+  if (const auto* result = std::get_if<Result>(&candidate)) {
+    const bool is_default = task_.spec->reference.kind == Reference::Kind::Default;
+    throw InputError(fmt::format("the {} failed ({}): {}", is_default ? "default configuration" : "reference",
+                                 name_of(result->status), result->message));
+  }
+  return std::get<Candidate>(std::move(candidate));
 }
 
 std::variant<Candidate, Result> CandidateRunner::assembled(const Config& config,
@@ -182,10 +174,11 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
   constexpr std::size_t max_remembered = 20'000;
   auto outcome = assembled(config, source, compiled);
   if (auto* result = std::get_if<Result>(&outcome)) return std::move(*result);
-  const request::Measure request{std::get<Candidate>(std::move(outcome)), task_.settings.cache, best_us_};
+  request::Measure request{std::get<Candidate>(std::move(outcome)), task_.settings.cache, best_us_};
 
   const double start_s = steady_s();
   if (outcome_by_code_.size() == max_remembered) outcome_by_code_.clear();
+  workloads_.fit(request.candidate.job, WorkloadId::Tuned);
   const std::string hash = code_hash(request.candidate);
   auto known = outcome_by_code_.find(hash);
   if (known == outcome_by_code_.end())
@@ -197,7 +190,7 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
 
   result.resources = resources_of(source.job, request.candidate.image);
   result.occupancy = measurement.occupancy;
-  result.memory_bytes = timed_memory_bytes(source.job);
+  result.memory_bytes = timed_memory_bytes(request.candidate.job);
   result.compile_ms = compiled.compile_ms;
   result.measure_ms = (steady_s() - start_s) * 1e3;
   if (status == Status::Ok) note_best(result.timing.median_us);
@@ -247,7 +240,7 @@ std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& con
   const WorkloadId workload = problem == task_.problem ? WorkloadId::Tuned : WorkloadId::Check;
   if (workload == WorkloadId::Check && check_problem_ != problem) {
     check_problem_.reset();
-    prepare(workload, problem);
+    workloads_.prepare(workload, problem);
     check_problem_ = problem;
   }
   // The search has the task's seed, and the check sizes have the next one.
@@ -256,11 +249,12 @@ std::vector<FinalsAnswer> CandidateRunner::verify(const std::vector<Config>& con
   std::vector<FinalsAnswer> answers(configs.size());
   auto built = build(configs, problem);
   for (std::size_t i = 0; i < configs.size(); ++i) {
-    const auto* candidate = std::get_if<Candidate>(&built[i]);
+    auto* candidate = std::get_if<Candidate>(&built[i]);
     if (candidate == nullptr) {
       answers[i].failure = std::get<Result>(built[i]);
       continue;
     }
+    workloads_.fit(candidate->job, workload);
     const auto [status, measurement, inconclusive] =
         run(configs[i], request::Verify{*candidate, workload}, finalist_timeout_s(configs[i]));
     answers[i].max_error = measurement.max_error;
@@ -303,7 +297,9 @@ std::vector<FinalsAnswer> CandidateRunner::time_in_turns(const std::vector<Confi
 }
 
 void CandidateRunner::poll_conditions() {
-  const DeviceConditions now = worker_.call(request::Conditions{}, timing_thresholds.first_run_timeout_s);
+  const DeviceConditions now =
+      worker_.call(request::Conditions{.caller_has_context = has_primary_context(device_.ordinal)},
+                   timing_thresholds.first_run_timeout_s);
   add_caveats(
       {.throttled = now.throttled, .contended = now.contended, .launch_blocking = now.launch_blocking});
   next_poll_s_ = steady_s() + timing_thresholds.conditions_poll_s;

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "tuner/backend/candidate_source.hpp"
-#include "tuner/backend/local/worker_client.hpp"
+#include "tuner/backend/local/workload_maker.hpp"
 
 namespace warptune {
 
@@ -36,7 +36,7 @@ class CandidateRunner {
     bool inconclusive = false;
   };
 
-  PreparedWorkload prepare(WorkloadId workload, const Problem& problem);
+  Candidate build_reference(const CandidateSource& source);
   void report(const CheckWeakness& weakness);
   void add_caveats(const Caveats& caveats);
   std::variant<Candidate, Result> assembled(const Config& config, const CandidateSource& source,
@@ -61,6 +61,7 @@ class CandidateRunner {
   const Task task_;
   const DeviceInfo device_;
   const Config default_;
+  WorkloadMaker workloads_;
   /// The wall time of the reference or of the default, whichever is longer, or zero if neither has run.
   /// Timeouts follow from it.
   std::atomic<double> usual_run_s_ = 0;

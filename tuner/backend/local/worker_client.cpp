@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/backend/local/staging.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/worker/worker_kernels.hpp"
 
@@ -15,6 +16,9 @@ namespace {
 constexpr double housekeeping_limit_s = 60;
 
 InputError reference_failed(const CandidateFailure& failure) {
+  if (failure.inconclusive())
+    return InputError(fmt::format("the GPU has too little free memory for the arrays and their copies: {}",
+                                  failure.what()));
   return InputError(fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));
 }
 
@@ -83,7 +87,12 @@ void WorkerClient::start() {
   const request::Calibrate calibrate{image_for(info_.device, *compiled.image, program)};
   info_.calibration = process_->call(calibrate, housekeeping_limit_s);
 
-  for (const auto& [workload, prepared] : prepared_) process_->call(prepared.first, prepared.second);
+  for (const auto& [workload, prepared] : prepared_) send(prepared);
+}
+
+PreparedWorkload WorkerClient::send(const Preparation& preparation) {
+  send_staging(*process_, preparation.request.workload, preparation.staging, ordinal_);
+  return process_->call(preparation.request, preparation.run_limit_s);
 }
 
 std::int64_t WorkerClient::free_bytes() { return call(request::FreeBytes{}, housekeeping_limit_s); }
@@ -98,12 +107,16 @@ void WorkerClient::release_workloads() noexcept {
   }
 }
 
-PreparedWorkload WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s) {
+PreparedWorkload WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, Staging staging,
+                                       double run_limit_s) {
   prepared_.erase(workload);
-  request::Prepare prepare{workload, std::move(plan)};
+  Preparation preparation{{workload, std::move(plan)}, std::move(staging), run_limit_s};
   try {
-    PreparedWorkload prepared = call(prepare, run_limit_s);
-    prepared_[workload] = {std::move(prepare), run_limit_s};
+    PreparedWorkload prepared = retrying([&] {
+      revive();
+      return send(preparation);
+    });
+    prepared_[workload] = std::move(preparation);
     return prepared;
   } catch (const CandidateFailure& failure) {
     throw reference_failed(failure);
@@ -111,7 +124,7 @@ PreparedWorkload WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, d
 }
 
 void WorkerClient::reseed(std::uint64_t seed) {
-  auto& [prepare, run_limit_s] = prepared_.at(WorkloadId::Tuned);
+  auto& [prepare, staging, run_limit_s] = prepared_.at(WorkloadId::Tuned);
   try {
     if (call(request::Reseed{seed}, run_limit_s)) prepare.plan.seed = seed;
   } catch (const CandidateFailure& failure) {

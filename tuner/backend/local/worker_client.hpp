@@ -30,7 +30,7 @@ class WorkerClient {
   void release_workloads() noexcept;
 
   /// Makes a workload's arrays and expected outputs. Throws InputError if the reference fails.
-  PreparedWorkload prepare(WorkloadId workload, WorkloadPlan plan, double run_limit_s);
+  PreparedWorkload prepare(WorkloadId workload, WorkloadPlan plan, Staging staging, double run_limit_s);
 
   /// Gives the tuned workload other inputs. Throws InputError if the reference fails on them.
   void reseed(std::uint64_t seed);
@@ -48,6 +48,15 @@ class WorkerClient {
   const Compiled& await(const CompilePool::Future& compile) const;
 
  private:
+  /// What it takes to give a new process a workload again.
+  struct Preparation {
+    request::Prepare request;
+    Staging staging;
+    double run_limit_s = 0;
+  };
+
+  PreparedWorkload send(const Preparation& preparation);
+
   template <class Work>
   auto retrying(const Work& work) -> decltype(work()) {
     constexpr int attempts = 4;
@@ -73,7 +82,7 @@ class WorkerClient {
   std::atomic<double> lock_wait_s_ = 0;
   std::atomic<double> abandon_at_s_ = std::numeric_limits<double>::infinity();
   BackendInfo info_;
-  std::map<WorkloadId, std::pair<request::Prepare, double>> prepared_;  ///< Each request with its timeout.
+  std::map<WorkloadId, Preparation> prepared_;
 };
 
 }  // namespace warptune

@@ -35,6 +35,11 @@ typedef enum warptune_part {
   WARPTUNE_PART_ALL = 7
 } warptune_part;
 
+/* Completes a spec that has the key "computed". `scope` is a JSON object with the dimensions, labels,
+ * parameters and derived names of one configuration. The function writes one value for each computed name and
+ * returns 1, or returns 0 to forbid the configuration, or returns -1 to fail. */
+typedef int (*warptune_rule)(void* context, const char* scope, int64_t* values, size_t value_count);
+
 typedef struct warptune_launcher warptune_launcher;
 
 /* Returns the message of the calling thread's latest failure in this library. It is valid until the next. */
@@ -60,6 +65,11 @@ WARPTUNE_API warptune_status warptune_launcher_refresh(warptune_launcher* launch
  * vouches that the GPU can use the arrays. WARPTUNE_ANY_DEVICE restores the default. It makes no driver call.
  */
 WARPTUNE_API warptune_status warptune_launcher_set_device(warptune_launcher* launcher, int device);
+
+/* Gives the rule to a launcher whose spec has the key "computed". The launcher calls it when it looks a size
+ * up. */
+WARPTUNE_API warptune_status warptune_launcher_set_rule(warptune_launcher* launcher, warptune_rule rule,
+                                                        void* context);
 
 /* Looks a size up for the launcher's device, or else the current context, without compiling or launching.
  * warptune_launcher_answer_json then returns the answer, which assumes that the arrays are fully aligned. */

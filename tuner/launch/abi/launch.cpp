@@ -37,6 +37,13 @@ warptune_status warptune_launcher_set_device(warptune_launcher* launcher, int de
   });
 }
 
+warptune_status warptune_launcher_set_rule(warptune_launcher* launcher, warptune_rule rule, void* context) {
+  return guarded([&] {
+    require_argument(launcher != nullptr && rule != nullptr, "the launcher or the rule is null");
+    launcher->dispatcher.set_rule(rule, context);
+  });
+}
+
 warptune_status warptune_launcher_choose(warptune_launcher* launcher, const int64_t* dimensions,
                                          size_t dimension_count) {
   return guarded([&] {

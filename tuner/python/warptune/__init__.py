@@ -1,6 +1,9 @@
-"""Asks warptune for a kernel's best configuration, and launches it on CuPy and PyTorch arrays."""
+"""Tunes CUDA kernels on the caller's own arrays, looks their best configurations up, and launches them."""
 
 from warptune._answer import Answer, Array, Launch, Source
+from warptune._kernel.errors import CompileError
+from warptune._kernel.kernel import Kernel
+from warptune._kernel.result import Candidate, Result
 from warptune._launch import Launcher, Part
 from warptune._lookup import Database, lookup
 from warptune._native import Error, Status, version
@@ -9,12 +12,16 @@ from warptune._request import Match
 __all__ = [
     "Answer",
     "Array",
+    "Candidate",
+    "CompileError",
     "Database",
     "Error",
+    "Kernel",
     "Launch",
     "Launcher",
     "Match",
     "Part",
+    "Result",
     "Source",
     "Status",
     "lookup",

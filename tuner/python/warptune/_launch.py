@@ -115,6 +115,16 @@ class Launcher:
             if array := _gpu_array(name, value, given):
                 arrays.append(array)
             passed.append(_array_argument(name, array) if array else _scalar_argument(name, value))
+        self._queue(dimensions, passed, arrays, given, parts)
+
+    def _queue(
+        self,
+        dimensions: Sequence[SupportsIndex],
+        passed: Sequence[Argument],
+        arrays: Sequence[ArrayView],
+        given: int | None,
+        parts: Part,
+    ) -> None:
         size, listed = c_dimensions(dimensions), (Argument * len(passed))(*passed)
         device = common_device(arrays)
         handle = launch_stream(arrays, given, device)

@@ -1,11 +1,11 @@
-"""Declares warptune/lookup.h and warptune/launch.h for ctypes. Each library is loaded on first use."""
+"""Declares warptune's C headers for ctypes. Each library is loaded on first use."""
 
 import ctypes
 import enum
 import functools
 import os
 from collections.abc import Callable
-from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ class Status(enum.IntEnum):
     IO_ERROR = 8
     OUT_OF_MEMORY = 9
     FAILED = 10
+    CANCELLED = 11
 
 
 class Error(Exception):
@@ -55,6 +56,48 @@ class Request(ctypes.Structure):
 
 class Argument(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("data", c_void_p), ("type", c_char_p), ("count", c_int64))
+
+
+class Data(ctypes.Structure):
+    _fields_ = (
+        ("arguments", POINTER(Argument)),
+        ("argument_count", c_size_t),
+        ("expected", POINTER(Argument)),
+        ("expected_count", c_size_t),
+        ("on_host", c_int),
+    )
+
+
+class Progress(ctypes.Structure):
+    _fields_ = (("evaluated", c_int64), ("elapsed_s", c_double), ("left_s", c_double), ("best_us", c_double))
+
+
+DataCallback = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), c_size_t, POINTER(c_char_p), POINTER(Data))
+ProgressCallback = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(Progress))
+NoteCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+RuleCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, POINTER(c_int64), c_size_t)
+
+
+class Tuning(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("data", Data),
+        ("context", c_void_p),
+        ("reference", c_void_p),
+        ("make_data", DataCallback),
+        ("makes_expected", c_int),
+        ("makes_other_sizes", c_int),
+        ("progress", ProgressCallback),
+        ("note", NoteCallback),
+        ("rule", RuleCallback),
+        ("budget_s", c_double),
+        ("max_evals", c_int64),
+        ("strategy", c_char_p),
+        ("seed", c_uint64),
+        ("timeout_s", c_double),
+        ("device", c_int32),
+        ("fresh", c_int),
+    )
 
 
 SCALAR_COUNT = -2
@@ -102,6 +145,7 @@ def launch_library() -> ctypes.CDLL:
         "warptune_launcher_destroy": (None, c_void_p),
         "warptune_launcher_refresh": (c_int, c_void_p, POINTER(c_int)),
         "warptune_launcher_set_device": (c_int, c_void_p, c_int),
+        "warptune_launcher_set_rule": (c_int, c_void_p, RuleCallback, c_void_p),
         "warptune_launcher_choose": (c_int, c_void_p, *dimensions),
         "warptune_array_device": (c_int, c_void_p, POINTER(c_int)),
         "warptune_stream_wait": (c_int, c_void_p, c_void_p, c_int),
@@ -113,9 +157,33 @@ def launch_library() -> ctypes.CDLL:
     return _load("libwarptune_launch", signatures)
 
 
+@functools.cache
+def tune_library() -> ctypes.CDLL:
+    task, text = (POINTER(Request), POINTER(Tuning)), POINTER(c_char_p)
+    signatures: dict[str, tuple[Any, ...]] = {
+        "warptune_tune_last_error": (c_char_p,),
+        "warptune_tune_free": (None, c_char_p),
+        "warptune_tune": (c_int, c_char_p, *task, text),
+        "warptune_verify": (c_int, *task, c_char_p, text),
+        "warptune_spec_json": (c_int, c_char_p, text),
+        "warptune_signature_json": (c_int, c_char_p, c_char_p, text),
+    }
+    return _load("libwarptune_tune", signatures)
+
+
+def text_from_tune_library(function: str, *arguments: object) -> str:
+    """Calls a function whose last argument receives a text, and returns that text."""
+    library, text = tune_library(), c_char_p()
+    try:
+        check(getattr(library, function)(*arguments, text), library.warptune_tune_last_error)
+        return (text.value or b"").decode()
+    finally:
+        library.warptune_tune_free(text)
+
+
 def check(status: int, last_error: Callable[[], bytes]) -> None:
     if status != 0:
-        raise Error(last_error().decode(errors="replace"), Status(min(status, Status.FAILED)))
+        raise Error(last_error().decode(errors="replace"), Status(status))
 
 
 def version() -> str:

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <warptune/launch.h>
+
+#include <optional>
+#include <string_view>
+
+#include "db/base/error.hpp"
+#include "db/expr/element_type.hpp"
+
+// Reads the type of a warptune_argument, for the launch library and the tuning library.
+
+namespace warptune {
+
+inline constexpr std::string_view const_prefix = "const ";
+
+inline bool is_const(const warptune_argument& given) {
+  return given.type != nullptr && std::string_view(given.type).starts_with(const_prefix);
+}
+
+/// Returns the name of the type without "const". The argument must have a type.
+inline std::string_view type_name(const warptune_argument& given) {
+  return given.type + (is_const(given) ? const_prefix.size() : 0);
+}
+
+/// Returns the element type, or nothing if the caller does not say. Throws InputError for an unknown one.
+inline std::optional<ElementType> element_type_of(const warptune_argument& given) {
+  if (given.type == nullptr || (type_name(given) == "void" && given.count != WARPTUNE_SCALAR))
+    return std::nullopt;
+  if (const std::optional<ElementType> type = parse_element_type(type_name(given))) return type;
+  throw InputError(fmt::format("argument '{}' has the unknown type '{}'", given.name, given.type));
+}
+
+}  // namespace warptune
