@@ -134,7 +134,7 @@ class JsonReader {
     refuse(fmt::format(reason, first, rest...));
   }
   /// Calls `parse`, and adds that place to any InputError that it throws.
-  auto located(auto parse) const {
+  auto located(const auto& parse) const {
     return with_context([this] { return source_.describe(place_); }, parse);
   }
 

@@ -158,8 +158,8 @@ TEST(LaunchAbi, ExportsTheseSymbolsWithThisLayout) {
   EXPECT_EQ(exported_symbols("libwarptune_launch.so", "WARPTUNE_LAUNCH_1"),
             "launch launch_last_error launch_parts launcher_answer_json launcher_create launcher_destroy");
   EXPECT_EQ(exported_symbols("libwarptune_launch.so", "WARPTUNE_LAUNCH_2"),
-            "array_device launcher_choose launcher_refresh launcher_set_device stream_is_capturing "
-            "stream_synchronize stream_wait");
+            "array_device launcher_choose launcher_refresh launcher_set_device launcher_set_rule "
+            "stream_is_capturing stream_synchronize stream_wait");
   using A = warptune_argument;
   EXPECT_THAT((std::vector{offsetof(A, data), offsetof(A, type), offsetof(A, count), sizeof(A)}),
               ElementsAre(8, 16, 24, 32));

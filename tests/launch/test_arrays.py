@@ -295,7 +295,7 @@ def test_a_path_is_a_spec_and_nothing_heavy_is_imported(on_mock: RunOnMock, tmp_
     (tmp_path / "transpose").mkdir()
     (tmp_path / "transpose/k.cu").write_text("__global__ void k() {}")
     (tmp_path / "transpose/spec.json").write_text(
-        '{"source": "k.cu", "parameters": {"P": [3]}, "arguments": [],'
+        '{"source": "k.cu", "parameters": {"P": [3]}, "arguments": [], "reference": "none",'
         ' "launches": [{"kernel": "k", "grid": 1, "block": "P", "arguments": []}]}'
     )
     assert on_mock("""

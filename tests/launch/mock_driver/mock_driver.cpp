@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstring>
 #include <deque>
@@ -180,7 +181,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, mock_number("COMPUTE_MODE")},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, is_sliced() ? 60 : 132},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, mock_number("SMS", is_sliced() ? 60 : 132)},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 232448},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20}};
@@ -197,6 +198,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
     return CUDA_ERROR_DEVICE_UNAVAILABLE;
   primary->retained = true;
   return give(context, primary);
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  *flags = 0;
+  return give(active, primary_context(device)->retained ? 1 : 0);
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
@@ -389,6 +395,14 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdev
   return give(static_cast<int*>(value), values.at(attribute));
 }
 
+// The tests that tune on "device" arrays give the addresses of host memory.
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  std::memcpy(std::bit_cast<void*>(to), std::bit_cast<void*>(from), bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuIpcGetMemHandle(CUipcMemHandle*, CUdeviceptr) { return CUDA_ERROR_NOT_SUPPORTED; }
+
 CUresult cuMemsetD8Async(CUdeviceptr, unsigned char, size_t, CUstream) { return take_time(1); }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr, const void*, size_t, CUstream) { return take_time(1); }
 
@@ -424,6 +438,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned, unsigned
   if (shared_bytes > shared_bytes_allowed) return CUDA_ERROR_INVALID_VALUE;
   MockDriver& driver = mock_driver();
   log_call("launch on device " + std::to_string(current_device()), stream);
+  if (const std::string file = mock_text("SHAPES"); !file.empty())
+    std::ofstream(file, std::ios::app)
+        << grid_x << ' ' << block_x << ' ' << *static_cast<CUdeviceptr*>(arguments[0]) << '\n';
   if (driver.on_launch) driver.on_launch({name, grid_x, block_x, shared_bytes, stream, arguments});
   if (static_cast<int>(block_x) == mock_number("FAULTING_BLOCK")) driver.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
   take_time(100 + block_x);

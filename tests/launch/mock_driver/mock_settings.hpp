@@ -10,11 +10,13 @@
 //   stays the same.
 // - MIG=1 makes the devices two slices of one card.
 // - COMPUTE_MODE is a value of CUcomputemode. An exclusive device is the lock on
-// $WARPTUNE_LOCK_DIR/context-N.
+//   $WARPTUNE_LOCK_DIR/context-N.
 // - BUSY_DEVICE is the device on which NVML sees a second process.
 // - THROTTLED=1 makes NVML report the power cap.
 // - FAULTING_BLOCK is the number of threads per block at which a launch ruins the context.
 // - LOG is a file that gets a line for each launch, recorded event, and wait for an event or a stream.
+// - SHAPES is a file that gets the grid, the block and the first argument of each launch.
+// - SMS is the number of multiprocessors.
 // - DEVICES=1 hides the second device.
 
 namespace warptune::testing {

@@ -11,7 +11,9 @@
 #include <cstring>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 #include <warptune/launch.hpp>
 
 namespace warptune {
@@ -52,15 +54,14 @@ class Tuner {
   /// Tunes on these arguments, and returns the result as JSON.
   std::string tune(std::initializer_list<std::int64_t> dimensions,
                    std::initializer_list<LaunchArgument> arguments) {
-    warptune_request request = WARPTUNE_REQUEST;
-    request.kernel = spec_.c_str();
-    request.size = size_.c_str();
+    warptune_request request = WARPTUNE_REQUEST(spec_.c_str(), size_.c_str());
     request.where = where.c_str();
     request.dimensions = dimensions.begin();
     request.dimension_count = dimensions.size();
     warptune_tuning tuning = settings;
-    tuning.data.arguments = arguments.begin();
-    tuning.data.argument_count = arguments.size();
+    const std::vector<warptune_argument> listed(arguments.begin(), arguments.end());
+    tuning.data.arguments = listed.data();
+    tuning.data.argument_count = listed.size();
     tuning.context = this;
     tuning.reference = reference ? on_reference : nullptr;
     tuning.progress = on_progress;

@@ -1,4 +1,4 @@
-"""Copies arrays with the library that made them, so that a reference gets the kind of array that it expects."""
+"""Copies arrays with the library that made them, so that a reference gets its own kind of array."""
 
 import sys
 from typing import Any

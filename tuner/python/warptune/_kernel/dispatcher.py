@@ -60,7 +60,7 @@ def _one_process_at_a_time(answer: Answer) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _aligned(call: Call) -> Iterator[bool]:
-    """Replaces arrays that are less aligned than those that candidates run on. Yields whether there are any."""
+    """Replaces arrays that are less aligned than the candidates' own. Yields whether there are any."""
     originals, copies = dict(call.arrays), {}
     for each in call.definition.declarations:
         array = originals.get(each.name)

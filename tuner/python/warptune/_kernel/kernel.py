@@ -62,7 +62,8 @@ class Kernel:
         on_miss: str | None = None,
         **keywords: Any,
     ) -> None:
-        options = _take_options(keywords) | {"reference": reference if callable(reference) else None}
+        options = _take_options(keywords)
+        options["reference"] = reference if callable(reference) else None
         if options.get("db") is not None:
             options["db"] = os.path.abspath(options["db"])
         self._options = Options(example=example, **options)
@@ -100,7 +101,7 @@ class Kernel:
         return self._dispatcher.latest_result
 
     def __call__(self, *arguments: object, **keywords: object) -> None:
-        """Launches the best configuration on the arrays' current stream, or on `stream=`. It may tune first."""
+        """Launches the best configuration on the arrays' stream, or on `stream=`. It may tune first."""
         torch = sys.modules.get("torch")
         if torch is not None and torch.compiler.is_dynamo_compiling():
             self._trace(arguments, keywords)
@@ -129,7 +130,7 @@ class Kernel:
     def tune(
         self, *arguments: object, size: Mapping[str, int] | Sequence[int] | None = None, **keywords: Any
     ) -> Result:
-        """Tunes on copies of these arguments, or on those that `example` gives for `size`, and stores the winner.
+        """Tunes on copies of these arguments, or of what `example` gives for `size`. Stores the winner.
 
         The keywords are `budget` (seconds), `max_evals`, `strategy`, `timeout`, `seed`, `fresh`, `device`,
         `progress`, `reference` and `example`.

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from warptune._arrays import ArrayView
 from warptune._kernel.call import Call
+from warptune._kernel.copies import library_of
 from warptune._kernel.declaration import Declaration, element_bytes
 from warptune._kernel.scalars import read_scalar
 from warptune._launch import Launcher
@@ -107,12 +108,12 @@ def _slot(declaration: Declaration, call: Call) -> Slot | None:
 
 
 def _stream_function(call: Call) -> Callable[[], int] | None:
-    is_cupy = {type(call.values[name]).__module__.startswith("cupy") for name in call.arrays}
+    libraries = {library_of(call.values[name]) for name in call.arrays}
     device = call.device
-    if is_cupy == {True}:
+    if libraries == {"cupy"}:
         current = sys.modules["cupy"].cuda.get_current_stream
         return lambda: int(current(device).ptr)
-    if is_cupy == {False}:
+    if libraries == {"torch"}:
         return functools.partial(sys.modules["torch"]._C._cuda_getCurrentRawStream, device)
     return None
 

@@ -61,8 +61,8 @@ class Result:
         others = {"default": self.default_us, "reference": self.reference_us}
         beside = ", ".join(f"{name} {time:.4g} us" for name, time in others.items() if time is not None)
         origin = "" if self.origin == "measured" else f" {self.origin}"
-        text = f"{self.kernel} {self.size} on {self.gpu}: {_config_text(self.config)} takes {self.time_us:.4g} us"
-        text += origin + (f" ({beside})" if beside else "")
+        text = f"{self.kernel} {self.size} on {self.gpu}: {_config_text(self.config)}"
+        text += f" takes {self.time_us:.4g} us{origin}" + (f" ({beside})" if beside else "")
         return text + (f"; caveats: {', '.join(self.caveats)}" if self.caveats else "")
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ import json
 import keyword
 import math
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from warptune._arrays import ArrayView
@@ -40,6 +41,17 @@ def _template_call(signature: Json, own_names: set[str]) -> tuple[str, list[str]
         required = len(arguments)
     brackets = f"<{', '.join(arguments[:required])}>" if signature["template"] else ""
     return signature["name"] + brackets, types
+
+
+def _header_options(keys: Json, types: Sequence[str]) -> list[str]:
+    """Returns options that include the headers of the 16-bit floats, where a template needs them."""
+    file = Path(keys["folder"], keys["source"])
+    source = keys["source_text"].encode() if "source_text" in keys else file.read_bytes()
+    return [
+        f"{{'--pre-include={header}' if '{element_type}' in [{', '.join(types)}] else ''}}"
+        for element_type, header in (("f16", "cuda_fp16.h"), ("bf16", "cuda_bf16.h"))
+        if types and header.encode() not in source
+    ]
 
 
 def _replace_functions(keys: Json) -> Rule | None:
@@ -124,6 +136,7 @@ class SourceDefinition(Definition):
                 raise TypeError(f"{signature['name']} needs a `grid` and a `block`")
             keys["launches"] = [{"kernel": kernel, **geometry, "arguments": names}]
         keys.setdefault("name", signature["name"].rpartition("::")[2])
+        keys["options"] = listed(keys.get("options")) + _header_options(keys, types)
         rule = _replace_functions(keys)
         keys = json.loads(json_text(keys | {"arguments": list(self._given.values())}))
         labels = {name: listed(values)[0] for name, values in keys.get("labels", {}).items()}
@@ -182,7 +195,7 @@ class SourceDefinition(Definition):
         return Declaration(name, role, is_optional=is_optional, alignment=1)
 
     def _constants(self, call: Call) -> dict[str, int]:
-        """Returns the arguments that expressions use but that cannot be dimensions, such as an offset of 0."""
+        """Returns the arguments that expressions use but that cannot be dimensions, such as a 0."""
         return {name: value for name, value in call.dimensions.items() if value < 1 and self.depends_on(name)}
 
     def size_of(self, call: Call) -> dict[str, int]:

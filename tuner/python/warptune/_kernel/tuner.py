@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from warptune import _native
+from warptune._arrays import ArrayView
 from warptune._kernel.call import Call, array_argument
 from warptune._kernel.callbacks import Callbacks
 from warptune._kernel.definition import Definition
@@ -149,7 +150,7 @@ class Tuner:
     def _make_data(self, _context: object, dimensions: Any, count: int, zeroed_names: Any, made: Any) -> int:
         call = self._call_at(dict(zip(self._size, dimensions[:count], strict=True)))
         zeroed = [name.decode() for name in itertools.takewhile(bool, zeroed_names)]
-        expected = {}
+        expected: dict[str, ArrayView] = {}
         if self._options.reference is not None:
             expected, elapsed_s = expected_outputs(self._options.reference, call, zeroed)
             self._reference_s = self._reference_s or elapsed_s
