@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Measures warptune.Kernel beside Triton's autotuner and PyTorch. It needs PyTorch, Triton and SciPy."""
+"""Measures warptune.Kernel beside Triton's autotuner and PyTorch. It needs PyTorch, Triton and SciPy.
+
+Usage: bench/python/run.py [first-call] [host] [examples]
+"""
 
 import json
 import os
@@ -22,8 +25,6 @@ import triton.testing  # noqa: E402
 from triton_rmsnorm import triton_rmsnorm  # noqa: E402
 
 import warptune  # noqa: E402
-
-REPETITIONS = 3
 
 
 def warptune_rmsnorm() -> warptune.Kernel:
@@ -58,13 +59,13 @@ def first_call(tuner: str) -> None:
     print(json.dumps({"seconds": seconds, "candidates": len(result.candidates) if result else 0}))
 
 
-def use_empty_folders(folder: str) -> None:
+def use_empty_folders() -> None:
     for name in ("WARPTUNE_CACHE_DIR", "XDG_DATA_HOME", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"):
-        os.environ[name] = tempfile.mkdtemp(dir=folder)
+        os.environ[name] = tempfile.mkdtemp()
 
 
 def in_new_process(tuner: str) -> dict[str, float]:
-    return json.loads(subprocess.check_output([sys.executable, __file__, tuner]))
+    return json.loads(subprocess.check_output([sys.executable, __file__, "--child", tuner]))
 
 
 def host_us(function: Callable[..., object], *arguments: object) -> float:
@@ -84,26 +85,15 @@ def gpu_us(function: Callable[[], object]) -> float:
     return 1e3 * triton.testing.do_bench(function, return_mode="median")
 
 
-def compare_first_calls(folder: str) -> None:
+def compare_first_calls() -> None:
     for tuner in ("triton", "warptune"):
-        cold, later = [], []
-        for _ in range(REPETITIONS if tuner == "warptune" else 1):
-            use_empty_folders(folder)
-            cold.append(in_new_process(tuner))
-            later.append(in_new_process(tuner))
-        assert tuner == "triton" or all(run["candidates"] == 70 for run in cold), cold
-        assert not any(run["candidates"] for run in later), later
-        for title, runs in (("with empty caches", cold), ("in a later process", later)):
-            print(
-                f"first call {title}, {tuner}:", *(f"{run['seconds']:.3f}" for run in runs), "s", flush=True
-            )
-
-
-def compare_host_times() -> None:
-    y, x, w, *scalars = small = rmsnorm_arguments(8, 1024)
-    print(f"host time, warptune: {host_us(warptune_rmsnorm(), *small):.2f} us")
-    print(f"host time, F.rms_norm: {host_us(F.rms_norm, x, (1024,), w, 1e-6):.2f} us")
-    print(f"host time, Triton: {host_us(triton_rmsnorm, *small):.2f} us", flush=True)
+        use_empty_folders()
+        cold, later = in_new_process(tuner), in_new_process(tuner)
+        assert tuner == "triton" or (cold["candidates"], later["candidates"]) == (70, 0), (cold, later)
+        print(
+            f"first call, {tuner}: {cold['seconds']:.3f} s, and {later['seconds']:.3f} s in a later process",
+            flush=True,
+        )
 
 
 def compare_examples() -> None:
@@ -133,12 +123,14 @@ def compare_examples() -> None:
 
 
 def main() -> None:
+    parts = {"first-call": compare_first_calls, "host": compare_host_times, "examples": compare_examples}
     with tempfile.TemporaryDirectory() as folder:
         print(torch.cuda.get_device_name(), "PyTorch", torch.__version__, "Triton", triton.__version__)
-        compare_first_calls(folder)
-        compare_host_times()
-        compare_examples()
+        tempfile.tempdir = folder
+        use_empty_folders()
+        for name in sys.argv[1:] or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":
-    first_call(sys.argv[1]) if len(sys.argv) > 1 else main()
+    first_call(sys.argv[2]) if "--child" in sys.argv else main()

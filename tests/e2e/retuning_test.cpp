@@ -56,7 +56,10 @@ TEST_F(Retuning, TheOldLeaderGoesFirstAfterAParameterIsAddedOrRemoved) {
     std::filesystem::remove(database);
     tune(spec("faulty", before));
     EXPECT_EQ(json_of({"tune", spec("faulty", after), "--max-evals", "2"})["results"][0]["evaluated"], 2);
-    EXPECT_EQ(*results().back().config.find("DELAY"), Value(std::int64_t{101}));
+    // The other of the two is the default, and either may be compiled first.
+    const std::vector<Result> all = results();
+    EXPECT_THAT((std::vector{*all.end()[-1].config.find("DELAY"), *all.end()[-2].config.find("DELAY")}),
+                ::testing::Contains(Value(std::int64_t{101})));
   }
 }
 

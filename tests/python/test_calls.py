@@ -160,6 +160,7 @@ def test_the_extension_repeats_a_call_and_leaves_every_other_to_python():
             ((y, x.astype(np.float64), n, factor), "f64"),
             ((y, x, 1000.0, factor), "an integer"),
             ((y, x, n, 1e300), "does not fit"),
+            ((y, x, n + 2**32, factor), "does not fit"),
             ((y, x, n), "missing"),
         ]:
             with pytest.raises((TypeError, ValueError, OverflowError), match=cause):
@@ -167,5 +168,5 @@ def test_the_extension_repeats_a_call_and_leaves_every_other_to_python():
         kernel(wide[1:1001], x, n, factor)
         assert last_launch()[2] % 16 == 0
         kernel(*on_gpu(64))
-        assert last_launch()[0] == 1 and len(checked) == 8
+        assert last_launch()[0] == 1 and len(checked) == 9
     """)

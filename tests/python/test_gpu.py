@@ -104,7 +104,7 @@ def test_torch_compile_takes_a_call_into_one_graph(options):
         torch.testing.assert_close(compiled(x), (x + 1) * 3 - 2)
 
 
-def test_an_interrupt_ends_a_long_tuning(monkeypatch, record_property):
+def test_an_interrupt_ends_a_long_tuning(monkeypatch):
     from warptune._kernel.progress import Display
 
     times = []

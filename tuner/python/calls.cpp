@@ -9,8 +9,10 @@
 #include <warptune/launch.h>
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -26,7 +28,7 @@ Owned call(PyObject* function, PyObject* argument = nullptr) {
 }
 
 /// These follow the order of Kind in repeated_calls.py.
-enum class Kind { Array, Integer, Float, Packed, Absent };
+enum class Kind { Array, Integer, Float, Double, Packed, Absent };
 
 constexpr std::size_t max_slots = 64;
 
@@ -43,6 +45,7 @@ struct Slot {
   Py_ssize_t element_bytes = 1;    ///< The whole size, for a packed scalar.
   Py_ssize_t alignment = 1;
   int is_written = 0;
+  long long lowest = 0, highest = 0;  ///< The range of an integer's type.
 };
 
 struct Pattern {
@@ -61,8 +64,9 @@ struct Pattern {
 /// What is read from one argument. It has no initial values, because a call keeps max_slots of them.
 struct Reading {
   union {
-    std::int64_t integer;
+    std::int64_t integer;  ///< Its first bytes are those of the same number in any narrower type.
     double real;
+    float single;
   };
   std::uintptr_t begin, end;  ///< The memory of an array. Both are zero for any other argument.
 };
@@ -99,8 +103,18 @@ bool read_argument(const Slot& slot, PyObject* value, Reading& reading, std::vec
     argument.data = bytes != nullptr ? PyBytes_AsString(bytes) : nullptr;
     return argument.data != nullptr && PyBytes_Size(bytes) == slot.element_bytes;
   }
-  if (slot.kind == Kind::Integer) reading.integer = PyLong_AsLongLong(value);
-  if (slot.kind == Kind::Float) reading.real = PyFloat_AsDouble(value);
+  if (slot.kind == Kind::Integer) {
+    reading.integer = PyLong_AsLongLong(value);
+    return PyErr_Occurred() == nullptr && reading.integer >= slot.lowest && reading.integer <= slot.highest;
+  }
+  const double number = PyFloat_AsDouble(value);
+  if (slot.kind == Kind::Double) {
+    reading.real = number;
+  } else if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max()) {
+    return false;
+  } else {
+    reading.single = static_cast<float>(number);
+  }
   return PyErr_Occurred() == nullptr;
 }
 
@@ -178,9 +192,9 @@ PyObject* launch(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t co
 bool parse_slot(PyObject* fields, Slot& slot) {
   int kind = 0;
   PyObject* checks = nullptr;
-  if (PyArg_ParseTuple(fields, "issOO!OOnnp", &kind, &slot.name, &slot.element_type, &slot.python_type,
+  if (PyArg_ParseTuple(fields, "issOO!OOnnpLL", &kind, &slot.name, &slot.element_type, &slot.python_type,
                        &PyTuple_Type, &checks, &slot.read, &slot.read_bytes, &slot.element_bytes,
-                       &slot.alignment, &slot.is_written) == 0)
+                       &slot.alignment, &slot.is_written, &slot.lowest, &slot.highest) == 0)
     return false;
   slot.kind = static_cast<Kind>(kind);
   slot.checks.resize(PyTuple_Size(checks));

@@ -15,11 +15,12 @@ namespace {
 /// The timeout of the worker's own kernels.
 constexpr double housekeeping_limit_s = 60;
 
-InputError reference_failed(const CandidateFailure& failure) {
+[[noreturn]] void throw_for_reference(const CandidateFailure& failure) {
   if (failure.inconclusive())
-    return InputError(fmt::format("the GPU has too little free memory for the arrays and their copies: {}",
-                                  failure.what()));
-  return InputError(fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));
+    throw InputError(fmt::format("the GPU has too little free memory for the arrays and their copies: {}",
+                                 failure.what()));
+  throw ReferenceFailed(
+      fmt::format("the reference failed ({}): {}", name_of(failure.status()), failure.what()));
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ PreparedWorkload WorkerClient::prepare(WorkloadId workload, WorkloadPlan plan, S
     prepared_[workload] = std::move(preparation);
     return prepared;
   } catch (const CandidateFailure& failure) {
-    throw reference_failed(failure);
+    throw_for_reference(failure);
   }
 }
 
@@ -128,7 +129,7 @@ void WorkerClient::reseed(std::uint64_t seed) {
   try {
     if (call(request::Reseed{seed}, run_limit_s)) prepare.plan.seed = seed;
   } catch (const CandidateFailure& failure) {
-    throw reference_failed(failure);
+    throw_for_reference(failure);
   }
 }
 

@@ -8,6 +8,11 @@
 
 namespace warptune {
 
+class ReferenceFailed : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Sends requests to the worker process of one GPU. If that process is lost, a new one is brought into the
 /// same state before the next request. One thread uses it at a time, except where a method says otherwise.
 class WorkerClient {

@@ -47,9 +47,15 @@ PreparedWorkload WorkloadMaker::prepare_from(WorkloadId workload, const Problem&
     if (sources.reference && task_.settings.compare)
       fit(plan.reference.emplace(build_(*sources.reference)).job, workload);
   }
-  return worker_.prepare(
-      workload, std::move(plan), std::move(staging),
-      std::max(timing_thresholds.first_run_timeout_s, task_.settings.timeout_s.value_or(0)));
+  const double limit_s =
+      std::max(timing_thresholds.first_run_timeout_s, task_.settings.timeout_s.value_or(0));
+  try {
+    return worker_.prepare(workload, std::move(plan), std::move(staging), limit_s);
+  } catch (const ReferenceFailed& failure) {
+    if (task_.has_caller_reference() || task_.spec->reference.kind != Reference::Kind::Default) throw;
+    throw InputError(std::string(failure.what()) +
+                     ". The default configuration is the reference, because no other is given");
+  }
 }
 
 void WorkloadMaker::fit(Job& job, WorkloadId workload) const {

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from warptune._arrays import ArrayView
 from warptune._kernel.call import Call
 from warptune._kernel.copies import library_of
-from warptune._kernel.declaration import Declaration, element_bytes
+from warptune._kernel.declaration import Declaration, element_bytes, is_integer
 from warptune._kernel.scalars import read_scalar
 from warptune._launch import Launcher
 from warptune._native import Error, installed_file, launch_library
@@ -26,8 +26,9 @@ class Kind(enum.IntEnum):
     ARRAY = 0
     INTEGER = 1
     FLOAT = 2
-    PACKED = 3
-    ABSENT = 4
+    DOUBLE = 3
+    PACKED = 4
+    ABSENT = 5
 
 
 class Slot(NamedTuple):
@@ -43,6 +44,8 @@ class Slot(NamedTuple):
     element_bytes: int = 1
     alignment: int = 1
     is_written: bool = False
+    lowest: int = 0
+    highest: int = 0
 
 
 @functools.cache
@@ -62,9 +65,11 @@ def _array_slot(declaration: Declaration, value: Any, array: ArrayView) -> Slot 
     torch, cupy, get = sys.modules.get("torch"), sys.modules.get("cupy"), operator.attrgetter
     if torch is not None and type(value) in (torch.Tensor, torch.nn.Parameter):
         tensor = torch.Tensor
-        read, properties = tensor.data_ptr, [get("dtype"), tensor.get_device, tensor.is_neg]
+        read, properties = tensor.data_ptr, [get("dtype"), tensor.get_device]
         properties += [tensor.is_conj] if value.is_complex() else []
-        properties += [tensor.is_contiguous] if array.is_dense else [tensor.size, tensor.stride]
+        properties += (
+            [tensor.is_contiguous] if array.is_dense else [tensor.size, tensor.stride, tensor.is_neg]
+        )
     elif cupy is not None and type(value) is cupy.ndarray:
         read, properties = get("data.ptr"), [get("dtype"), get("data.device_id")]
         properties += [get("flags.c_contiguous")] if array.is_dense else [get("shape"), get("strides")]
@@ -92,10 +97,14 @@ def _slot(declaration: Declaration, call: Call) -> Slot | None:
         return _array_slot(declaration, value, call.arrays[name])
     if scalar is None:
         return Slot(Kind.ABSENT, name, "", type(value))
-    if type(value) in (int, bool):
-        return Slot(Kind.INTEGER, name, "i64", type(value))
-    if type(value) is float:
-        return Slot(Kind.FLOAT, name, "f64", float)
+    if type(value) in (int, bool) and is_integer(scalar.type):
+        bits = 8 * len(scalar.data) - (scalar.type[0] == "i")
+        lowest = -(1 << bits) if scalar.type[0] == "i" else 0
+        return Slot(
+            Kind.INTEGER, name, scalar.type, type(value), lowest=lowest, highest=(1 << min(bits, 63)) - 1
+        )
+    if type(value) in (int, float) and scalar.type in ("f32", "f64"):
+        return Slot(Kind.FLOAT if scalar.type == "f32" else Kind.DOUBLE, name, scalar.type, type(value))
     known_type = declaration.type if scalar.number is None else scalar.type
     dtype = (
         ((operator.attrgetter("dtype"), getattr(value, "dtype", None)),) if hasattr(value, "dtype") else ()

@@ -16,7 +16,7 @@ _SHOWN_CANDIDATES = 5
 
 
 def _config_text(config: dict[str, Value]) -> str:
-    return " ".join(f"{name}={value}" for name, value in config.items())
+    return " ".join(f"{name}={value}" for name, value in config.items()) or "the only candidate"
 
 
 @dataclass(frozen=True)
