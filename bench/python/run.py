@@ -96,6 +96,13 @@ def compare_first_calls() -> None:
         )
 
 
+def compare_host_times() -> None:
+    y, x, w, *scalars = small = rmsnorm_arguments(8, 1024)
+    print(f"host time, warptune: {host_us(warptune_rmsnorm(), *small):.2f} us")
+    print(f"host time, F.rms_norm: {host_us(F.rms_norm, x, (1024,), w, 1e-6):.2f} us")
+    print(f"host time, Triton: {host_us(triton_rmsnorm, *small):.2f} us", flush=True)
+
+
 def compare_examples() -> None:
     import rmsnorm
     import spmv
