@@ -1,5 +1,5 @@
-# find_package(warptune [COMPONENTS lookup launch]) gives warptune::lookup and, unless only lookup was built,
-# warptune::launch.
+# find_package(warptune [COMPONENTS lookup launch tune]) gives warptune::lookup and, unless only lookup was built,
+# warptune::launch and warptune::tune.
 include("${CMAKE_CURRENT_LIST_DIR}/warptune-targets.cmake")
 
 foreach(warptune_component IN LISTS warptune_FIND_COMPONENTS)

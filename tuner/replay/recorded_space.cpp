@@ -1,6 +1,7 @@
 #include "tuner/replay/recorded_space.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "db/base/error.hpp"
 
@@ -13,10 +14,6 @@ Space space_of(const RunRecord& record) {
   configs.reserve(record.results.size());
   for (const Result& result : record.results) configs.push_back(result.config);
   return Space(configs);
-}
-
-bool same_search(const Run& a, const Run& b) {
-  return a.gpu == b.gpu && a.kernel == b.kernel && a.problem == b.problem;
 }
 
 bool comparable(const RunRecord& a, const RunRecord& b) {
@@ -72,17 +69,18 @@ std::vector<RunRecord> join_runs(std::vector<RunRecord> runs) {
   std::ranges::stable_sort(runs, std::greater{},
                            [](const RunRecord& record) { return record.run.started_ms; });
   std::vector<RunRecord> joined;
+  std::map<TuningKey, std::size_t> positions;
+  // Each list is built backwards, so that a run's results are appended and the earliest come first in the end.
   for (RunRecord& record : runs) {
     if (record.results.empty()) continue;
-    const auto later = std::ranges::find_if(
-        joined, [&](const RunRecord& other) { return same_search(other.run, record.run); });
-    if (later == joined.end()) {
-      joined.push_back(std::move(record));
-    } else if (comparable(*later, record)) {
-      later->results.insert(later->results.begin(), std::make_move_iterator(record.results.begin()),
-                            std::make_move_iterator(record.results.end()));
+    const auto [position, is_new] = positions.emplace(key_of(record.run), joined.size());
+    if (is_new) {
+      std::ranges::reverse(joined.emplace_back(std::move(record)).results);
+    } else if (RunRecord& later = joined[position->second]; comparable(later, record)) {
+      std::move(record.results.rbegin(), record.results.rend(), std::back_inserter(later.results));
     }
   }
+  for (RunRecord& record : joined) std::ranges::reverse(record.results);
   return joined;
 }
 
