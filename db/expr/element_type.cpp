@@ -20,7 +20,7 @@ struct TypeFacts {
   std::array<std::string_view, 8> names;  ///< warptune's name comes first, and CUDA's second.
 };
 
-constexpr std::array<TypeFacts, 12> type_facts{{
+constexpr std::array<TypeFacts, 14> type_facts{{
     {1, {"i8", "signed char", "int8", "int8_t", "char"}},
     {1, {"u8", "unsigned char", "uint8", "uint8_t", "uchar", "bool"}},
     {2, {"i16", "short", "int16", "int16_t"}},
@@ -33,25 +33,50 @@ constexpr std::array<TypeFacts, 12> type_facts{{
     {2, {"bf16", "__nv_bfloat16", "bfloat16", "nv_bfloat16"}},
     {4, {"f32", "float", "float32"}},
     {8, {"f64", "double", "float64"}},
+    {1, {"e4m3", "__nv_fp8_e4m3", "fp8_e4m3", "f8e4m3", "float8_e4m3fn", "float8_e4m3"}},
+    {1, {"e5m2", "__nv_fp8_e5m2", "fp8_e5m2", "f8e5m2", "float8_e5m2"}},
 }};
 
 const TypeFacts& facts_of(ElementType type) { return type_facts.at(static_cast<std::size_t>(type)); }
 
-/// Returns the bits of the nearest 16-bit float, rounding ties to even. Returns nothing on overflow.
-std::optional<std::uint64_t> narrow_float_bits(double number, int mantissa_bits) {
-  const int bias = (1 << (14 - mantissa_bits)) - 1;
+/// Describes a float of 8 or 16 bits.
+struct NarrowFloat {
+  int mantissa_bits, bias;
+  std::uint64_t sign, largest;  ///< The sign bit, and the bits of the largest finite number.
+};
+
+NarrowFloat narrow_float(ElementType type) {
+  if (type == ElementType::F16) return {10, 15, 0x8000, 0x7BFF};
+  if (type == ElementType::BF16) return {7, 127, 0x8000, 0x7F7F};
+  return type == ElementType::E4M3 ? NarrowFloat{3, 7, 0x80, 0x7E} : NarrowFloat{2, 15, 0x80, 0x7B};
+}
+
+/// Returns the bits of the nearest float, rounding ties to even. Returns nothing on overflow.
+std::optional<std::uint64_t> narrow_float_bits(double number, const NarrowFloat& format) {
+  const auto [mantissa_bits, bias, sign, largest] = format;
   const int exponent = number == 0 ? 1 - bias : std::max(std::ilogb(number), 1 - bias);
   const auto units =
       static_cast<std::uint64_t>(std::nearbyint(std::ldexp(std::abs(number), mantissa_bits - exponent)));
   // The leading one of `units` carries into the exponent, which also covers subnormals.
   const std::uint64_t bits = (static_cast<std::uint64_t>(exponent + bias - 1) << mantissa_bits) + units;
-  if (bits >> mantissa_bits > static_cast<std::uint64_t>(bias) * 2) return std::nullopt;
-  return bits | (std::signbit(number) ? 0x8000U : 0U);
+  if (bits > largest) return std::nullopt;
+  return bits | (std::signbit(number) ? sign : 0U);
+}
+
+float narrow_float_value(std::uint64_t bits, ElementType type) {
+  const auto [mantissa_bits, bias, sign, largest] = narrow_float(type);
+  const std::uint64_t magnitude = bits & (sign - 1);
+  const auto exponent = static_cast<int>(magnitude >> mantissa_bits);
+  const std::uint64_t units =
+      magnitude - (static_cast<std::uint64_t>(std::max(exponent - 1, 0)) << mantissa_bits);
+  float value = std::ldexp(static_cast<float>(units), std::max(exponent, 1) - bias - mantissa_bits);
+  if (magnitude > largest) value = magnitude == largest + 1 && type != ElementType::E4M3 ? INFINITY : NAN;
+  return (bits & sign) != 0 ? -value : value;
 }
 
 std::optional<std::uint64_t> float_bits(ElementType type, double number) {
   if (type == ElementType::F64) return std::bit_cast<std::uint64_t>(number);
-  if (type != ElementType::F32) return narrow_float_bits(number, type == ElementType::F16 ? 10 : 7);
+  if (type != ElementType::F32) return narrow_float_bits(number, narrow_float(type));
   if (std::abs(number) >= 0x1.ffffffp127) return std::nullopt;
   return std::bit_cast<std::uint32_t>(static_cast<float>(number));
 }
@@ -80,6 +105,12 @@ std::optional<ElementType> parse_element_type(std::string_view name) {
 
 std::optional<ElementLayout> parse_element_layout(std::string_view name) {
   if (const auto type = parse_element_type(name)) return ElementLayout{*type, 1};
+  if (name == "dim3") return ElementLayout{ElementType::U32, 3};
+  for (const std::string_view complex : {"c64", "complex64", "cuComplex", "cuFloatComplex"}) {
+    if (name == complex) return ElementLayout{ElementType::F32, 2};
+  }
+  if (name == "c128" || name == "complex128" || name == "cuDoubleComplex")
+    return ElementLayout{ElementType::F64, 2};
   for (const int components : {16, 8, 4, 3, 2, 1}) {
     const std::string ending = std::to_string(components);
     if (!name.ends_with(ending)) continue;
@@ -88,6 +119,11 @@ std::optional<ElementLayout> parse_element_layout(std::string_view name) {
     if (const auto type = parse_element_type(element)) return ElementLayout{*type, components};
   }
   return std::nullopt;
+}
+
+std::int64_t ElementLayout::alignment() const {
+  const auto element_bytes = static_cast<std::int64_t>(size_of(type));
+  return components == 3 ? element_bytes : std::min<std::int64_t>(16, element_bytes * components);
 }
 
 std::string_view name_of(ElementType type) { return facts_of(type).names[0]; }
@@ -138,13 +174,9 @@ std::string element_text(ElementType type, std::string_view bytes) {
   std::uint64_t bits = 0;
   bytes.copy(reinterpret_cast<char*>(&bits), size_of(type));
   if (type == ElementType::F64) return fmt::format("{}", std::bit_cast<double>(bits));
-  if (is_float(type)) {
-    auto single = static_cast<std::uint32_t>(type == ElementType::F32 ? bits : bits << 16);
-    if (type != ElementType::F16) return fmt::format("{}", std::bit_cast<float>(single));
-    const bool special = (bits & 0x7C00) == 0x7C00;
-    single = (single & 0x80000000) | (bits & 0x7FFF) << 13 | (special ? 0x7F800000 : 0);
-    return fmt::format("{}", std::bit_cast<float>(single) * 0x1p112F);
-  }
+  if (type == ElementType::F32)
+    return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  if (is_float(type)) return fmt::format("{}", narrow_float_value(bits, type));
   const std::size_t unused = 64 - 8 * size_of(type);
   if (name_of(type)[0] == 'u') return std::to_string(bits);
   return std::to_string(static_cast<std::int64_t>(bits << unused) >> unused);

@@ -9,7 +9,8 @@
 
 namespace warptune {
 
-enum class ElementType { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
+/// E4M3 and E5M2 are the two 8-bit floats. E4M3 has no infinity, and only one NaN of each sign.
+enum class ElementType { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, E4M3, E5M2 };
 
 /// Parses warptune's names (f32), NumPy's (float32) and C's (float, unsigned int, uint8_t, __half).
 std::optional<ElementType> parse_element_type(std::string_view name);
@@ -18,9 +19,13 @@ std::optional<ElementType> parse_element_type(std::string_view name);
 struct ElementLayout {
   ElementType type = ElementType::F32;
   std::int64_t components = 1;
+
+  /// Returns the alignment in bytes that CUDA gives the type.
+  std::int64_t alignment() const;
 };
 
-/// Parses the names that parse_element_type accepts, and vector types such as float4, uchar3 and __half2.
+/// Parses the names that parse_element_type accepts, vector types such as float4, __half2 and dim3, and
+/// complex types such as c64, which are two floats.
 std::optional<ElementLayout> parse_element_layout(std::string_view name);
 
 std::string_view name_of(ElementType type);    ///< Returns warptune's name, such as "f32".

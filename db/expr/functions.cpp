@@ -37,8 +37,8 @@ std::int64_t whole_argument(Term term) {
   return whole ? checked_integer(term.real) : integer_argument(term);
 }
 
-ElementType type_argument(Term term) {
-  const auto type = term.type == Term::Type::Text ? parse_element_type(*term.text) : std::nullopt;
+ElementLayout type_argument(Term term) {
+  const auto type = term.type == Term::Type::Text ? parse_element_layout(*term.text) : std::nullopt;
   if (!type) fail_type("an element type such as 'f32'", term);
   return *type;
 }
@@ -182,10 +182,16 @@ Term call_gcd(Terms arguments, Arena&) {
 }
 
 Term call_sizeof(Terms arguments, Arena&) {
-  return int_term(static_cast<std::int64_t>(size_of(type_argument(arguments[0]))));
+  const ElementLayout layout = type_argument(arguments[0]);
+  return int_term(static_cast<std::int64_t>(size_of(layout.type)) * layout.components);
 }
 Term call_ctype(Terms arguments, Arena& arena) {
-  return arena.text(std::string{c_name_of(type_argument(arguments[0]))});
+  const ElementLayout layout = type_argument(arguments[0]);
+  if (layout.components == 1) return arena.text(std::string{c_name_of(layout.type)});
+  // A complex type becomes CUDA's pair of floats, and a vector type has its name in CUDA already.
+  const std::string& name = *arguments[0].text;
+  const bool is_complex = is_float(layout.type) && name.starts_with('c');
+  return arena.text(is_complex ? std::string{c_name_of(layout.type)} + '2' : name);
 }
 
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();

@@ -46,6 +46,8 @@ void visit_run_fields(auto& run, auto&& visit) {
   visit("caveats", run.caveats);
   visit("dropped", run.dropped);
   visit("checks", run.checks);
+  visit("flops", run.flops);
+  visit("baselines", run.baselines);
 }
 
 void visit_timing_fields(auto& timing, auto&& visit) {

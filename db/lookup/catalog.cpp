@@ -164,6 +164,7 @@ Choice Catalog::choose(const LookupRequest& request) {
   LookupTarget target{request.version ? request.version : versions_.find(request.kernel, request.fingerprint),
                       gpu_for(request, kernel)};
   target.alignment = request.alignment;
+  target.plain_launches_only = request.plain_launches_only;
   if (target.version && !request.version &&
       has_only_unrelated_imports(kernel, target.gpu, target.version->spec))
     target.version = nullptr;

@@ -66,11 +66,18 @@ OrderedJson source_json(const Provenance& source) {
 void add_job(OrderedJson& json, const Job& job) {
   json["launches"] = OrderedJson::array();
   for (const Step& step : job.timed) {
-    json["launches"].push_back({{"kernel", step.kernel},
-                                {"grid", step.grid},
-                                {"block", step.block},
-                                {"shared_bytes", step.shared_bytes},
-                                {"repeat", step.repeat}});
+    json["launches"].push_back(
+        {{"kernel", step.kernel},
+         {"grid", step.grid},
+         {"block", step.block},
+         {"shared_bytes", step.shared_bytes},
+         {"repeat", step.repeat},
+         {"kind", name_of(step.kind)},
+         {"cluster", step.attributes.cluster},
+         {"cooperative", step.attributes.cooperative},
+         {"dependent", step.attributes.dependent},
+         {"fit_grid", step.attributes.fit_grid},
+         {"carveout", step.attributes.carveout ? OrderedJson(*step.attributes.carveout) : OrderedJson()}});
   }
   json["arrays"] = OrderedJson::array();
   for (const Buffer& each : job.buffers) {

@@ -43,6 +43,8 @@ struct LookupRequest {
   CacheMode cache = CacheMode::Cold;
   Objective objective = Objective::Time;
   Match accept = Match::Default;
+  bool plain_launches_only =
+      false;  ///< Whether the caller can launch only steps for which Step::is_plain holds.
 };
 
 struct Provenance {

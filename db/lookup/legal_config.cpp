@@ -10,7 +10,11 @@
 namespace warptune {
 namespace {
 
-std::optional<Illegal> broken_alignment(const Job& job, std::int64_t alignment) {
+/// Says why the caller could not launch the job rightly.
+std::optional<Illegal> beyond_the_caller(const Job& job, const LookupTarget& target) {
+  if (target.plain_launches_only && !std::ranges::all_of(job.timed, &Step::is_plain))
+    return Illegal{"its launches need more than a grid and a block, so ask with warptune_lookup_any_launch"};
+  const std::int64_t alignment = target.alignment;
   if (alignment == 0) return std::nullopt;
   for (const Buffer& buffer : job.buffers) {
     // Any array is aligned to its own elements.
@@ -75,7 +79,7 @@ std::optional<LegalConfig> make_legal_config(const LookupTarget& target, const C
   const Spec& spec = target.version->spec;
   auto job = make_legal_job(spec, target.gpu, make_scope(spec, target.gpu, target.problem, *whole));
   const std::optional<Illegal> illegal = std::holds_alternative<Job>(job)
-                                             ? broken_alignment(std::get<Job>(job), target.alignment)
+                                             ? beyond_the_caller(std::get<Job>(job), target)
                                              : std::get<Illegal>(job);
   if (!illegal) return LegalConfig{std::move(*whole), std::get<Job>(std::move(job))};
   if (why_not != nullptr) *why_not = illegal->reason;

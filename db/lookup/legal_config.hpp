@@ -13,6 +13,7 @@ struct LookupTarget {
   Problem problem;
   Bindings pins;
   std::int64_t alignment = 0;
+  bool plain_launches_only = false;
 };
 
 struct LegalConfig {

@@ -94,6 +94,17 @@ struct Finalist {
   friend bool operator==(const Finalist&, const Finalist&) = default;
 };
 
+/// How one of the spec's baselines did beside a run's winner.
+struct BaselineTime {
+  std::string name;
+  double time_us = 0;
+  double winner_us = 0;  ///< The winner's time in the same rounds.
+
+  /// Returns how many times as fast as the baseline the winner is.
+  double speedup() const { return time_us / winner_us; }
+  friend bool operator==(const BaselineTime&, const BaselineTime&) = default;
+};
+
 /// Reasons to trust a run less.
 struct Caveats {
   bool unverified = false;  ///< Outputs were not compared with a reference.
@@ -142,6 +153,8 @@ struct Run {
   std::int64_t dropped = 0;  ///< The number of results that pruning or `export --keep` left out.
   /// A hash of the settings outside the fingerprint that decide whether a candidate passes. Empty if unknown.
   std::string checks;
+  std::optional<double> flops;  ///< The floating-point operations of one job, if the spec says.
+  std::vector<BaselineTime> baselines;
 
   friend bool operator==(const Run&, const Run&) = default;
 };
@@ -171,5 +184,6 @@ struct StoredSpec {
 };
 
 inline double gbps(double bytes, double time_us) { return bytes / time_us / 1e3; }
+inline double tflops(double flops, double time_us) { return flops / time_us / 1e6; }
 
 }  // namespace warptune

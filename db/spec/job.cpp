@@ -6,19 +6,18 @@
 #include <numeric>
 
 #include "db/base/error.hpp"
+#include "db/spec/operands.hpp"
 
 namespace warptune {
 
 namespace {
-
-bool is_array(Role role) { return role != Role::Scalar && role != Role::TensorMap; }
 
 /// Turns a spec's launches into steps, and tracks which buffer each array's name refers to after swaps.
 class JobBuilder {
  public:
   JobBuilder(const Spec& spec, const Bindings& scope) : spec_(spec), scope_(scope) {
     for (const Argument& argument : spec.arguments) {
-      if (is_array(argument.role)) job_.buffers.push_back(buffer_for(argument));
+      if (is_array(argument.role)) job_.buffers.push_back(make_buffer(argument, scope));
     }
     buffer_of_name_.resize(job_.buffers.size());
     std::iota(buffer_of_name_.begin(), buffer_of_name_.end(), 0);
@@ -36,27 +35,10 @@ class JobBuilder {
 
  private:
   std::int64_t integer_or(const Expression& expression, std::int64_t fallback) const {
-    return expression.empty() ? fallback : expression.integer(scope_);
+    return warptune::integer_or(expression, scope_, fallback);
   }
 
-  ElementType type_of(const Argument& argument) const {
-    const std::string name = argument.type.expand(scope_);
-    if (const auto type = parse_element_type(name)) return *type;
-    throw InputError(fmt::format("argument '{}' has the unknown type '{}'", argument.name, name));
-  }
-
-  Buffer buffer_for(const Argument& argument) const {
-    constexpr std::int64_t max_elements = std::int64_t{1} << 56;
-    Buffer buffer{argument.name,   argument.role,       type_of(argument), argument.count.integer(scope_), 1,
-                  argument.symbol, argument.from_caller};
-    if (buffer.count < 0 || buffer.count > max_elements) {
-      throw InputError(fmt::format("argument '{}' would have {} elements", argument.name, buffer.count));
-    }
-    buffer.alignment = integer_or(argument.alignment, static_cast<std::int64_t>(size_of(buffer.type)));
-    if (buffer.alignment < 1)
-      throw InputError(fmt::format("argument '{}' has an alignment below 1", argument.name));
-    return buffer;
-  }
+  bool holds(const Expression& condition) const { return !condition.empty() && condition.holds(scope_); }
 
   std::size_t index_of(const std::string& array) const {
     for (std::size_t i = 0; i < job_.buffers.size(); ++i) {
@@ -65,27 +47,65 @@ class JobBuilder {
     throw InputError(fmt::format("'{}' is not an array argument", array));
   }
 
-  Operand operand_for(const std::string& name) const {
-    const auto argument = std::find_if(spec_.arguments.begin(), spec_.arguments.end(),
-                                       [&](const Argument& each) { return each.name == name; });
-    if (argument == spec_.arguments.end() || is_array(argument->role)) return buffer_of_name_[index_of(name)];
-    if (argument->role == Role::TensorMap) return map_for(argument->map);
-    if (!argument->struct_bytes.empty()) return ScalarOperand{argument->struct_bytes, ElementType::U8, name};
-    try {
-      const ElementType type = type_of(*argument);
-      return ScalarOperand{encode_element(type, argument->value.evaluate(scope_)), type, name};
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("argument '{}': {}", name, error.what()));
+  Operand operand_for(const Argument& argument) {
+    if (is_array(argument.role)) return buffer_of_name_[index_of(argument.name)];
+    if (argument.role == Role::Scalar) return make_scalar(argument, scope_);
+    const std::size_t index =
+        index_of(argument.role == Role::TensorMap ? argument.map.of : argument.texture.of);
+    if (argument.role == Role::TensorMap)
+      return make_tensor_map(argument, scope_, job_.buffers[index], buffer_of_name_[index]);
+    return make_texture(argument, scope_, job_.buffers[index], buffer_of_name_[index]);
+  }
+
+  /// Appends a struct's members to the step's operands, and lays them out at the end of `whole`.
+  void add_members(const Argument& owner, const std::string& prefix, Step& step, StructArgument& whole) {
+    for (const std::string& name : owner.members) {
+      const Argument& member = argument_of(spec_, name);
+      const std::string path = prefix + name.substr(name.rfind('.') + 1);
+      whole.bytes = rounded_up(whole.bytes, member_alignment(member, spec_, scope_));
+      if (member.role == Role::Struct) {
+        add_members(member, path + '.', step, whole);
+      } else {
+        whole.members.push_back({path, whole.bytes});
+        whole.bytes += size_of(step.operands.emplace_back(operand_for(member)));
+      }
+    }
+    whole.bytes = rounded_up(whole.bytes, member_alignment(owner, spec_, scope_));
+  }
+
+  void add_argument(const Argument& argument, Step& step) {
+    if (argument.role == Role::Struct) {
+      add_members(argument, "", step,
+                  step.structs.emplace_back(StructArgument{argument.name, step.operands.size()}));
+    } else {
+      step.operands.push_back(operand_for(argument));
     }
   }
 
-  TensorMap map_for(const TensorMapRule& rule) const {
-    const std::size_t index = index_of(rule.of);
-    TensorMap map{
-        buffer_of_name_[index], job_.buffers[index].type, {}, {}, integer_or(rule.swizzle_bytes, 0)};
-    for (const Expression& size : rule.shape) map.shape.push_back(size.integer(scope_));
-    for (const Expression& size : rule.box) map.box.push_back(size.integer(scope_));
-    return map;
+  /// Makes every array that a texture may be over as aligned as that needs.
+  void align_for_textures(const Step& step) {
+    constexpr std::int64_t texture_alignment = 512;
+    for (const Operand& operand : step.operands) {
+      const auto* texture = std::get_if<Texture>(&operand);
+      for (std::int64_t repetition = 0;
+           texture != nullptr && repetition < std::min<std::int64_t>(step.repeat, 2); ++repetition) {
+        std::int64_t& alignment = job_.buffers[step.buffer_in(repetition, texture->buffer)].alignment;
+        alignment = std::max(alignment, texture_alignment);
+      }
+    }
+  }
+
+  void set_geometry(const Launch& launch, Step& step) const {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      step.grid[axis] = integer_or(launch.grid[axis], 1);
+      step.block[axis] = integer_or(launch.block[axis], 1);
+      step.attributes.cluster[axis] = integer_or(launch.cluster[axis], 1);
+    }
+    step.shared_bytes = integer_or(launch.shared_bytes, 0);
+    step.attributes.cooperative = holds(launch.cooperative);
+    step.attributes.dependent = holds(launch.dependent);
+    step.attributes.fit_grid = holds(launch.fit_grid);
+    if (!launch.carveout.empty()) step.attributes.carveout = launch.carveout.integer(scope_);
   }
 
   void add_swap(const std::pair<std::string, std::string>& names, Step& step) {
@@ -109,14 +129,15 @@ class JobBuilder {
         throw InputError(fmt::format("'{}' is a negative repeat count", launch.repeat.text()));
       if (step.repeat == 0) continue;
       step.kernel = launch.kernel.expand(scope_);
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        step.grid[axis] = integer_or(launch.grid[axis], 1);
-        step.block[axis] = integer_or(launch.block[axis], 1);
-      }
-      step.shared_bytes = integer_or(launch.shared_bytes, 0);
+      step.kind = launch.kind;
+      set_geometry(launch, step);
       step.operands.reserve(launch.arguments.size());
-      for (const std::string& name : launch.arguments) step.operands.push_back(operand_for(name));
+      for (const std::string& name : launch.arguments) add_argument(argument_of(spec_, name), step);
+      if (launch.kind == LaunchKind::Memset)
+        step.operands.emplace_back(
+            ScalarOperand{encode_element(ElementType::U8, integer_or(launch.byte, 0)), ElementType::U8});
       if (launch.swap) add_swap(*launch.swap, step);
+      align_for_textures(step);
       steps.push_back(std::move(step));
     }
     return steps;
@@ -159,29 +180,38 @@ class JobBuilder {
   std::vector<std::size_t> buffer_of_name_;
 };
 
-std::optional<std::string> broken_limit(const Step& step, const Gpu& gpu) {
-  constexpr Extent largest_block{1024, 1024, 64};
-  constexpr Extent largest_grid{2147483647, 65535, 65535};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (step.block[axis] < 1 || step.block[axis] > largest_block[axis]) {
-      return fmt::format("block {} is {}, outside 1 to {}", "xyz"[axis], step.block[axis],
-                         largest_block[axis]);
-    }
-    if (step.grid[axis] < 1 || step.grid[axis] > largest_grid[axis]) {
-      return fmt::format("grid {} is {}, outside 1 to {}", "xyz"[axis], step.grid[axis], largest_grid[axis]);
-    }
-  }
-  const std::int64_t threads = step.block[0] * step.block[1] * step.block[2];
-  if (threads > largest_block[0])
-    return fmt::format("a block has {} threads, over the limit of 1024", threads);
-  if (step.shared_bytes < 0 || step.shared_bytes > gpu.shared_bytes) {
-    return fmt::format("a block needs {} bytes of shared memory, and the GPU allows {}", step.shared_bytes,
-                       gpu.shared_bytes);
-  }
-  return std::nullopt;
+}  // namespace
+
+std::string_view name_of(LaunchKind kind) {
+  return kind == LaunchKind::Kernel ? "kernel" : kind == LaunchKind::Function ? "function" : "memset";
 }
 
-}  // namespace
+std::int64_t size_of(const Operand& operand) {
+  if (const auto* scalar = std::get_if<ScalarOperand>(&operand)) return std::ssize(scalar->bytes);
+  return std::holds_alternative<TensorMap>(operand) ? 128 : 8;
+}
+
+std::optional<std::size_t> buffer_of(const Operand& operand) {
+  if (const auto* map = std::get_if<TensorMap>(&operand)) return map->buffer;
+  if (const auto* texture = std::get_if<Texture>(&operand)) return texture->buffer;
+  const auto* buffer = std::get_if<std::size_t>(&operand);
+  return buffer != nullptr ? std::optional(*buffer) : std::nullopt;
+}
+
+std::vector<StepArgument> Step::arguments() const {
+  std::vector<StepArgument> all;
+  for (std::size_t operand = 0; operand < operands.size();) {
+    const auto found = std::ranges::find(structs, operand, &StructArgument::first_operand);
+    all.push_back({operand, found != structs.end() ? &*found : nullptr});
+    operand += found != structs.end() ? found->members.size() : 1;
+  }
+  return all;
+}
+
+bool Step::is_plain() const {
+  return kind == LaunchKind::Kernel && !attributes.has_cluster() && !attributes.cooperative &&
+         !attributes.fit_grid;
+}
 
 std::size_t Step::buffer_in(std::int64_t repetition, std::size_t buffer) const {
   if (!swap || repetition % 2 == 0) return buffer;
@@ -191,9 +221,8 @@ std::size_t Step::buffer_in(std::int64_t repetition, std::size_t buffer) const {
 
 bool Step::uses(std::size_t buffer) const {
   return std::any_of(operands.begin(), operands.end(), [&](const Operand& operand) {
-    const auto* map = std::get_if<TensorMap>(&operand);
-    const std::size_t* named = map != nullptr ? &map->buffer : std::get_if<std::size_t>(&operand);
-    return named != nullptr && (*named == buffer || (repeat > 1 && buffer_in(1, *named) == buffer));
+    const std::optional<std::size_t> named = buffer_of(operand);
+    return named && (*named == buffer || (repeat > 1 && buffer_in(1, *named) == buffer));
   });
 }
 
@@ -212,14 +241,14 @@ Job make_job(const Spec& spec, const Bindings& scope) {
 Job make_reference_job(const Spec& spec, const Bindings& scope) {
   Job job = JobBuilder(spec, scope).build({}, spec.reference.launches, {});
   job.setup = JobBuilder(spec, scope).build({}, spec.reference.initialize, {}).timed;
+  for (std::vector<Step>* part : {&job.setup, &job.timed}) {
+    for (Step& step : *part) step.may_synchronize = true;
+  }
   return job;
 }
 
-std::optional<std::string> broken_limit(const Job& job, const Gpu& gpu) {
-  for (const Step* step : job.steps()) {
-    if (auto why = broken_limit(*step, gpu)) return why;
-  }
-  return std::nullopt;
+Job make_baseline_job(const Spec& spec, const Baseline& baseline, const Bindings& scope) {
+  return JobBuilder(spec, scope).build({}, baseline.launches, {});
 }
 
 }  // namespace warptune

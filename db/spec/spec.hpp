@@ -8,6 +8,7 @@
 // format/ and t1/ read the two file formats, load/ picks between them, and starter/ drafts a new spec. A Spec
 // does not change once it is loaded, so threads may share it.
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <map>
@@ -64,8 +65,10 @@ enum class Role {
   Input,    ///< Is filled once, and the kernel must not write to it.
   Output,   ///< Is poisoned before the job, and every element is compared after it.
   InOut,    ///< Is filled before every job, and compared after it.
-  Scratch,  ///< Is neither filled nor compared. Only its count may depend on parameters.
-  TensorMap
+  Scratch,  ///< Is neither filled nor compared.
+  TensorMap,
+  Texture,
+  Struct  ///< Is passed by value, and holds other arguments.
 };
 
 /// Describes a CUtensorMap for the bulk tensor copies of sm_90 and later, which is passed by value. The lists
@@ -77,12 +80,24 @@ struct TensorMapRule {
   Expression swizzle_bytes;       ///< 0, 32, 64 or 128. Empty means 0.
 };
 
+/// Describes a texture object over an array. Empty expressions and texts take the defaults of docs/specs.md.
+struct TextureRule {
+  std::string of;
+  std::vector<Expression> shape;  ///< The width and the height in texels, or nothing for linear memory.
+  Expression pitch;               ///< The texels from one row to the next.
+  Expression channels;            ///< The elements in one texel.
+  TextTemplate filter, address;
+  bool normalized_coordinates = false;
+  bool normalized_values = false;  ///< Whether integers are read as floats in [0, 1] or [-1, 1].
+};
+
 struct Argument {
   std::string name;
   Role role = Role::Scalar;
-  TextTemplate type;  ///< Expands to an element type. A tensor map has the type of its array.
-  Expression value;   ///< A scalar's value.
-  Expression count;   ///< An array's number of elements.
+  TextTemplate
+      type;          ///< Expands to an element type or a vector type. A tensor map has the type of its array.
+  Expression value;  ///< A scalar's value.
+  Expression count;  ///< An array's number of items, each of its `type` or with its `fields`.
   /// Whether `value` or `count` is only an example, for use when there is no caller. The calling program's
   /// own value or length then replaces it, and it is no part of the fingerprint.
   bool from_caller = false;
@@ -99,10 +114,31 @@ struct Argument {
   std::string expected;
   std::string symbol;  ///< For Input, a __constant__ or __device__ variable that also gets the contents.
   TensorMapRule map;
+  TextureRule texture;
+
+  std::vector<Expression>
+      values;  ///< The elements of a scalar that is a vector or a C array. They replace `value`.
+  /// The names of a Struct's members, in order. Each is an argument of the spec, and the part of its name
+  /// after the last dot is its name in C++.
+  std::vector<std::string> members;
+  /// The fields of each item of an array of structs. An empty `count` means one element.
+  std::vector<Argument> fields;
+};
+
+/// Returns whether a scalar's value depends on the problem or the configuration.
+inline bool has_names(const Argument& scalar) {
+  return !scalar.value.names().empty() ||
+         std::ranges::any_of(scalar.values, [](const Expression& each) { return !each.names().empty(); });
+}
+
+enum class LaunchKind {
+  Kernel,
+  Function,  ///< A host function of the source, which takes the arguments and a stream.
+  Memset     ///< It sets every byte of the launch's only argument.
 };
 
 struct Launch {
-  TextTemplate kernel;                    ///< The kernel's C++ name, with any template arguments.
+  TextTemplate kernel;  ///< The kernel's or function's C++ name, with any template arguments.
   std::array<Expression, 3> grid, block;  ///< They count blocks and threads. Empty means 1.
   Expression shared_bytes;                ///< The dynamic shared memory. Empty means 0.
   std::vector<std::string> arguments;     ///< The arguments' names, in the kernel's order.
@@ -111,7 +147,23 @@ struct Launch {
   /// Two arrays that exchange their names after each repetition. Afterwards, each name refers to the array
   /// that had it last.
   std::optional<std::pair<std::string, std::string>> swap;
+
+  LaunchKind kind = LaunchKind::Kernel;
+  Expression byte;  ///< The value that a Memset writes. Empty means 0.
+  // These become the fields of LaunchAttributes (job.hpp), which have their defaults where these are empty.
+  std::array<Expression, 3> cluster;
+  Expression cooperative, dependent, fit_grid, carveout;
 };
+
+/// Other code that does the same job, such as a library's. It is timed in the finals, and never wins.
+struct Baseline {
+  std::string name;
+  std::string source;                 ///< A key of Spec::files. It is compiled as the reference is.
+  std::vector<TextTemplate> options;  ///< These follow the spec's own.
+  std::vector<Launch> launches;
+};
+
+enum class Compiler { Nvrtc, Nvcc };
 
 struct Reference {
   enum class Kind {
@@ -125,6 +177,7 @@ struct Reference {
   std::string source;
   std::vector<Launch> initialize;  ///< These run once after the arrays are filled, and may write to inputs.
   std::vector<Launch> launches;
+  std::vector<TextTemplate> options;  ///< These follow the spec's own.
 };
 
 /// A named configuration that is always timed, so that reports can show the winner's gain over it.
@@ -146,7 +199,8 @@ struct Spec {
   std::string source;  ///< The main source file, as a key of `files`.
   /// The UTF-8 text of the sources and local headers, by relative path.
   std::map<std::string, std::string> files;
-  std::vector<TextTemplate> options;  ///< The NVRTC options. One that expands to nothing is dropped.
+  std::vector<TextTemplate> options;    ///< The compiler's options. One that expands to nothing is dropped.
+  Compiler compiler = Compiler::Nvrtc;  ///< A job that calls a host function takes nvcc in any case.
 
   std::vector<std::pair<std::string, std::int64_t>> dimensions;  ///< The names and default values.
   std::vector<Label> labels;
@@ -170,16 +224,20 @@ struct Spec {
   std::vector<Launch> launches;  ///< These are the timed job.
   std::vector<Launch> finish;    ///< These run untimed after the job, for example to unpack outputs.
   Reference reference;
+  std::vector<Baseline> baselines;
 
   /// The bytes that the job must move, from which GB/s is computed. It may be empty, and cannot use
   /// parameters.
   Expression bytes;
+  Expression flops;      ///< The floating-point operations of the job, under the same rules as `bytes`.
   TextTemplate traffic;  ///< Selects the ceiling: "copy", "read" or "write". Empty means "copy".
   bool ceiling = false;  ///< Is true if this kernel's winners define the GPU's bandwidth ceilings.
 
   /// Says why warptune cannot run the kernel, such as "its language is OpenCL", or is empty if it can. The
   /// space can be counted either way.
   std::string unsupported;
+  /// The places that the file still marks as guesses of `warptune init`. They are not stored.
+  std::vector<std::string> guesses;
   /// These are the search settings that the file asks for. Command-line options override them.
   std::string strategy;
   std::optional<double> budget_s;

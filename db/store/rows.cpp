@@ -7,6 +7,7 @@
 #include "db/base/words.hpp"
 #include "db/json/json_reader.hpp"
 #include "db/json/json_text.hpp"
+#include "db/store/baselines_json.hpp"
 #include "db/store/config_json.hpp"
 
 namespace warptune {
@@ -78,6 +79,11 @@ std::vector<Problem> stored_problems(std::string_view json) {
   return problems;
 }
 
+std::vector<BaselineTime> stored_baselines(std::string_view json) {
+  JsonReader reader({.text = json, .describe = [](const JsonPlace&) { return "a list of baselines"; }});
+  return read_baselines(reader);
+}
+
 }  // namespace
 
 std::optional<std::vector<Problem>> read_checked_sizes(Query& row) {
@@ -118,7 +124,10 @@ Run read_run(Query& row) {
           .budget_s = row.real(),
           .caveats = read_caveats(row),
           .dropped = row.integer(),
-          .checks = std::string(row.text())};
+          .checks = std::string(row.text()),
+          .flops = row.optional_real(),
+          .baselines = row.skip_null() ? std::vector<BaselineTime>{}
+                                       : read_parsed(row, "a list of baselines", stored_baselines)};
 }
 
 Finalist read_finalist(Query& row) {
@@ -176,13 +185,14 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
       connection,
       fmt::format(
           "REPLACE INTO runs (before_format_3, id, {}) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           run_columns),
       is_from_format_2(run), row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count,
       run.gpu.shared_bytes, run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin),
       run.driver, run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed,
       run.started_ms, run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s,
-      run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks);
+      run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks, run.flops,
+      run.baselines.empty() ? std::nullopt : std::optional(baselines_json(run.baselines).text()));
   return connection.last_insert_id();
 }
 

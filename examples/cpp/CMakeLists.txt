@@ -12,8 +12,10 @@ find_path(CUDART_INCLUDE_DIR cuda_runtime_api.h REQUIRED
   HINTS ${WARPTUNE_CUDA_INCLUDE_DIR} ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
 find_library(CUDART_LIBRARY cudart_static REQUIRED HINTS ${CUDART_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
 
-add_executable(example_transpose transpose.cpp)
-target_compile_features(example_transpose PRIVATE cxx_std_17)
-target_include_directories(example_transpose SYSTEM PRIVATE ${CUDART_INCLUDE_DIR})
-target_link_libraries(example_transpose PRIVATE
-  warptune::lookup warptune::launch ${CUDART_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} rt)
+foreach(name transpose rotate)
+  add_executable(example_${name} ${name}.cpp)
+  target_compile_features(example_${name} PRIVATE cxx_std_17)
+  target_include_directories(example_${name} SYSTEM PRIVATE ${CUDART_INCLUDE_DIR})
+  target_link_libraries(example_${name} PRIVATE
+    warptune::lookup warptune::launch ${CUDART_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} rt)
+endforeach()

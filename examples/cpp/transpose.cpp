@@ -1,23 +1,11 @@
 // Launches the tuned transpose alongside the CUDA runtime API, at several sizes, and checks its output.
-#include <cuda_runtime_api.h>
-
 #include <cstdio>
-#include <memory>
-#include <stdexcept>
 #include <vector>
 #include <warptune/launch.hpp>
 
+#include "device_floats.hpp"
+
 namespace {
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
-auto device_floats(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  return std::unique_ptr<float, decltype(&cudaFree)>(static_cast<float*>(memory), cudaFree);
-}
 
 /// Transposes a matrix of the given size, and returns the number of wrong elements.
 long count_errors(warptune::Launcher& transpose, long rows, long cols, cudaStream_t stream) {

@@ -13,6 +13,7 @@
 #include "tests/cpu_device/host_compile.hpp"
 #include "tests/cpu_device/host_library.hpp"
 #include "tests/cpu_device/scheduler.hpp"
+#include "tuner/driver/shared_library.hpp"
 
 namespace warptune::testing {
 
@@ -90,6 +91,23 @@ class CpuDevice final : public Device {
   std::unique_ptr<Module> load(const Image& image) override;
   void launch(const KernelLaunch& launch, std::span<void*> arguments) override;
   double occupancy(const KernelLaunch& /*launch*/) override { return 0; }
+
+  std::uint64_t texture(const Texture& texture, DevicePointer memory) override {
+    if (texture.type == ElementType::F16)
+      throw DeviceError(Kind::Refused, "the CPU device has no textures of f16");
+    const warptune_cpu::TextureObject object{static_cast<const char*>(host_address(memory)),
+                                             static_cast<int>(texture.type),
+                                             static_cast<int>(size_of(texture.type)),
+                                             static_cast<int>(texture.channels),
+                                             texture.width,
+                                             std::max<std::int64_t>(texture.height, 1),
+                                             texture.pitch,
+                                             static_cast<int>(texture.address),
+                                             texture.filter == TextureFilter::Linear,
+                                             texture.normalized_coordinates,
+                                             texture.normalized_values};
+    return std::bit_cast<std::uint64_t>(&textures_.try_emplace({memory, texture}, object).first->second);
+  }
 
   EncodedTensorMap encode(const TensorMap& /*map*/, DevicePointer /*memory*/) override {
     throw DeviceError(Kind::Refused, "the CPU device has no tensor maps");
@@ -173,6 +191,7 @@ class CpuDevice final : public Device {
   std::mt19937_64 random_;
   Scheduler scheduler_;
   std::map<DevicePointer, Allocation> allocations_;
+  std::map<std::pair<DevicePointer, Texture>, warptune_cpu::TextureObject> textures_;
   std::int64_t used_bytes_ = 0;
   std::vector<double> event_times_us_;
   double now_us_ = 0, energy_j_ = 0;
@@ -197,6 +216,10 @@ class CpuModule final : public Module {
     return &functions_[position_in(kernels_, kernel)];
   }
 
+  void fit(KernelLaunch& launch) override {
+    if (launch.attributes.fit_grid) launch.grid[0] = std::min<std::int64_t>(launch.grid[0], 2);
+  }
+
   std::pair<DevicePointer, std::int64_t> symbol(const std::string& name) override {
     const warptune_cpu::Symbol& found = library_.exports().symbols[position_in(symbols_, name)];
     return {std::bit_cast<DevicePointer>(found.address), found.bytes};
@@ -208,13 +231,37 @@ class CpuModule final : public Module {
   std::vector<Function> functions_;
 };
 
+/// Host functions run as they are, so they can only work on the arrays by themselves, without a kernel.
+class CpuLibrary final : public Module {
+ public:
+  explicit CpuLibrary(const Image& image) : library_(image) {}
+
+  void* function(const std::string& kernel, std::int64_t /*shared_bytes*/) override {
+    if (HostFunction* found = library_.host_function(kernel)) return found;
+    throw DeviceError(Kind::Refused, "the CPU device cannot run kernels beside host functions");
+  }
+  std::pair<DevicePointer, std::int64_t> symbol(const std::string& /*name*/) override {
+    throw DeviceError(Kind::Refused, "the CPU device has no symbols beside host functions");
+  }
+
+ private:
+  SharedLibrary library_;
+};
+
 std::unique_ptr<Module> CpuDevice::load(const Image& image) {
   throw_if_faulted();
+  if (image.is_library) return std::make_unique<CpuLibrary>(image);
   precondition(image.source.has_value(), "the image comes with its source");
   return std::make_unique<CpuModule>(*image.source);
 }
 
 void CpuDevice::launch(const KernelLaunch& launch, std::span<void*> arguments) {
+  if (launch.kind == LaunchKind::Function) {
+    constexpr double time_of_any_call_us = 100;
+    if (const char* failure = static_cast<HostFunction*>(launch.function)->call(arguments.data(), nullptr))
+      throw DeviceError(Kind::Refused, fmt::format("{} failed: {}", launch.kernel, failure));
+    return spend(time_of_any_call_us, 0);
+  }
   check_limits(launch.grid, launch.block, launch.shared_bytes);
   const auto [library, entry] = *static_cast<const CpuModule::Function*>(launch.function);
   if (arguments.size() != entry->argument_count) {

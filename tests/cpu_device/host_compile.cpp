@@ -53,7 +53,9 @@ std::string definition_in(const std::string& option) {
 }
 
 std::string main_file(const Program& program) {
-  std::string text = "#include \"prelude/arithmetic.cuh\"\n#include \"prelude/threads.cuh\"\n";
+  std::string text =
+      "#include \"prelude/arithmetic.cuh\"\n#include \"prelude/threads.cuh\"\n#include "
+      "\"prelude/textures.cuh\"\n";
   for (const std::string& option : program.options) text += definition_in(option);
   for (const auto& [name, value] : program.macros) text += fmt::format("#define {} {}\n", name, value);
   text += fmt::format("#include \"{}{}\"\n", user_folder, program.source);

@@ -3,7 +3,7 @@ if(NOT WARPTUNE_TUNER)
 endif()
 
 add_subdirectory(mock_driver)
-warptune_tests(launch warptune_launch warptune_lookup warptune_mock_driver_13)
+warptune_tests(launch warptune_launch warptune_lookup warptune warptune_mock_driver_13)
 add_dependencies(launch_tests warptune_mock_drivers)
 
 # The same cases over the symbols of a CUDA 12.0 driver, which is told to load the code of any NVRTC. The link

@@ -121,3 +121,24 @@ def test_an_interrupt_ends_a_long_tuning(monkeypatch):
     print(f"the tuning ended {time.monotonic() - times[0]:.2f} s after the interrupt")
     monkeypatch.setattr(Display, "update", lambda self, progress: None)
     assert len(kernel.tune(*tensors(), max_evals=1).candidates) > 20
+
+
+def test_a_struct_with_a_texture_and_8_bit_floats_are_tuned_and_called():
+    source = """#include <cuda_fp8.h>
+    struct Settings { float* out; cudaTextureObject_t image; int w, h; };
+    template <class T> __global__ void shade(Settings s, const T* x) {
+      const int i = blockIdx.x * s.w + threadIdx.x;
+      s.out[i] = tex2D<float>(s.image, threadIdx.x + 0.5f, blockIdx.x + 0.5f) * float(x[i]);
+    }"""
+    kernel = warptune.Kernel(
+        source,
+        grid="h",
+        block="w",
+        arguments={"s.image": {"shape": ["w", "h"]}},
+        reference=lambda s, x: s["image"] * x.float(),
+    )
+    for _ in range(2):
+        out, image, x = torch.rand(3, 16, 64, device="cuda").unbind()
+        x = x.to(torch.float8_e4m3fn)
+        kernel({"out": out, "image": image, "w": 64, "h": 16}, x)
+        assert "T=e4m3" in kernel.result.size and torch.equal(out, image * x.float())

@@ -63,6 +63,7 @@ TEST_F(SpecCommands, InitReadsMacrosAndArguments) {
 #define BLOCK_SIZE 128
 #endif
 #define UNROLL 4
+#define STAGES 2
 __constant__ float weights[TAPS][TAPS + 1];
 // __global__ void commented_out(int* x) {}
 __global__ void declared_only(int* x);
@@ -72,8 +73,8 @@ saxpy(real* const y, float4 const* __restrict__ x, float a, unsigned long long i
   for (;;) y[threadIdx.x] = tile_size_x * GAIN;
 })");
   EXPECT_EQ(spec.name, "saxpy");
-  EXPECT_EQ(to_text(default_config(spec)), "BLOCK_SIZE=128 tile_size_x=1");
-  EXPECT_THAT(last.out, AllOf(HasSubstr("to tune UNROLL, put #ifndef"), HasSubstr("uses GAIN without")));
+  EXPECT_EQ(to_text(default_config(spec)), "BLOCK_SIZE=128 UNROLL=4 tile_size_x=1");
+  EXPECT_THAT(last.out, AllOf(HasSubstr("to tune STAGES, list each"), HasSubstr("uses GAIN without")));
   EXPECT_THAT(contents_of(dir / "warptune.schema.json"), HasSubstr("json-schema.org"));
 
   const Job job = default_job(spec);

@@ -33,6 +33,10 @@ class RecordingStream final : public Stream {
   void copy(DevicePointer to, DevicePointer from, std::int64_t bytes) override {
     calls.push_back(fmt::format("copy {} bytes from {} to {}", bytes, from, to));
   }
+  void set(DevicePointer to, unsigned char byte, std::int64_t bytes) override {
+    calls.push_back(fmt::format("set {} bytes at {} to {}", bytes, to, byte));
+  }
+  std::uint64_t texture(const Texture& /*texture*/, DevicePointer memory) override { return memory + 1; }
   EncodedTensorMap encode(const TensorMap& /*map*/, DevicePointer memory) override {
     calls.push_back(fmt::format("encode {}", memory));
     EncodedTensorMap encoded;

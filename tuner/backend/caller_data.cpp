@@ -9,6 +9,11 @@
 namespace warptune {
 namespace {
 
+/// An array of no stated type counts the spec's own items.
+std::int64_t elements_in(const CallerValue& array, const Buffer& buffer) {
+  return array.count.value() * (array.type ? array.components : buffer.components);
+}
+
 /// Checks one of the caller's arrays, and returns its offset in the staging memory.
 std::int64_t stage(const CallerValue& array, const Buffer& buffer, std::string_view what, Staging& staging) {
   check_caller_array(array, buffer, what);
@@ -23,8 +28,12 @@ std::int64_t stage(const CallerValue& array, const Buffer& buffer, std::string_v
 void use_caller_scalar(ScalarOperand& scalar, const Argument& argument, const CallerValue& given) {
   // The grid and the lengths are computed from the same names as any other scalar, so that must stay as it
   // is.
-  if (!argument.from_caller && !argument.value.names().empty()) return;
-  if (!argument.struct_bytes.empty()) {
+  if (!argument.from_caller && has_names(argument)) return;
+  if (!argument.struct_bytes.empty() || scalar.bytes.size() > size_of(scalar.type)) {
+    if (given.type != ElementType::U8 &&
+        given.components * size_of(given.type.value()) != scalar.bytes.size())
+      throw InputError(fmt::format("argument '{}' is a vector or a struct, so its type must be given as u8",
+                                   argument.name));
     scalar.bytes.assign(static_cast<const char*>(given.address), scalar.bytes.size());
     return;
   }
@@ -41,8 +50,8 @@ void check_caller_array(const CallerValue& array, const Buffer& buffer, std::str
   };
   if (array.type && *array.type != buffer.type)
     throw refusal(fmt::format("holds {}, but must hold {}", name_of(*array.type), name_of(buffer.type)));
-  if (array.count && *array.count < buffer.count)
-    throw refusal(fmt::format("has {} elements, but needs {}", *array.count, buffer.count));
+  if (array.count && elements_in(array, buffer) < buffer.count)
+    throw refusal(fmt::format("has {} elements, but needs {}", elements_in(array, buffer), buffer.count));
   if (array.address == nullptr && buffer.count > 0) throw refusal("is null");
 }
 
@@ -53,7 +62,7 @@ void use_caller_lengths(std::vector<Buffer>& buffers, const CallerValues& values
     if (!array->second.count)
       throw InputError(
           fmt::format("argument '{}' needs its length, because the spec has no 'count' for it", buffer.name));
-    buffer.count = *array->second.count;
+    buffer.count = elements_in(array->second, buffer);
   }
 }
 
@@ -96,6 +105,9 @@ void use_caller_values(Job& job, const Spec& spec, const CallerValues& values) {
   for (std::vector<Step>* part : {&job.setup, &job.timed, &job.finish}) {
     for (Step& step : *part) {
       for (Operand& operand : step.operands) {
+        // A texture over all of an array has the caller's length too.
+        if (auto* texture = std::get_if<Texture>(&operand); texture != nullptr && texture->height == 0)
+          texture->pitch = texture->width = job.buffers[texture->buffer].count / texture->channels;
         auto* scalar = std::get_if<ScalarOperand>(&operand);
         const auto given = scalar != nullptr ? values.scalars.find(scalar->name) : values.scalars.end();
         if (given == values.scalars.end()) continue;

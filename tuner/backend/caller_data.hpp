@@ -17,6 +17,7 @@ struct CallerValue {
   const void* address = nullptr;
   std::optional<ElementType> type;    ///< Absent if the caller does not say.
   std::optional<std::int64_t> count;  ///< Absent for a scalar, or if the caller does not say.
+  std::int64_t components = 1;        ///< The elements in each item, if the caller names a vector type.
 };
 
 /// The caller's data for one size, by argument name. What it leaves out comes from the spec.

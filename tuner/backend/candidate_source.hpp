@@ -32,4 +32,12 @@ Result failed_result(const Config& config, Status status, std::string message);
 /// Throws InputError if the spec's kernel cannot run here, as with a T1 file for OpenCL.
 void require_runnable(const Spec& spec);
 
+/// Returns the configuration that stands for one of a spec's baselines, for resolve_candidate and a
+/// FinalsRequest.
+Config baseline_config(const std::string& name);
+bool is_baseline(const Config& config);
+
+/// Tells the user which of the spec's values are still marked as guesses, if any are.
+void note_guesses(const Spec& spec, const std::function<void(const std::string&)>& note);
+
 }  // namespace warptune

@@ -8,6 +8,7 @@
 #include "tuner/backend/workload_plan.hpp"
 #include "tuner/process/blocking_queue.hpp"
 #include "tuner/process/clock.hpp"
+#include "tuner/worker/column.hpp"
 #include "tuner/worker/input_filler.hpp"
 
 namespace warptune {
@@ -16,8 +17,8 @@ namespace {
 
 class CompileCheck final : public Evaluator {
  public:
-  CompileCheck(Task task, Gpu gpu, CompilePool& pool, Notice on_doubt)
-      : task_(std::move(task)), gpu_(std::move(gpu)), pool_(pool), on_doubt_(std::move(on_doubt)) {}
+  CompileCheck(Task task, Gpu gpu, CompilePool& pool, CheckSettings settings)
+      : task_(std::move(task)), gpu_(std::move(gpu)), pool_(pool), settings_(std::move(settings)) {}
   ~CompileCheck() override { cancelled_.request_stop(); }
 
   std::size_t capacity() const override { return 2 * static_cast<std::size_t>(pool_.jobs()); }
@@ -26,6 +27,7 @@ class CompileCheck final : public Evaluator {
     auto resolved = resolve_candidate(*task_.spec, gpu_, task_.problem, config);
     if (const auto* result = std::get_if<Result>(&resolved))
       return ready_->push([result = *result] { return result; });
+    std::get<CandidateSource>(resolved).program.target = settings_.target;
     const auto source =
         std::make_shared<const CandidateSource>(std::get<CandidateSource>(std::move(resolved)));
     pool_.submit(source->program, cancelled_.get_token(),
@@ -53,7 +55,8 @@ class CompileCheck final : public Evaluator {
   Result result_of(const Config& config, const CandidateSource& source, const Compiled& compiled) const {
     auto outcome = assemble_candidate(config, source, compiled, gpu_);
     if (auto* failure = std::get_if<Result>(&outcome)) return std::move(*failure);
-    std::ranges::for_each(signature_doubts(source.job, *compiled.image), on_doubt_);
+    std::ranges::for_each(signature_doubts(source.job, *compiled.image), settings_.on_doubt);
+    settings_.on_target(compiled.image->target);
 
     Result result{config};
     result.resources = resources_of(source.job, *compiled.image);
@@ -64,7 +67,7 @@ class CompileCheck final : public Evaluator {
   const Task task_;
   const Gpu gpu_;
   CompilePool& pool_;
-  const Notice on_doubt_;
+  const CheckSettings settings_;
 
   std::stop_source cancelled_;
   std::shared_ptr<Ready> ready_ = std::make_shared<Ready>();
@@ -73,21 +76,28 @@ class CompileCheck final : public Evaluator {
 }  // namespace
 
 std::unique_ptr<Evaluator> make_compile_check(const Task& task, const Gpu& gpu, CompilePool& pool,
-                                              const Notice& on_doubt) {
+                                              const CheckSettings& settings) {
   const Spec& spec = *task.spec;
+  const auto check = [&](const std::string& title, CandidateSource source) {
+    source.program.target = settings.target;
+    const auto outcome = assemble_candidate({}, source, pool.compile(source.program).get(), gpu);
+    if (const auto* failure = std::get_if<Result>(&outcome))
+      throw InputError(fmt::format("{} failed ({}): {}", title, name_of(failure->status), failure->message));
+    std::ranges::for_each(signature_doubts(source.job, std::get<Candidate>(outcome).image),
+                          settings.on_doubt);
+  };
   if (spec.reference.kind != Reference::Kind::Default) {
     const auto [initializer, reference] = resolve_reference(spec, gpu, task.problem);
     for (const auto& source : {initializer, reference}) {
-      if (!source) continue;
-      const auto outcome = assemble_candidate({}, *source, pool.compile(source->program).get(), gpu);
-      if (const auto* failure = std::get_if<Result>(&outcome)) {
-        throw InputError(
-            fmt::format("the reference failed ({}): {}", name_of(failure->status), failure->message));
-      }
-      std::ranges::for_each(signature_doubts(source->job, std::get<Candidate>(outcome).image), on_doubt);
+      if (source) check("the reference", *source);
     }
   }
-  return std::make_unique<CompileCheck>(task, gpu, pool, on_doubt);
+  for (const Baseline& baseline : spec.baselines) {
+    const auto resolved = resolve_candidate(spec, gpu, task.problem, baseline_config(baseline.name));
+    if (const auto* source = std::get_if<CandidateSource>(&resolved))
+      check("the baseline " + baseline.name, *source);
+  }
+  return std::make_unique<CompileCheck>(task, gpu, pool, settings);
 }
 
 void check_task_data(const Task& task, const Gpu& gpu) {
@@ -98,6 +108,9 @@ void check_task_data(const Task& task, const Gpu& gpu) {
     if (buffer.role == Role::Input || buffer.role == Role::InOut) {
       // Constructing a filler reads and checks all that it needs.
       const InputFiller filler(buffer, rules, plan.scope, plan.seed);
+      for (std::size_t field = 0; field < buffer.fields.size(); ++field)
+        const InputFiller of_field(Column::field_buffer(buffer, buffer.fields[field]),
+                                   plan.field_rules.at(i)[field], plan.scope, plan.seed);
     }
     if (!rules.expected_file.empty()) read_array_file(rules.expected_file, buffer.type, buffer.count);
   }

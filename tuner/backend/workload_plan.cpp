@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "db/spec/format/data_path.hpp"
+#include "db/spec/operands.hpp"
 
 namespace warptune {
 
@@ -26,6 +28,10 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
     rules.low = value(fill.low);
     rules.high = value(fill.high);
   }
+  if (fill.kind == Fill::Kind::Random && fill.low.empty() && argument.type.expand(scope) == "bool") {
+    rules.low = std::int64_t{0};
+    rules.high = std::int64_t{2};
+  }
   if (fill.kind == Fill::Kind::Constant) rules.low = value(fill.value);
   rules.fill_source = fill.kind == Fill::Kind::Index ? fill.value.text() : data_path_at(fill.path, scope);
   if (!fill.mean.empty()) {
@@ -37,6 +43,48 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
   rules.allow_nan = argument.allow_nan;
   rules.expected_file = data_path_at(argument.expected, scope);
   return rules;
+}
+
+/// Returns the parameters that an expression depends on, directly or through derived names.
+std::vector<const Parameter*> parameters_in(const Expression& expression, const Spec& spec) {
+  std::set<std::string> names(expression.names().begin(), expression.names().end());
+  for (auto derived = spec.derived.rbegin(); derived != spec.derived.rend(); ++derived) {
+    if (names.contains(derived->name))
+      names.insert(derived->value.names().begin(), derived->value.names().end());
+  }
+  std::vector<const Parameter*> found;
+  for (const Parameter& parameter : spec.parameters) {
+    if (names.contains(parameter.name)) found.push_back(&parameter);
+  }
+  return found;
+}
+
+/// Returns the least and the most elements that an array has over all values of the parameters.
+std::pair<std::int64_t, std::int64_t> range_of_lengths(const Argument& array, const Task& task,
+                                                       const Gpu& gpu, const Problem& problem,
+                                                       std::int64_t by_default) {
+  constexpr std::size_t max_combinations = 100'000;
+  const std::vector<const Parameter*> parameters = parameters_in(array.count, *task.spec);
+  std::size_t combinations = parameters.empty() ? 0 : 1;
+  for (const Parameter* parameter : parameters) {
+    if ((combinations *= parameter->values.size()) > max_combinations)
+      throw InputError(fmt::format("the count of '{}' depends on over {} combinations of parameters",
+                                   array.name, max_combinations));
+  }
+  std::pair range{by_default, by_default};
+  Config config = default_config(*task.spec);
+  for (std::size_t combination = 0; combination < combinations; ++combination) {
+    for (std::size_t rest = combination; const Parameter* parameter : parameters) {
+      config.set(parameter->name, parameter->values[rest % parameter->values.size()]);
+      rest /= parameter->values.size();
+    }
+    try {
+      const std::int64_t count = make_buffer(array, make_scope(*task.spec, gpu, problem, config)).count;
+      range = {std::min(range.first, count), std::max(range.second, count)};
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): no candidate has these values.
+    }
+  }
+  return range;
 }
 
 }  // namespace
@@ -71,10 +119,20 @@ WorkloadPlan plan_workload(const Task& task, const Gpu& gpu, const Problem& prob
   WorkloadPlan plan;
   plan.scope = make_scope(spec, gpu, problem, default_config(spec));
   plan.buffers = make_reference_job(spec, plan.scope).buffers;
-  for (const Buffer& buffer : plan.buffers) {
-    const auto named = [&](const Argument& argument) { return argument.name == buffer.name; };
-    plan.rules.push_back(
-        rules_for(*std::find_if(spec.arguments.begin(), spec.arguments.end(), named), plan.scope));
+  for (Buffer& buffer : plan.buffers) {
+    const Argument& array = argument_of(spec, buffer.name);
+    // All candidates share the longest array, and the elements that all of them have are compared.
+    const auto [least, most] = buffer.role == Role::Scratch
+                                   ? std::pair(buffer.count, buffer.count)
+                                   : range_of_lengths(array, task, gpu, problem, buffer.count);
+    buffer.count = most;
+    const std::vector<const Argument*> fields = innermost_fields(array);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      ArrayRules& rules = plan.field_rules[plan.rules.size()].emplace_back(rules_for(*fields[i], plan.scope));
+      if (least < most) rules.compared_count = least / buffer.components * buffer.fields[i].count;
+    }
+    plan.rules.push_back(rules_for(array, plan.scope));
+    if (least < most) plan.rules.back().compared_count = least;
   }
   // Check sizes get another seed, so that finalists are verified on other values too.
   plan.seed = task.settings.seed + (problem == task.problem ? 0 : 1);

@@ -121,16 +121,11 @@ class Doctor {
   }
 
   void examine_nvcc() {
-    std::vector<fs::path> folders;
-    for (const CudaRoot& root : cuda_roots()) folders.push_back(root.path / "bin");
-    const std::string search_path = environment_variable("PATH").value_or("");
-    for (const std::string_view folder : split_trimmed(search_path, ':')) folders.emplace_back(folder);
-    for (const fs::path& folder : folders) {
-      if (access((folder / "nvcc").c_str(), X_OK) == 0) return add("nvcc", PartState::Ok, folder / "nvcc");
-    }
+    if (const auto nvcc = find_nvcc()) return add("nvcc", PartState::Ok, *nvcc);
     add("nvcc", PartState::Absent, "none",
-        fmt::format("Tuning does not need it. To get it, install a CUDA {} toolkit and set CUDA_HOME",
-                    cuda_major_));
+        fmt::format(
+            "Only sources with host code need it. To get it, install a CUDA {} toolkit and set CUDA_HOME",
+            cuda_major_));
   }
 
   void examine_cupti() {

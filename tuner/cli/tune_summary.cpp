@@ -91,11 +91,23 @@ void print_checks(const Run& run, const Finalist& winner) {
   if (!facts.empty()) print_line("  " + joined(facts, "; "));
 }
 
+void print_baselines(const Run& run, const Finalist& winner) {
+  const auto rate = [&](double time_us) {
+    return run.flops ? fmt::format(", {:.4g} TFLOP/s", tflops(*run.flops, time_us)) : "";
+  };
+  if (run.flops) print_line("  " + format_time(winner.timing.median_us) + rate(winner.timing.median_us));
+  for (const BaselineTime& baseline : run.baselines) {
+    print_line(fmt::format("  {:.3f}x as fast as the baseline {} ({}{})", baseline.speedup(), baseline.name,
+                           format_time(baseline.time_us), rate(baseline.time_us)));
+  }
+}
+
 void print_details(const TaskOutcome& outcome) {
   const Finalist* winner = winner_of(outcome);
   print_line(fmt::format("{}: {}", title_of(outcome.run),
                          winner != nullptr ? to_text(winner->config) : "no winner"));
   if (winner != nullptr) print_checks(outcome.run, *winner);
+  if (winner != nullptr && winner == outcome.finalists.data()) print_baselines(outcome.run, *winner);
   if (winner != nullptr && winner != outcome.finalists.data()) {
     print_line(fmt::format("  without --where, the winner is {} ({})", to_text(outcome.finalists[0].config),
                            format_time(outcome.finalists[0].timing.median_us)));
@@ -134,6 +146,13 @@ Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> cur
       winner != nullptr ? figures_of(outcome, *winner, current_winners) : WinnerFigures{};
   Json finalists = Json::array();
   for (const Finalist& finalist : outcome.finalists) finalists.push_back(finalist_json(finalist));
+  const auto rate = [&](double time_us) { return run.flops ? Json(tflops(*run.flops, time_us)) : Json(); };
+  Json baselines = Json::array();
+  for (const BaselineTime& each : run.baselines)
+    baselines.push_back({{"name", each.name},
+                         {"time_us", each.time_us},
+                         {"tflops", rate(each.time_us)},
+                         {"speedup", each.speedup()}});
   return {{"gpu", run.gpu.name},
           {"kernel", run.kernel},
           {"size", to_text(run.problem)},
@@ -157,7 +176,9 @@ Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> cur
           {"finalists", finalists},
           {"elapsed_s", run.elapsed_s},
           {"cache", name_of(run.cache)},
-          {"objective", name_of(run.objective)}};
+          {"objective", name_of(run.objective)},
+          {"tflops", winner != nullptr ? rate(winner->timing.median_us) : Json()},
+          {"baselines", baselines}};
 }
 
 }  // namespace

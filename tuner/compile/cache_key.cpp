@@ -40,6 +40,22 @@ bool may_read_cuda_headers(const Program& program) {
          std::ranges::any_of(program.files, [&](const auto& file) { return in_text(file.second); });
 }
 
+/// Returns a hash of what only some programs depend on: nvcc with its settings, and the folders of libraries.
+std::string other_tools_hash(const Program& program) {
+  std::vector<std::string> paths;
+  std::string settings;
+  for (const std::string& option : program.options) {
+    if (auto folder = folder_in_option(option, "--system-include=")) paths.push_back(std::move(*folder));
+    settings += folder_in_option(option, "--library-path=").value_or("");
+  }
+  if (program.compiler == Compiler::Nvcc) {
+    if (const std::optional<fs::path> nvcc = find_nvcc()) paths.push_back(*nvcc);
+    for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"})
+      settings += '\n' + environment_variable(variable).value_or("");
+  }
+  return paths.empty() ? settings : settings + hash_of_files(paths);
+}
+
 /// Returns the files that decide which NVRTC a helper loads, in the order in which they count.
 std::vector<fs::path> deciding_files() {
   std::vector<fs::path> files{helper_program("warptune-compiler", "WARPTUNE_COMPILER"), "/etc/ld.so.cache"};
@@ -83,7 +99,7 @@ CacheKeys::CacheKeys(const CompilerInfo& compiler)
 std::string CacheKeys::of(const Program& program) const {
   // Listing a toolkit's headers takes longer than all the rest of a cache hit.
   return hash_text(identity_ + (may_read_cuda_headers(program) ? headers_hash_.get() : "") +
-                   hash_text(encode(program)));
+                   other_tools_hash(program) + hash_text(encode(program)));
 }
 
 RememberedCompiler::RememberedCompiler(CompileCache cache) : cache_(std::move(cache)) {

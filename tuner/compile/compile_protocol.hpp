@@ -23,6 +23,7 @@ struct CompilerInfo {
 struct CompileRequest {
   Program program;
   std::string scratch_dir;  ///< A folder that the helper may create and fill, or "" for none.
+  double timeout_s = 0;     ///< The processor time that each program which nvcc starts may take.
 };
 
 struct Compiled {

@@ -55,7 +55,7 @@ Compiled CompilerProcess::compile(const Program& program, double timeout_s) {
   // A helper can be stuck without using the processor, so the wall time is limited too, to this many
   // timeouts.
   constexpr double wall_allowance = 10;
-  CompileRequest request{program, scratch_dir_};
+  CompileRequest request{program, scratch_dir_, timeout_s};
 
   for (int attempt = 1;; ++attempt) {
     start();

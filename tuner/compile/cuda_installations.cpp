@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <glob.h>
+#include <unistd.h>
 
+#include "db/base/error.hpp"
 #include "db/base/locations.hpp"
 #include "db/base/words.hpp"
 
@@ -68,6 +70,31 @@ std::vector<std::pair<fs::path, std::string>> nvrtc_files() {
   }
   add({}, "on the library path");
   return files;
+}
+
+std::optional<fs::path> find_nvcc() {
+  if (const auto named = environment_variable("WARPTUNE_NVCC"))
+    return access(named->c_str(), X_OK) == 0 ? std::optional(fs::absolute(*named)) : std::nullopt;
+  std::vector<fs::path> folders;
+  for (const CudaRoot& root : cuda_roots()) folders.push_back(root.path / "bin");
+  const std::string search_path = environment_variable("PATH").value_or("");
+  for (const std::string_view folder : split_trimmed(search_path, ':')) folders.emplace_back(folder);
+  for (const fs::path& folder : folders) {
+    if (access((folder / "nvcc").c_str(), X_OK) == 0) return fs::absolute(folder / "nvcc");
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> folder_in_option(const std::string& option, std::string_view prefix) {
+  if (!option.starts_with(prefix)) return std::nullopt;
+  const std::string folder = option.substr(prefix.size());
+  if (!folder.starts_with('$')) return folder;
+  const std::string variable = folder.substr(1, folder.find('/') - 1);
+  const std::optional<std::string> value = environment_variable(variable.c_str());
+  if (!value)
+    throw InputError("the spec's options need the environment variable " + variable + ", for the folder " +
+                     folder);
+  return fs::absolute(*value).string() + folder.substr(1 + variable.size());
 }
 
 std::vector<fs::path> matching_paths(const fs::path& folder, const std::string& pattern) {

@@ -24,6 +24,13 @@ std::vector<CudaRoot> cuda_roots();
 /// bare names, for the loader to find.
 std::vector<std::pair<std::filesystem::path, std::string>> nvrtc_files();
 
+/// Returns the program that WARPTUNE_NVCC names, or else the first nvcc of cuda_roots, or else of the PATH.
+std::optional<std::filesystem::path> find_nvcc();
+
+/// Returns the folder of an option such as "--system-include=$CUTLASS/include", with its variable expanded.
+/// Returns nothing if the option does not start with `prefix`. Throws InputError if the variable is not set.
+std::optional<std::string> folder_in_option(const std::string& option, std::string_view prefix);
+
 /// Returns the paths that match a shell pattern under `folder`, in reverse order of their names.
 std::vector<std::filesystem::path> matching_paths(const std::filesystem::path& folder,
                                                   const std::string& pattern);

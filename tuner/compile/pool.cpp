@@ -64,10 +64,14 @@ struct CompilePool::State {
   }
 
   Compiled fetch_or_compile(const Program& program, CompilerProcess& compiler) const {
-    if (cache.folder().empty()) return compiler.compile(program, limit_s);
+    // The libraries that need nvcc, such as CUTLASS, commonly take most of the default limit.
+    constexpr double nvcc_allowance = 5;
+    const bool gets_longer = program.compiler == Compiler::Nvcc && limit_s == default_limit_s;
+    const double timeout_s = gets_longer ? nvcc_allowance * limit_s : limit_s;
+    if (cache.folder().empty()) return compiler.compile(program, timeout_s);
     const std::string key = keys.get().of(program);
     if (auto cached = find_entry<Compiled>(cache, key)) return std::move(*cached);
-    Compiled compiled = compiler.compile(program, limit_s);
+    Compiled compiled = compiler.compile(program, timeout_s);
     if (!compiled.inconclusive && !compiled.timed_out) cache.keep(key, encode(compiled));
     return compiled;
   }

@@ -2,8 +2,8 @@
 
 #include "tuner/compile/program.hpp"
 
-// Compares the arguments that a job passes with those that its compiled kernels take. docs/specs.md has the
-// rules as a table.
+// Compares the arguments that a job passes with those that its compiled kernels take. type_fit.hpp has the
+// rules for types.
 
 namespace warptune {
 

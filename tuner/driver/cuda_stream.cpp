@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "tuner/driver/shared_library.hpp"
+
 namespace warptune {
 
 namespace {
@@ -42,44 +44,73 @@ CUresult encode_tensor_map(const Driver& cuda, CUtensorMap& encoded, const Tenso
 
 }  // namespace
 
-CudaModule::CudaModule(const Driver& cuda, const Image& image)
-    : cuda_(cuda), module_(nullptr, cuda.cuModuleUnload.pointer()), symbols_(image.symbols) {
-  CUmodule module = nullptr;
-  cuda.check(cuda.cuModuleLoadData(&module, image.cubin.data()), "loading the module");
-  module_.reset(module);
-  // Asking for a function also loads it, which would otherwise happen inside its first launch.
-  for (const auto& [name, kernel] : image.kernels)
-    cuda.check(cuda.cuModuleGetFunction(&functions_[name].handle, module, kernel.lowered_name.c_str()), name);
+LaunchConfig::LaunchConfig(const KernelLaunch& launch, CUstream stream) {
+  const auto narrow = [](std::int64_t size) { return static_cast<unsigned>(size); };
+  config_ = {narrow(launch.grid[0]),
+             narrow(launch.grid[1]),
+             narrow(launch.grid[2]),
+             narrow(launch.block[0]),
+             narrow(launch.block[1]),
+             narrow(launch.block[2]),
+             narrow(launch.shared_bytes),
+             stream,
+             list_.data(),
+             0};
+  const auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue& {
+    list_.at(config_.numAttrs).id = id;
+    return list_.at(config_.numAttrs++).value;
+  };
+  const LaunchAttributes& attributes = launch.attributes;
+  if (attributes.has_cluster())
+    add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
+        narrow(attributes.cluster[0]), narrow(attributes.cluster[1]), narrow(attributes.cluster[2])};
+  if (attributes.cooperative) add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
+  if (attributes.dependent)
+    add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
 }
 
-void* CudaModule::function(const std::string& kernel, std::int64_t shared_bytes) {
-  // A kernel must opt in to more than 48 KiB of static and dynamic shared memory together. The allowance is
-  // only ever raised, because jobs of other sizes share the function.
-  Function& function = functions_.at(kernel);
-  if (shared_bytes > function.allowed_shared_bytes) {
-    cuda_.check(cuda_.cuFuncSetAttribute(function.handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                         static_cast<int>(shared_bytes)),
-                fmt::format("asking for {} bytes of shared memory", shared_bytes));
-    function.allowed_shared_bytes = shared_bytes;
-  }
-  return function.handle;
+void set_carveout(const Driver& cuda, const KernelLaunch& launch) {
+  if (!launch.attributes.carveout) return;
+  cuda.check(cuda.cuFuncSetAttribute(static_cast<CUfunction>(launch.function),
+                                     CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                     static_cast<int>(*launch.attributes.carveout)),
+             "setting the carve-out");
 }
 
-std::pair<DevicePointer, std::int64_t> CudaModule::symbol(const std::string& name) {
-  CUdeviceptr address = 0;
-  std::size_t bytes = 0;
-  cuda_.check(cuda_.cuModuleGetGlobal(&address, &bytes, module_.get(), symbols_.at(name).c_str()), name);
-  return {address, bytes};
+std::optional<std::string> call_host_function(const KernelLaunch& launch, std::span<void*> arguments,
+                                              CUstream stream) {
+  const auto& function = *static_cast<const HostFunction*>(launch.function);
+  // The runtime may be the application's too, whose earlier error is not the function's.
+  function.take_cuda_error();
+  const char* failure = function.call(arguments.data(), stream);
+  const char* cuda_error = function.take_cuda_error();
+  if (failure == nullptr && cuda_error == nullptr) return std::nullopt;
+  return fmt::format("{} failed: {}{}{}", launch.kernel, failure != nullptr ? failure : "",
+                     failure != nullptr && cuda_error != nullptr ? "; " : "",
+                     cuda_error != nullptr ? cuda_error : "");
 }
 
 // This is the only place where warptune launches a kernel.
 void CudaStream::launch(const KernelLaunch& launch, std::span<void*> arguments) {
-  const auto& [function, kernel, grid, block, shared_bytes] = launch;
+  if (launch.kind == LaunchKind::Function) {
+    if (const auto failure = call_host_function(launch, arguments, stream_)) throw Error(*failure);
+    return;
+  }
+  set_carveout(cuda_, launch);
+  auto* const function = static_cast<CUfunction>(launch.function);
+  const Extent &grid = launch.grid, &block = launch.block;
+  const LaunchAttributes& attributes = launch.attributes;
   const CUresult result =
-      cuda_.cuLaunchKernel(static_cast<CUfunction>(function), grid[0], grid[1], grid[2], block[0], block[1],
-                           block[2], shared_bytes, stream_, arguments.data(), nullptr);
+      attributes.has_cluster() || attributes.cooperative || attributes.dependent
+          ? cuda_.cuLaunchKernelEx(LaunchConfig(launch, stream_).get(), function, arguments.data(), nullptr)
+          : cuda_.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                 launch.shared_bytes, stream_, arguments.data(), nullptr);
   // The message is built only after a failure, so that a launch allocates nothing.
-  if (result != CUDA_SUCCESS) cuda_.check(result, fmt::format("launching {}", kernel));
+  if (result != CUDA_SUCCESS) cuda_.check(result, fmt::format("launching {}", launch.kernel));
+}
+
+void CudaStream::set(DevicePointer to, unsigned char byte, std::int64_t bytes) {
+  if (bytes != 0) cuda_.check(cuda_.cuMemsetD8Async(to, byte, bytes, stream_), "setting memory");
 }
 
 void CudaStream::copy(DevicePointer to, DevicePointer from, std::int64_t bytes) {

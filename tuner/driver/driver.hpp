@@ -13,7 +13,7 @@
 //
 // - Driver is the CUDA driver API.
 // - Module and Stream (stream.hpp) are loaded code and a queue of work. CudaModule and CudaStream implement
-//   them with a Driver.
+//   them with a Driver, and CudaLibrary is the Module of a program with host functions.
 // - BoundJob turns a Job into argument lists, and queues its launches on a Stream.
 //
 // Threads may share a Driver. Everything else is for one thread at a time.
@@ -122,13 +122,16 @@ class Driver {
   WARPTUNE_DRIVER(cuGetErrorString, "");
   WARPTUNE_DRIVER(cuGraphDestroy, "");
   WARPTUNE_DRIVER(cuGraphExecDestroy, "");
+  WARPTUNE_DRIVER(cuGraphGetNodes, "");
   WARPTUNE_DRIVER(cuGraphInstantiateWithFlags, "");
   WARPTUNE_DRIVER(cuGraphLaunch, "");
+  WARPTUNE_DRIVER(cuGraphUpload, "");
   WARPTUNE_DRIVER(cuInit, "");
   WARPTUNE_DRIVER(cuIpcCloseMemHandle, "");
   WARPTUNE_DRIVER(cuIpcGetMemHandle, "");
   WARPTUNE_DRIVER(cuIpcOpenMemHandle, "_v2");
   WARPTUNE_DRIVER(cuLaunchKernel, "");
+  WARPTUNE_DRIVER(cuLaunchKernelEx, "");
   WARPTUNE_DRIVER(cuMemAlloc, "_v2");
   WARPTUNE_DRIVER(cuMemcpy, "");
   WARPTUNE_DRIVER(cuMemcpyDtoDAsync, "_v2");
@@ -145,6 +148,7 @@ class Driver {
   WARPTUNE_DRIVER(cuModuleLoadData, "");
   WARPTUNE_DRIVER(cuModuleUnload, "");
   WARPTUNE_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, "");
+  WARPTUNE_DRIVER(cuOccupancyMaxActiveClusters, "");
   WARPTUNE_DRIVER(cuPointerGetAttribute, "");
   WARPTUNE_DRIVER(cuStreamBeginCapture, "_v2");
   WARPTUNE_DRIVER(cuStreamCreate, "");
@@ -155,6 +159,8 @@ class Driver {
   WARPTUNE_DRIVER(cuStreamSynchronize, "");
   WARPTUNE_DRIVER(cuStreamWaitEvent, "");
   WARPTUNE_DRIVER(cuTensorMapEncodeTiled, "");
+  WARPTUNE_DRIVER(cuTexObjectCreate, "");
+  WARPTUNE_DRIVER(cuTexObjectDestroy, "");
   WARPTUNE_DRIVER(cuThreadExchangeStreamCaptureMode, "");
   // NOLINTEND(bugprone-macro-parentheses)
 #undef WARPTUNE_DRIVER

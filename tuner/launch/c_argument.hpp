@@ -28,8 +28,16 @@ inline std::string_view type_name(const warptune_argument& given) {
 inline std::optional<ElementType> element_type_of(const warptune_argument& given) {
   if (given.type == nullptr || (type_name(given) == "void" && given.count != WARPTUNE_SCALAR))
     return std::nullopt;
-  if (const std::optional<ElementType> type = parse_element_type(type_name(given))) return type;
+  if (const std::optional<ElementLayout> layout = parse_element_layout(type_name(given))) return layout->type;
   throw InputError(fmt::format("argument '{}' has the unknown type '{}'", given.name, given.type));
+}
+
+/// Returns the elements in each item that the argument's count counts, or nothing if it does not name their
+/// type.
+inline std::optional<std::int64_t> components_of(const warptune_argument& given) {
+  const std::optional<ElementLayout> layout =
+      given.type != nullptr ? parse_element_layout(type_name(given)) : std::nullopt;
+  return layout ? std::optional(layout->components) : std::nullopt;
 }
 
 }  // namespace warptune

@@ -123,8 +123,13 @@ void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions
   LaunchContext& context = context_of(scope);
   std::int64_t alignment = 0;
   const std::shared_ptr<LaunchPlan>* plan = &plan_for(context, dimensions, alignment);
+  const auto bind = [&](LaunchPlan& each) {
+    // Only the compiler knows where the members of a struct are.
+    if (each.takes_whole_struct(arguments)) context.compile(each, spec_);
+    return each.bind(arguments);
+  };
   // This is a loop because the next configuration may need a stricter alignment of another array.
-  while (const std::int64_t lesser = (*plan)->bind(arguments)) {
+  while (const std::int64_t lesser = bind(**plan)) {
     if (alignment != 0 && lesser >= alignment) {
       throw InputError(fmt::format("no configuration of {} suits the arrays' alignment", spec_.name));
     }
@@ -135,7 +140,7 @@ void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions
   chosen.check_arrays(parts, arguments);
   context.prepare(chosen, spec_, parts, stream);
   if (latest_ != *plan) latest_ = *plan;
-  CudaStream queue(devices().driver(), stream);
+  CudaStream queue(devices().driver(), stream, context.textures());
   chosen.job().bind_arrays(parts, queue);
   chosen.job().queue(parts, queue);
 }

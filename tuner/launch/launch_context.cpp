@@ -15,7 +15,8 @@ constexpr std::size_t max_stream_workspaces = 64;
 
 /// Returns a key that tells apart the programs of one spec on one GPU.
 std::string program_key(const Program& program) {
-  std::string key = joined(program.kernels, "\n") + '\0' + joined(program.options, "\n") + '\0';
+  std::string key = joined(program.kernels, "\n") + '\0' + joined(program.functions, "\n") + '\0' +
+                    joined(program.options, "\n") + '\0';
   for (const auto& [name, text] : program.macros) key.append(name).append("=").append(text).append("\n");
   return key;
 }
@@ -59,6 +60,7 @@ LaunchContext::~LaunchContext() {
       if (scratch.address != 0) driver_.cuMemFree(scratch.address);
     }
   }
+  textures_.clear();
   workspaces_.clear();
   shared_modules_.clear();
   CUcontext popped = nullptr;
@@ -121,9 +123,13 @@ void LaunchContext::grow(Workspace& workspace, Scratch& scratch, std::int64_t by
   scratch = {address, bytes};
 }
 
+void LaunchContext::compile(LaunchPlan& plan, const Spec& spec) {
+  if (plan.code().image == nullptr) plan.code().image = &image_for(plan.choice(), spec);
+}
+
 void LaunchContext::prepare(LaunchPlan& plan, const Spec& spec, unsigned parts, CUstream stream) {
-  LaunchPlan::Code& code = plan.code();
-  if (code.image == nullptr) code.image = &image_for(plan.choice(), spec);
+  compile(plan, spec);
+  const LaunchPlan::Code& code = plan.code();
   // A job with neither symbols nor scratch arrays needs no workspace, and so no query about the stream.
   Workspace* workspace = code.image->symbols.empty() ? nullptr : &workspace_for(stream);
   attach(plan, workspace != nullptr ? workspace->modules : shared_modules_);

@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 
+#include "tuner/driver/cuda_module.hpp"
 #include "tuner/driver/cuda_stream.hpp"
 #include "tuner/launch/launch_plan.hpp"
 #include "tuner/launch/stream_order.hpp"
@@ -23,6 +24,11 @@ class LaunchContext {
   LaunchContext& operator=(const LaunchContext&) = delete;
 
   const Gpu& gpu() const { return gpu_; }
+
+  TextureObjects& textures() { return textures_; }
+
+  /// Gives the plan its image, unless it has one. `spec` must include the sources.
+  void compile(LaunchPlan& plan, const Spec& spec);
 
   /// Makes the plan's job ready to be queued on `stream`. It compiles and loads the program, unless an
   /// earlier plan had the same one, and provides memory for each array that `parts` use and the caller did
@@ -50,6 +56,7 @@ class LaunchContext {
   const Driver& driver_;
   CUcontext handle_;
   Gpu gpu_;
+  TextureObjects textures_{driver_};
   std::map<std::string, Image> images_;
   Modules shared_modules_;  ///< Those without symbols.
   std::list<Workspace> workspaces_;

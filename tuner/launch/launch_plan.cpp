@@ -18,16 +18,32 @@ LaunchPlan::LaunchPlan(Choice choice) : choice_(std::move(choice)), job_(choice_
   add_part(SetupPart, choice_.job.setup, step_index);
   add_part(TimedPart, choice_.job.timed, step_index);
   add_part(FinishPart, choice_.job.finish, step_index);
+  for (Array& array : arrays_) array.direct_parts = array.parts;
 }
 
 void LaunchPlan::add_part(JobPart part, const std::vector<Step>& steps, std::size_t& step_index) {
-  for (const Step& step : steps) {
-    for (std::size_t i = 0; i < arrays_.size(); ++i) arrays_[i].parts |= step.uses(i) ? part : 0U;
-    for (std::size_t i = 0; i < step.operands.size(); ++i) {
-      if (const auto* scalar = std::get_if<ScalarOperand>(&step.operands[i]))
-        add_scalar(*scalar, job_.scalar(step_index, i));
+  for (const Step& step : steps) add_step(part, step, step_index++);
+}
+
+void LaunchPlan::add_step(JobPart part, const Step& step, std::size_t step_index) {
+  for (std::size_t i = 0; i < step.operands.size(); ++i) {
+    const Operand& operand = step.operands[i];
+    const auto* scalar = std::get_if<ScalarOperand>(&operand);
+    if (scalar != nullptr && step.kind != LaunchKind::Memset) add_scalar(*scalar, job_.scalar(step_index, i));
+    const std::optional<std::size_t> buffer = buffer_of(operand);
+    for (std::int64_t repetition = 0; buffer && repetition < std::min<std::int64_t>(step.repeat, 2);
+         ++repetition) {
+      if (const auto* texture = std::get_if<Texture>(&operand)) {
+        textures_.push_back({texture, step.buffer_in(repetition, *buffer), part});
+      } else {
+        arrays_[step.buffer_in(repetition, *buffer)].parts |= part;
+      }
     }
-    ++step_index;
+  }
+  std::size_t position = 0;
+  for (const StepArgument& argument : step.arguments()) {
+    if (argument.as_struct != nullptr) structs_.push_back({&step, argument.as_struct, position});
+    ++position;
   }
 }
 

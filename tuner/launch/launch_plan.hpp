@@ -17,7 +17,8 @@ class LaunchPlan {
   struct Array {
     const Buffer* buffer = nullptr;
     DevicePointer* address = nullptr;  ///< The place in the job that holds the array's address.
-    unsigned parts = 0;                ///< The parts of the job that use the array.
+    unsigned parts = 0;                ///< The parts of the job that use the array in the current launch.
+    unsigned direct_parts = 0;         ///< Those that use it other than through a texture.
     bool passed = false;               ///< Whether the caller passed it to the current launch.
     bool read_only = false;            ///< Whether the caller passed it as const.
   };
@@ -35,6 +36,9 @@ class LaunchPlan {
   BoundJob& job() { return job_; }
   Code& code() { return code_; }
   std::span<Array> arrays() { return arrays_; }
+
+  /// Returns whether an argument is a whole struct. The plan must then have its image before `bind`.
+  bool takes_whole_struct(std::span<const warptune_argument> arguments) const;
 
   /// Takes the caller's arguments, and returns zero. If an array is less aligned than this configuration
   /// needs, it returns the alignment to look up instead. Throws InputError if the arguments suit no
@@ -58,6 +62,23 @@ class LaunchPlan {
     }
   };
 
+  struct TextureUse {
+    const Texture* texture = nullptr;
+    std::size_t buffer = 0;
+    unsigned part = 0;
+    bool passed = false;  ///< Whether the caller passed a texture object of its own.
+  };
+  struct StructUse {
+    const Step* step = nullptr;
+    const StructArgument* layout = nullptr;
+    std::size_t argument = 0;
+    std::vector<std::int64_t> offsets;  ///< Empty until the struct is first passed whole.
+  };
+
+  void add_step(JobPart part, const Step& step, std::size_t step_index);
+  void bind_one(const warptune_argument& given, std::int64_t& lower_alignment);
+  bool bind_texture(const warptune_argument& given);
+  bool bind_struct(const warptune_argument& given, std::int64_t& lower_alignment);
   void add_part(JobPart part, const std::vector<Step>& steps, std::size_t& step_index);
   void add_scalar(const ScalarOperand& operand, std::span<char> storage);
   Array* array_named(std::string_view name);
@@ -69,6 +90,8 @@ class LaunchPlan {
   Code code_;
   std::vector<Array> arrays_;
   std::vector<Scalar> scalars_;  ///< The scalars that at least one launch takes.
+  std::vector<TextureUse> textures_;
+  std::vector<StructUse> structs_;
 };
 
 }  // namespace warptune

@@ -31,11 +31,6 @@ FileDescriptor moved_above_reserved(const FileDescriptor& low) {
   return FileDescriptor(fcntl(low.get(), F_DUPFD_CLOEXEC, parent_descriptor + 1));
 }
 
-/// Creates a file in memory. The wheel supports glibc 2.17, which has no wrapper for this system call.
-FileDescriptor memory_file(const char* name) {
-  return FileDescriptor(static_cast<int>(syscall(SYS_memfd_create, name, MFD_CLOEXEC)));
-}
-
 int spawn_helper(pid_t& pid, std::string program, int socket, int stderr_file) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -63,6 +58,11 @@ int kill_and_wait(pid_t pid) {
 }
 
 }  // namespace
+
+// The wheel supports glibc 2.17, which has no wrapper for this system call.
+FileDescriptor memory_file(const char* name) {
+  return FileDescriptor(static_cast<int>(syscall(SYS_memfd_create, name, MFD_CLOEXEC)));
+}
 
 ChildProcess::ChildProcess(const std::filesystem::path& program) {
   std::array<int, 2> ends{-1, -1};

@@ -53,4 +53,7 @@ std::filesystem::path helper_program(const std::string& name, const char* variab
 /// Returns how many processors this process may use, by its affinity and its control group's quota.
 int usable_processors();
 
+/// Creates a file in memory.
+FileDescriptor memory_file(const char* name);
+
 }  // namespace warptune

@@ -20,6 +20,8 @@ class FileDescriptor {
   }
 
   int get() const { return fd_; }
+  /// Gives up ownership, and leaves the file open.
+  int release() { return std::exchange(fd_, -1); }
   explicit operator bool() const { return fd_ >= 0; }
 
  private:

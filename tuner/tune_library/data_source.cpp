@@ -22,7 +22,8 @@ std::span<const warptune_argument> list_of(const warptune_argument* first, std::
 }
 
 CallerValue value_of(const warptune_argument& given) {
-  return {given.data, element_type_of(given), given.count >= 0 ? std::optional(given.count) : std::nullopt};
+  return {given.data, element_type_of(given), given.count >= 0 ? std::optional(given.count) : std::nullopt,
+          components_of(given).value_or(1)};
 }
 
 const Argument& declaration_of(const warptune_argument& given, const Spec& spec) {
@@ -71,6 +72,10 @@ void DataSource::add(const warptune_argument& given, CallerValues& values) const
   };
   const bool is_scalar = argument.role == Role::Scalar;
   if (argument.role == Role::TensorMap) refuse(fmt::format("is made from '{}'; pass that", argument.map.of));
+  if (argument.role == Role::Texture)
+    refuse(fmt::format("is made from '{}'; pass that", argument.texture.of));
+  if (argument.role == Role::Struct)
+    refuse(fmt::format("is a struct; pass its members by name, such as '{}'", argument.members[0]));
   if (is_scalar != (given.count == WARPTUNE_SCALAR))
     refuse(is_scalar ? "is a scalar, not an array" : "is an array, not a scalar");
   if (is_scalar && (given.data == nullptr || given.type == nullptr)) refuse("needs a value and a type");
@@ -127,7 +132,7 @@ void DataSource::run_reference(const warptune_data& data, const Problem& problem
         (buffer->role == Role::Input || buffer->role == Role::InOut) && !zeroed.contains(copy.name);
     Memory memory = copy_of(has_contents ? copy.data : nullptr, buffer->bytes(), values.on_host);
     copy.data = memory.get();
-    copy.count = buffer->count;
+    copy.count = buffer->count / components_of(copy).value_or(buffer->components);
     if (is_compared(buffer->role)) {
       values.expected.emplace(copy.name, value_of(copy));
       expected_.push_back(std::move(memory));

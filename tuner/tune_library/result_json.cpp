@@ -6,6 +6,7 @@
 #include <map>
 
 #include "db/json/json_text.hpp"
+#include "db/store/baselines_json.hpp"
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/history/priors.hpp"
 
@@ -77,6 +78,8 @@ std::string result_json(const TaskOutcome& outcome, const Spec& spec, const Data
               {"evaluated", outcome.evaluated},
               {"exhausted", outcome.end == SearchEnd::Exhausted},
               {"elapsed_s", run.elapsed_s},
+              {"tflops", run.flops ? JsonText(tflops(*run.flops, winner->timing.median_us)) : JsonText()},
+              {"baselines", baselines_json(run.baselines)},
               {"candidates", JsonText::array(candidates, candidate_json)}})
       .text();
 }

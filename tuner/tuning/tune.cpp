@@ -52,13 +52,17 @@ TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_
                    std::vector<std::exception_ptr>& errors) {
   const bool all_built_in = options.kernels.empty() && options.spec == nullptr;
   TunePlan plan{{}, options.budget_s, start_s, all_built_in && !options.fresh};
-  if (options.spec != nullptr) add_tasks(options, options.spec, plan);
+  if (options.spec != nullptr) {
+    note_guesses(*options.spec, note);
+    add_tasks(options, options.spec, plan);
+  }
   std::map<std::string, std::shared_ptr<const Spec>> by_name;
   for (const std::string& name : all_built_in ? builtin_names() : options.kernels) {
     std::shared_ptr<const Spec> spec;
     try {
       spec = std::make_shared<const Spec>(
           load_spec(name, [&](std::string_view text) { note(std::string(text)); }));
+      note_guesses(*spec, note);
       add_tasks(options, spec, plan);
     } catch (const InputError& error) {
       if (options.kernels.size() > 1) note(fmt::format("{} is left out: {}", name, error.what()));

@@ -10,6 +10,7 @@
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/legality.hpp"
 #include "tuner/backend/candidate_source.hpp"
+#include "tuner/finals/baselines.hpp"
 #include "tuner/finals/finals.hpp"
 #include "tuner/history/recorder.hpp"
 #include "tuner/history/toolchain_change.hpp"
@@ -257,6 +258,7 @@ class TaskDriver {
     }
     run_.caveats.too_short = own_us(outcome_.finalists[0].timing.median_us) <
                              timing_thresholds.too_short_factor * own_us(calibration.floor_us);
+    run_.baselines = time_baselines(*evaluator_, planned_.task, outcome_.finalists[0], hooks_.on_note);
   }
 
   const double start_s_ = steady_s();
@@ -314,6 +316,7 @@ Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   run.started_ms = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
   const Bindings scope = make_scope(spec, run.gpu, task.problem, default_config(spec));
   if (!spec.bytes.empty()) run.bytes = spec.bytes.number(scope);
+  if (!spec.flops.empty()) run.flops = spec.flops.number(scope);
   if (!spec.traffic.text().empty()) run.traffic = spec.traffic.expand(scope);
   run.ceiling = spec.ceiling;
   run.copy_gbps = backend.calibration.copy_gbps;

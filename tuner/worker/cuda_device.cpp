@@ -7,7 +7,9 @@
 #include <future>
 
 #include "db/model/timing_thresholds.hpp"
+#include "tuner/driver/cuda_module.hpp"
 #include "tuner/driver/cuda_stream.hpp"
+#include "tuner/worker/function_replayer.hpp"
 #include "tuner/worker/nvml.hpp"
 
 namespace warptune {
@@ -32,6 +34,7 @@ class CudaDevice final : public Device {
 
     cuda_.check(cuda_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "opening the GPU");
     cuda_.on_failure = throw_device_error;
+    functions_.emplace(cuda_, stream_);
 
     std::array<char, 32> bus{};
     cuda_.cuDeviceGetPCIBusId(bus.data(), bus.size() - 1, device_);
@@ -71,11 +74,15 @@ class CudaDevice final : public Device {
   }
 
   void set(DevicePointer to, unsigned char byte, std::int64_t bytes) override {
-    if (bytes != 0) cuda_.check(cuda_.cuMemsetD8Async(to, byte, bytes, stream_), "setting memory");
+    stream().set(to, byte, bytes);
   }
 
   void launch(const KernelLaunch& launch, std::span<void*> arguments) override {
-    stream().launch(launch, arguments);
+    launch.kind == LaunchKind::Function ? functions_->launch(launch, arguments)
+                                        : stream().launch(launch, arguments);
+  }
+  std::uint64_t texture(const Texture& texture, DevicePointer memory) override {
+    return textures_.over(texture, memory);
   }
   void copy(DevicePointer to, DevicePointer from, std::int64_t bytes) override {
     stream().copy(to, from, bytes);
@@ -101,6 +108,7 @@ class CudaDevice final : public Device {
   double occupancy(const KernelLaunch& launch) override {
     const auto threads = static_cast<int>(launch.block[0] * launch.block[1] * launch.block[2]);
     int blocks = 0;
+    set_carveout(cuda_, launch);
     cuda_.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, static_cast<CUfunction>(launch.function),
                                                       threads, launch.shared_bytes);
     const int resident_threads = blocks * ((threads + 31) / 32 * 32);
@@ -174,11 +182,13 @@ class CudaDevice final : public Device {
   double energy_j() override { return nvml_.get().energy_j(); }
 
  private:
-  CudaStream stream() const { return {cuda_, stream_}; }
+  CudaStream stream() { return {cuda_, stream_, textures_}; }
 
   Driver cuda_;  ///< A copy whose failures are DeviceErrors.
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
+  TextureObjects textures_{cuda_};
+  std::optional<FunctionReplayer> functions_;
   int threads_per_sm_ = 0;
   bool launches_block_ = launches_block();
   std::vector<CUevent> events_;

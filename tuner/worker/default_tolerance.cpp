@@ -27,6 +27,10 @@ FloatPrecision precision_of(ElementType type) {
       return {1e-4, 2e-4, 1e-5, 0x1p-23, 0x1p-126, 0.02};
     case ElementType::F64:
       return {1e-10, 2e-11, 1e-12, 0x1p-52, 0x1p-1022, 1e-3};
+    case ElementType::E4M3:
+      return {0.13, 0.06, 0x1p-9, 0x1p-4, 0x1p-9, 0.3};
+    case ElementType::E5M2:
+      return {0.26, 0.12, 0x1p-16, 0x1p-3, 0x1p-16, 0.6};
     default:
       return {};
   }

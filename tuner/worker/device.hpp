@@ -75,8 +75,6 @@ class Device : public Stream {
   /// Returns the handle by which another process can open an allocation, or nothing if there is no such way.
   virtual std::optional<std::string> share(DevicePointer /*memory*/) { return std::nullopt; }
 
-  /// Queues a memset.
-  virtual void set(DevicePointer to, unsigned char byte, std::int64_t bytes) = 0;
   /// These two copy after the work that is queued, and wait until the copy is done.
   virtual void upload(DevicePointer to, const void* from, std::int64_t bytes) = 0;
   virtual void download(void* to, DevicePointer from, std::int64_t bytes) = 0;

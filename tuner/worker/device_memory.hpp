@@ -23,12 +23,17 @@ class DeviceMemory {
     if (device_ != nullptr) device_->release(address_);
   }
 
+  /// Refers to memory that something else owns.
+  static DeviceMemory borrowed(DevicePointer address, std::int64_t bytes) {
+    DeviceMemory memory;
+    memory.address_ = address;
+    memory.bytes_ = bytes;
+    return memory;
+  }
+
   /// Returns a part of this memory that does not own it, and must not outlive it.
   DeviceMemory part(std::int64_t offset, std::int64_t bytes) const {
-    DeviceMemory part;
-    part.address_ = address_ + offset;
-    part.bytes_ = bytes;
-    return part;
+    return borrowed(address_ + offset, bytes);
   }
 
   DevicePointer address() const { return address_; }

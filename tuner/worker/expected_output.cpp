@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/spec/load/array_file.hpp"
-
 namespace warptune {
 namespace {
 
@@ -15,6 +13,7 @@ namespace {
 std::uint64_t unwritten_nan(ElementType type) {
   if (type == ElementType::F16) return 0xfd5a;
   if (type == ElementType::BF16) return 0xffda;
+  if (size_of(type) == 1) return 0xff;
   return type == ElementType::F32 ? 0xffda5a5a : 0xfffa5a5a5a5a5a5a;
 }
 
@@ -24,24 +23,27 @@ std::string text_of(ElementType type, const std::uint64_t& bits) {
 
 }  // namespace
 
-ExpectedOutput::ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules,
-                               DeviceMemory contents)
+ExpectedOutput::ExpectedOutput(Device& device, WorkerKernels& kernels, const Column& column,
+                               const ArrayRules& rules, DevicePointer given)
     : device_(device),
       kernels_(kernels),
-      buffer_(std::move(buffer)),
-      rules_(std::move(rules)),
-      contents_(std::move(contents)),
+      column_(column),
+      buffer_(column.buffer()),
+      rules_(rules),
+      is_given_(given != 0),
       check_(device, sizeof(ArrayCheck)) {
+  buffer_.count = std::min(buffer_.count, rules.compared_count.value_or(buffer_.count));
   if (rules_.allow_nan && is_float(buffer_.type)) comparison_.unwritten_nan = unwritten_nan(buffer_.type);
-  if (rules_.expected_file.empty()) return;
-  const std::string bytes = read_array_file(rules_.expected_file, buffer_.type, buffer_.count);
-  device.upload(contents_.address(), bytes.data(), buffer_.bytes());
+  const std::int64_t bytes = buffer_.bytes() + vector_slack;
+  contents_ =
+      is_given_ && !column.is_field() ? DeviceMemory::borrowed(given, bytes) : DeviceMemory(device, bytes);
+  if (is_given_ && column.is_field()) device.copy(contents_.address(), column.read(given), buffer_.bytes());
 }
 
 ArrayCheck ExpectedOutput::compare_now(DevicePointer actual) const {
   ArrayCheck check{};
   device_.set(check_.address(), 0, sizeof check);
-  queue_compare(actual, check_.address());
+  kernels_.compare(view(actual), contents_.address(), comparison_, check_.address());
   device_.download(&check, check_.address(), sizeof check);
   return check;
 }
@@ -53,7 +55,7 @@ void ExpectedOutput::refuse_nans() const {
       fmt::format("it {} {} of the {} elements of '{}'{}, first at index {}",
                   rules_.allow_nan ? "leaves" : "gives NaN in", nans.mismatches, buffer_.count, buffer_.name,
                   rules_.allow_nan ? " unwritten" : "", ~nans.first_mismatch_inverted);
-  if (buffer_.role == Role::Output && !rules_.expected_is_given())
+  if (buffer_.role == Role::Output && !is_given_)
     message +=
         fmt::format(". If it adds to '{}' or writes only a part of it, give that the role inout and a fill",
                     buffer_.name);
@@ -64,7 +66,8 @@ void ExpectedOutput::refuse_nans() const {
 }
 
 ExpectedOutput::Strictness ExpectedOutput::take(DevicePointer output, DevicePointer initial) {
-  if (!rules_.expected_is_given()) device_.copy(contents_.address(), output, buffer_.bytes());
+  if (!is_given_) device_.copy(contents_.address(), column_.read(output), buffer_.bytes());
+  initial = column_.read(initial);
   if (is_float(buffer_.type)) refuse_nans();
 
   // The scale of earlier inputs is kept if it is larger, because a single sum can be small by chance.
@@ -85,17 +88,20 @@ ExpectedOutput::Strictness ExpectedOutput::take(DevicePointer output, DevicePoin
 }
 
 void ExpectedOutput::poison(DevicePointer output, bool for_reference) const {
-  if (comparison_.unwritten_nan != 0) {
-    kernels_.fill_integers(view(output), comparison_.unwritten_nan, 1, 0);
-  } else if (is_float(buffer_.type) || for_reference) {
-    device_.set(output, poison_byte, buffer_.bytes());
-  } else {
-    kernels_.poison_integers(view(output), contents_.address());
-  }
+  column_.write(output, [&](const ArrayView& whole) {
+    const ArrayView compared = view(whole.address);
+    if (comparison_.unwritten_nan != 0) {
+      kernels_.fill_integers(compared, comparison_.unwritten_nan, 1, 0);
+    } else if (is_float(buffer_.type) || for_reference) {
+      device_.set(compared.address, poison_byte, compared.bytes());
+    } else {
+      kernels_.poison_integers(compared, contents_.address());
+    }
+  });
 }
 
 void ExpectedOutput::queue_compare(DevicePointer output, DevicePointer check) const {
-  kernels_.compare(view(output), contents_.address(), comparison_, check);
+  kernels_.compare(view(column_.read(output)), contents_.address(), comparison_, check);
 }
 
 std::uint64_t ExpectedOutput::element_bits(DevicePointer array, std::uint64_t index) const {
@@ -127,7 +133,7 @@ std::string ExpectedOutput::advice(std::uint64_t got, std::uint64_t wanted, cons
 
 std::string ExpectedOutput::describe(DevicePointer output, const ArrayCheck& check) const {
   const std::uint64_t index = ~check.first_mismatch_inverted;
-  const std::uint64_t got = element_bits(output, index);
+  const std::uint64_t got = element_bits(column_.read(output), index);
   const std::uint64_t wanted = element_bits(contents_.address(), index);
   const bool unwritten = comparison_.unwritten_nan != 0 && got == comparison_.unwritten_nan;
   return fmt::format("got {} of the {} elements of '{}' wrong: [{}] is {}, not {}{}", check.mismatches,

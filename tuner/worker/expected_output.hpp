@@ -1,26 +1,23 @@
 #pragma once
 
-#include "tuner/worker/device_memory.hpp"
+#include "tuner/worker/column.hpp"
 #include "tuner/worker/protocol.hpp"
 #include "tuner/worker/worker_kernels.hpp"
 
 namespace warptune {
 
-/// The checking kernels read whole vectors of 16 bytes, so they may read this far past the end of an array.
-inline constexpr std::int64_t vector_slack = 16;
-
 /// An array is filled with this byte before a run, so that an unwritten element is a NaN in every float type.
 inline constexpr unsigned char poison_byte = 0xFF;
 
-/// The right contents of one output array, and the tolerance with which a candidate's are compared with them.
-/// To use it, call `poison`, run the reference, and call `take`. Then, for each candidate, call `poison`, run
-/// the candidate, and call `queue_compare`.
+/// The right contents of one Column of an output, and the tolerance with which a candidate's are compared
+/// with them. To use it, call `poison`, run the reference, and call `take`. Then, for each candidate, call
+/// `poison`, run the candidate, and call `queue_compare`.
 class ExpectedOutput {
  public:
-  /// `contents` is the memory for the right contents. They are read into it if the rules name a file, and it
-  /// holds them already if they were staged.
-  ExpectedOutput(Device& device, WorkerKernels& kernels, Buffer buffer, ArrayRules rules,
-                 DeviceMemory contents);
+  /// `column` must outlive it. If the right contents of the whole array are known, `given` is their address,
+  /// and they must outlive it too. Otherwise it is zero.
+  ExpectedOutput(Device& device, WorkerKernels& kernels, const Column& column, const ArrayRules& rules,
+                 DevicePointer given);
 
   /// What a kernel that writes some simple wrong contents would come to.
   enum class Outcome {
@@ -56,8 +53,10 @@ class ExpectedOutput {
 
   Device& device_;
   WorkerKernels& kernels_;
-  Buffer buffer_;
+  const Column& column_;
+  Buffer buffer_;  ///< It has the count that is compared.
   ArrayRules rules_;
+  bool is_given_;
   DeviceMemory contents_;
   DeviceMemory check_;
   Comparison comparison_;

@@ -13,6 +13,9 @@ class ModuleCache {
 
   /// Returns the loaded module of an image. It may unload other modules, so no work may be queued.
   std::shared_ptr<Module> load(const Image& image);
+  void forget_captures() {
+    for (const auto& [hash, module] : modules_) module->forget_captures();
+  }
   void clear() { modules_.clear(); }
 
  private:

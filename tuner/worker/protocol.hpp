@@ -37,6 +37,8 @@ struct ArrayRules {
   /// Where the caller's contents and expected contents start in the workload's staging memory. They replace
   /// the fill and the reference.
   std::optional<std::int64_t> staged_contents, staged_expected;
+  std::optional<std::int64_t>
+      compared_count;  ///< The leading elements that are compared, if those are not all.
 
   bool expected_is_given() const { return staged_expected || !expected_file.empty(); }
 };
@@ -50,6 +52,8 @@ struct WorkloadPlan {
   std::optional<Candidate> initializer;  ///< A job whose setup launches finish the inputs.
   std::optional<Candidate> reference;    ///< A job that computes the expected outputs.
   bool compare = true;
+  /// For each buffer that has fields, by its position, one entry per field.
+  std::map<std::size_t, std::vector<ArrayRules>> field_rules;
 };
 
 /// The worker keeps two workloads: the problem being tuned, and another size at which finalists are checked.

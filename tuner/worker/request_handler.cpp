@@ -37,6 +37,7 @@ std::int64_t RequestHandler::answer(const request::FreeBytes& /*request*/) { ret
 bool RequestHandler::answer(const request::ReleaseWorkloads& /*request*/) {
   for (auto& workload : workloads_) workload.reset();
   staging_ = {};
+  modules_.forget_captures();
   return true;
 }
 
@@ -111,6 +112,10 @@ std::vector<std::vector<double>> RequestHandler::time_in_turns(std::span<BoundJo
   for (std::int64_t round = 0; round < std::min<std::int64_t>(rounds, placements); ++round) {
     const std::int64_t placement = (rounds_taken_ + round) % placements;
     for (BoundJob& job : jobs) {
+      if (job.needs_rehearsal()) {
+        send_heartbeat_({WorkerPhase::Running, 2});
+        arrays.rehearse(job, placement);
+      }
       works.push_back({[&arrays, &job, placement] { arrays.queue_setup(job, placement); },
                        [this, &job] { job.queue(TimedPart, *device_); },
                        arrays.setup_command_count(job) + job.command_count(TimedPart)});

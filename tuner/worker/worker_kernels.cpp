@@ -26,7 +26,7 @@ Program worker_kernels_program(int arch) {
   program.kernels = {"fill_floats",      "fill_normal",     "fill_integers",
                      "fill_permutation", "poison_integers", "check_and_reset_guards",
                      "checksum",         "compare",         "flush_l2",
-                     "wait_for_host",    "empty_kernel"};
+                     "wait_for_host",    "empty_kernel",    "copy_field"};
   program.arch = arch;
   return program;
 }
@@ -82,6 +82,11 @@ void WorkerKernels::compare(const ArrayView& array, DevicePointer expected, cons
                             DevicePointer checks) {
   launch("compare", array.bytes() / 16, array.address, expected, array.count, element_bytes(array),
          array.type, how, checks);
+}
+
+void WorkerKernels::copy_field(DevicePointer to, std::int64_t to_stride, DevicePointer from,
+                               std::int64_t from_stride, std::int64_t field_bytes, std::int64_t bytes) {
+  launch("copy_field", bytes, to, to_stride, from, from_stride, field_bytes, bytes);
 }
 
 void WorkerKernels::flush_l2(DevicePointer zeros, std::int64_t bytes) {

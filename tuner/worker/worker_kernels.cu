@@ -5,7 +5,7 @@
 typedef unsigned long long u64;
 
 // This must match ElementType in db/expr/element_type.hpp.
-enum Type { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
+enum Type { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, E4M3, E5M2 };
 
 // These two must match their namesakes in worker_kernels.hpp.
 struct ArrayCheck {
@@ -57,6 +57,12 @@ __device__ u64 float_bits(int type, double x) {
   const unsigned single = __float_as_uint((float)x);
   if (type == F32) return single;
   if (type == BF16) return single >> 16;
+  if (type == E4M3)
+    return single >> 24 & 0x80 |
+           min(__float_as_uint(fabsf((float)x) * __uint_as_float(7u << 23)) >> 20, 0x7eu);
+  if (type == E5M2)
+    return single >> 24 & 0x80 |
+           min(__float_as_uint(fabsf((float)x) * __uint_as_float(15u << 23)) >> 21, 0x7bu);
   return single >> 16 & 0x8000 | __float_as_uint((float)x * __uint_as_float(15u << 23)) >> 13 & 0x7fff;
 }
 
@@ -78,6 +84,11 @@ __device__ double number_of(int type, u64 bits) {
       return __uint_as_float((unsigned)bits);
     case F64:
       return __longlong_as_double((long long)bits);
+    case E4M3:
+      return (bits & 0x7f) == 0x7f ? from_half(0x7fff)
+                                   : 256 * from_half((unsigned)(bits << 8 & 0x8000 | bits << 7 & 0x3f80));
+    case E5M2:
+      return from_half((unsigned)bits << 8);
     default:
       return (double)bits;
   }
@@ -215,6 +226,13 @@ extern "C" __global__ void compare(const uint4* actual, const uint4* expected, u
   atomicMax(&check->first_mismatch_inverted, first_inverted);
   atomicMax(&check->max_difference, max_difference);
   atomicMax(&check->max_relative_mismatch, max_relative);
+}
+
+// Copies one field of each struct out of an array or into it.
+extern "C" __global__ void copy_field(unsigned char* to, u64 to_stride, const unsigned char* from,
+                                      u64 from_stride, u64 field_bytes, u64 bytes) {
+  FOR_EACH(i, bytes)
+  to[i / field_bytes * to_stride + i % field_bytes] = from[i / field_bytes * from_stride + i % field_bytes];
 }
 
 // Fills L2 with clean lines by reading zeros. Dirty ones would charge their write-back to the next kernel.

@@ -51,6 +51,8 @@ class WorkerKernels {
                               DevicePointer checks);
   void checksum(const ArrayView& array, DevicePointer checks);
   void compare(const ArrayView& array, DevicePointer expected, const Comparison& how, DevicePointer checks);
+  void copy_field(DevicePointer to, std::int64_t to_stride, DevicePointer from, std::int64_t from_stride,
+                  std::int64_t field_bytes, std::int64_t bytes);
   void flush_l2(DevicePointer zeros, std::int64_t bytes);
   void empty_kernel();
 

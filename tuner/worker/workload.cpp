@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "db/base/precondition.hpp"
+#include "db/base/words.hpp"
 #include "db/model/timing_thresholds.hpp"
+#include "db/spec/load/array_file.hpp"
 
 namespace warptune {
 
@@ -13,8 +15,8 @@ namespace {
 
 constexpr std::int64_t guard_bytes = std::int64_t{64} * 1024;
 
-std::uint64_t array_seed(std::uint64_t seed, std::size_t index) {
-  return (seed + 1) * 0xd1342543de82ef95 + (index << 48);
+std::uint64_t array_seed(std::uint64_t seed, std::size_t index, std::size_t field = 0) {
+  return (seed + 1) * 0xd1342543de82ef95 + (index << 48) + (field << 36);
 }
 
 }  // namespace
@@ -22,8 +24,8 @@ std::uint64_t array_seed(std::uint64_t seed, std::size_t index) {
 double workload_bytes(const std::vector<Buffer>& buffers, bool compare) {
   double bytes = 0;
   for (const Buffer& buffer : buffers) {
-    const int copies =
-        1 + (compare && is_compared(buffer.role) ? 1 : 0) + (buffer.role == Role::InOut ? 1 : 0);
+    const int copies = 1 + (compare && is_compared(buffer.role) ? 1 : 0) +
+                       (buffer.role == Role::InOut ? 1 : 0) + (buffer.fields.empty() ? 0 : 1);
     bytes += static_cast<double>(buffer.bytes()) * copies + 2 * guard_bytes;
   }
   return bytes;
@@ -46,32 +48,73 @@ Workload::Workload(Device& device, WorkerKernels& kernels, ModuleCache& modules,
       kernels_(kernels),
       modules_(modules),
       plan_(std::move(plan)),
-      arrays_(plan_.buffers.size()),
-      checks_(device, static_cast<std::int64_t>(sizeof(ArrayCheck) * (arrays_.size() + 1))) {
+      arrays_(plan_.buffers.size()) {
   precondition(plan_.rules.size() == plan_.buffers.size(), "each buffer has its rules");
+  std::size_t check_count = arrays_.size() + 1;
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     Array& array = arrays_[i];
     const Buffer& buffer = array.buffer = plan_.buffers[i];
 
     array.memory = DeviceMemory(device, buffer.bytes() + 2 * guard_bytes);
     place_guards(i);
-    const ArrayRules& rules = plan_.rules[i];
-    const auto staged_or_new = [&](const std::optional<std::int64_t>& offset) {
-      const std::int64_t bytes = buffer.bytes() + vector_slack;
-      return offset ? staging.part(*offset, bytes) : DeviceMemory(device, bytes);
-    };
-    if (buffer.role == Role::InOut) array.initial = staged_or_new(rules.staged_contents);
-    if (plan_.compare && is_compared(buffer.role))
-      array.expected.emplace(device, kernels, buffer, rules, staged_or_new(rules.staged_expected));
-    if (rules.staged_contents) {
-      array.given = staging.part(*rules.staged_contents, buffer.bytes());
-    } else if (buffer.role == Role::Input || buffer.role == Role::InOut) {
-      array.filler.emplace(buffer, rules, plan_.scope, array_seed(plan_.seed, i));
+    array.columns.emplace_back(buffer);
+    for (const ItemField& field : buffer.fields) {
+      if (buffer.role != Role::Scratch) array.columns.emplace_back(device, kernels, buffer, field);
     }
+    const std::optional<std::int64_t>& staged = plan_.rules[i].staged_contents;
+    const std::int64_t bytes = buffer.bytes() + vector_slack;
+    if (buffer.role == Role::InOut)
+      array.initial = staged ? staging.part(*staged, bytes) : DeviceMemory(device, bytes);
+    if (plan_.compare && is_compared(buffer.role)) add_expected(i, staging);
+    if (staged) {
+      array.given = staging.part(*staged, buffer.bytes());
+    } else if (buffer.role == Role::Input || buffer.role == Role::InOut) {
+      add_fillers(i);
+    }
+    check_count += array.expected.size();
   }
+  checks_ = DeviceMemory(device, static_cast<std::int64_t>(sizeof(ArrayCheck) * check_count));
+  set_seeds(plan_.seed);
   device.synchronize();
   for (const auto* candidate : {&plan_.initializer, &plan_.reference}) {
     if (*candidate) modules.load((*candidate)->image);
+  }
+}
+
+void Workload::add_fillers(std::size_t index) {
+  Array& array = arrays_[index];
+  const auto add = [&](const Column& column, const ArrayRules& rules) {
+    array.fillers.emplace_back(&column, InputFiller(column.buffer(), rules, plan_.scope, 0));
+  };
+  const ArrayRules& rules = plan_.rules[index];
+  if (array.buffer.fields.empty() || rules.fill != Fill::Kind::Random) return add(array.columns[0], rules);
+  // The padding between the fields is zero.
+  add(array.columns[0], {.fill = Fill::Kind::Constant, .low = std::int64_t{0}});
+  for (std::size_t field = 1; field < array.columns.size(); ++field)
+    add(array.columns[field], plan_.field_rules.at(index).at(field - 1));
+}
+
+void Workload::add_expected(std::size_t index, const DeviceMemory& staging) {
+  Array& array = arrays_[index];
+  const Buffer& buffer = array.buffer;
+  const ArrayRules& rules = plan_.rules[index];
+  if (rules.staged_expected) array.right = staging.part(*rules.staged_expected, buffer.bytes());
+  if (!rules.expected_file.empty()) {
+    const std::string bytes = read_array_file(rules.expected_file, buffer.type, buffer.count);
+    array.right = DeviceMemory(device_, buffer.bytes() + vector_slack);
+    device_.upload(array.right.address(), bytes.data(), buffer.bytes());
+  }
+  if (buffer.fields.empty())
+    array.expected.emplace_back(device_, kernels_, array.columns[0], rules, array.right.address());
+  for (std::size_t field = 1; field < array.columns.size(); ++field)
+    array.expected.emplace_back(device_, kernels_, array.columns[field],
+                                plan_.field_rules.at(index).at(field - 1), array.right.address());
+}
+
+void Workload::set_seeds(std::uint64_t seed) {
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    for (std::size_t field = 0; field < arrays_[i].fillers.size(); ++field)
+      arrays_[i].fillers[field].second.set_seed(array_seed(seed, i, field));
   }
 }
 
@@ -85,6 +128,10 @@ void Workload::grow_scratch(const Job& job) {
     Array& array = arrays_[i];
     const std::int64_t needed = job.buffers[i].bytes() + 2 * guard_bytes;
     if (needed <= array.memory.bytes()) continue;
+    if (array.buffer.role != Role::Scratch)
+      throw DeviceError(
+          DeviceError::Kind::Refused,
+          fmt::format("'{}' is longer than it is for any of the spec's values", array.buffer.name));
     drop_placements();
     const std::int64_t before = array.memory.bytes();
     array.memory = {};
@@ -106,18 +153,24 @@ BoundJob Workload::bind(const Candidate& candidate) {
     throw DeviceError(DeviceError::Kind::Refused, *too_large);
   for (std::size_t i = 0; i < arrays_.size(); ++i) bound.address(i) = arrays_[i].view().address;
   bound.bind_arrays(AllParts, device_);
+  if (bound.needs_rehearsal()) {
+    reset_for(candidate.job, true);
+    bound.queue(AllParts, device_);
+  }
   return bound;
 }
 
 void Workload::fill_inputs() {
   for (const Array& array : arrays_) {
-    if (array.filler) array.filler->fill(device_, kernels_, array.view());
+    for (const auto& each : array.fillers)
+      each.first->write(array.view().address,
+                        [&](const ArrayView& dense) { each.second.fill(device_, kernels_, dense); });
     if (array.given.bytes() != 0)
       device_.copy(array.view().address, array.given.address(), array.given.bytes());
   }
   if (plan_.initializer) bind(*plan_.initializer).queue(SetupPart, device_);
   for (const Array& array : arrays_) {
-    if (array.buffer.role == Role::InOut && array.filler)
+    if (array.buffer.role == Role::InOut && !array.fillers.empty())
       device_.copy(array.initial.address(), array.view().address, array.buffer.bytes());
   }
   const std::vector<ArrayCheck> checks = check_arrays(false);
@@ -125,14 +178,14 @@ void Workload::fill_inputs() {
 }
 
 bool Workload::set_seed(std::uint64_t seed) {
-  const auto is_random = [](const Array& array) { return array.filler && array.filler->is_random(); };
+  const auto is_random = [](const Array& array) {
+    return std::ranges::any_of(array.fillers, [](const auto& each) { return each.second.is_random(); });
+  };
   if (std::ranges::none_of(arrays_, is_random) ||
       std::ranges::any_of(plan_.rules, &ArrayRules::expected_is_given))
     return false;
   drop_placements();
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    if (arrays_[i].filler) arrays_[i].filler->set_seed(array_seed(seed, i));
-  }
+  set_seeds(seed);
   return true;
 }
 
@@ -143,11 +196,8 @@ PreparedWorkload Workload::compute_expected() {
     BoundJob reference = bind(*plan_.reference);
     reset_for(plan_.reference->job, true);
     reference.queue(AllParts, device_);
-    const std::vector<ArrayCheck> checks = check_arrays(false);
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      if (const std::string wrong = describe_error(arrays_[i], checks[i]); !wrong.empty())
-        throw InputError("it " + wrong);
-    }
+    if (const std::string wrong = describe_errors(check_arrays(false)); !wrong.empty())
+      throw InputError("it " + wrong);
   }
   if (!plan_.compare) return {};
 
@@ -159,8 +209,15 @@ PreparedWorkload Workload::compute_expected() {
   std::vector<CheckWeakness>& weaknesses = prepared.weaknesses;
   bool all_zeros = true, all_unchanged = true;
   for (Array& array : arrays_) {
-    if (!array.expected) continue;
-    const auto [zeros, unchanged] = array.expected->take(array.view().address, array.initial.address());
+    if (array.expected.empty()) continue;
+    // The outcome for an array of structs is that of its strictest field.
+    ExpectedOutput::Outcome zeros = Right, unchanged = Right;
+    const auto join = [](auto& all, auto one) { all = all == Rejected || one == Right ? all : one; };
+    for (ExpectedOutput& column : array.expected) {
+      const ExpectedOutput::Strictness found = column.take(array.view().address, array.initial.address());
+      join(zeros, found.zeros);
+      join(unchanged, found.unchanged);
+    }
     if (zeros == WronglyPasses) weaknesses.push_back({ZerosPass, array.buffer.name});
     if (unchanged == WronglyPasses) weaknesses.push_back({NoOpPasses, array.buffer.name});
     if (unchanged != Rejected && zeros == Rejected) prepared.already_right.push_back(array.buffer.name);
@@ -210,10 +267,16 @@ std::int64_t Workload::make_placements() {
 
 void Workload::queue_setup(BoundJob& bound, std::int64_t placement) {
   for (std::size_t i = 0; i < arrays_.size(); ++i) bound.address(i) = arrays_[i].view(placement).address;
-  bound.encode_tensor_maps(SetupPart | TimedPart, device_);
+  bound.bind_addresses(SetupPart | TimedPart, device_);
   restore_in_place(placement);
   // The setup runs every time, because a job may overwrite what it made, and finalists share scratch arrays.
   bound.queue(SetupPart, device_);
+}
+
+void Workload::rehearse(BoundJob& bound, std::int64_t placement) {
+  queue_setup(bound, placement);
+  bound.queue(TimedPart, device_);
+  device_.synchronize();
 }
 
 std::int64_t Workload::setup_command_count(const BoundJob& bound) const {
@@ -230,8 +293,8 @@ void Workload::reset_for(const Job& job, bool for_reference) {
       array.buffer = job.buffers[i];
       place_guards(i);
     }
-    if (role == Role::Output && array.expected) {
-      array.expected->poison(array.view().address, for_reference);
+    if (role == Role::Output && !array.expected.empty()) {
+      for (const ExpectedOutput& column : array.expected) column.poison(array.view().address, for_reference);
     } else if (role == Role::Output || role == Role::Scratch) {
       device_.set(array.view().address, poison_byte, array.buffer.bytes());
     }
@@ -239,26 +302,44 @@ void Workload::reset_for(const Job& job, bool for_reference) {
 }
 
 std::vector<ArrayCheck> Workload::check_arrays(bool against_expected) {
-  std::vector<ArrayCheck> checks(arrays_.size() + 1);
+  std::vector<ArrayCheck> checks(checks_.bytes() / sizeof(ArrayCheck));
+  std::size_t next = arrays_.size();
   device_.set(checks_.address(), 0, checks_.bytes());
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
     const Array& array = arrays_[i];
     const DevicePointer found = checks_.address() + i * sizeof(ArrayCheck);
     kernels_.check_and_reset_guards(array.view(), guard_bytes, i, found);
     if (array.buffer.role == Role::Input) kernels_.checksum(array.view(), found);
-    if (against_expected && array.expected) array.expected->queue_compare(array.view().address, found);
+    for (const ExpectedOutput& column : array.expected) {
+      if (against_expected)
+        column.queue_compare(array.view().address, checks_.address() + next++ * sizeof(ArrayCheck));
+    }
   }
   device_.download(checks.data(), checks_.address(), checks_.bytes());
   return checks;
 }
 
-std::string Workload::describe_error(const Array& array, const ArrayCheck& checks) {
-  const Buffer& buffer = array.buffer;
-  if (checks.written_after != 0) return fmt::format("wrote past the end of '{}'", buffer.name);
-  if (checks.written_before != 0) return fmt::format("wrote before the start of '{}'", buffer.name);
-  if (checks.checksum != array.checksum)
-    return fmt::format("wrote into the input '{}'. If that is meant, give it the role inout", buffer.name);
-  return checks.mismatches != 0 ? array.expected.value().describe(array.view().address, checks) : "";
+std::string Workload::describe_errors(const std::vector<ArrayCheck>& checks) const {
+  std::vector<std::string> errors;
+  std::size_t next = arrays_.size();
+  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+    const Array& array = arrays_[i];
+    const std::string& name = array.buffer.name;
+    std::string error;
+    if (checks[i].written_after != 0) {
+      error = fmt::format("wrote past the end of '{}'", name);
+    } else if (checks[i].written_before != 0) {
+      error = fmt::format("wrote before the start of '{}'", name);
+    } else if (checks[i].checksum != array.checksum) {
+      error = fmt::format("wrote into the input '{}'. If that is meant, give it the role inout", name);
+    }
+    for (const ExpectedOutput& column : array.expected) {
+      if (const ArrayCheck& check = checks[next++]; error.empty() && check.mismatches != 0)
+        error = column.describe(array.view().address, check);
+    }
+    if (!error.empty()) errors.push_back(error);
+  }
+  return joined(errors, "; ");
 }
 
 Measurement Workload::verify(const Job& job, BoundJob& bound) {
@@ -270,16 +351,12 @@ Measurement Workload::verify(const Job& job, BoundJob& bound) {
   bound.queue(FinishPart, device_);
   const std::vector<ArrayCheck> checks = check_arrays(plan_.compare);
 
-  Measurement measurement;
-  std::string& wrong = measurement.wrong;
+  Measurement measurement{describe_errors(checks)};
   bool inputs_changed = false;
-  for (std::size_t i = 0; i < arrays_.size(); ++i) {
+  for (std::size_t i = 0; i < arrays_.size(); ++i)
     inputs_changed |= checks[i].checksum != arrays_[i].checksum;
-    if (arrays_[i].expected)
-      measurement.max_error = std::max(measurement.max_error.value_or(0), checks[i].max_difference);
-    const std::string fault = describe_error(arrays_[i], checks[i]);
-    if (!fault.empty()) wrong += (wrong.empty() ? "" : "; ") + fault;
-  }
+  for (std::size_t i = arrays_.size(); i + 1 < checks.size(); ++i)
+    measurement.max_error = std::max(measurement.max_error.value_or(0), checks[i].max_difference);
   if (inputs_changed) fill_inputs();
   return measurement;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "tuner/driver/bound_job.hpp"
 #include "tuner/worker/expected_output.hpp"
 #include "tuner/worker/input_filler.hpp"
@@ -49,17 +51,22 @@ class Workload {
   /// in-place arrays their initial contents again, and the job's setup.
   void queue_setup(BoundJob& bound, std::int64_t placement);
 
+  /// Runs a job once on a placement, as BoundJob::needs_rehearsal asks.
+  void rehearse(BoundJob& bound, std::int64_t placement);
+
   /// Returns how many commands `queue_setup` queues.
   std::int64_t setup_command_count(const BoundJob& bound) const;
 
  private:
   struct Array {
-    Buffer buffer;         ///< Its count is the one that the guard zones are placed for.
-    DeviceMemory memory;   ///< The array and its guard zones.
-    DeviceMemory initial;  ///< The contents that an in-place array starts with.
-    DeviceMemory copies;   ///< The placements after the first, each a copy of `memory`.
-    std::optional<ExpectedOutput> expected;
-    std::optional<InputFiller> filler;
+    Buffer buffer;               ///< Its count is the one that the guard zones are placed for.
+    DeviceMemory memory;         ///< The array and its guard zones.
+    DeviceMemory initial;        ///< The contents that an in-place array starts with.
+    DeviceMemory copies;         ///< The placements after the first, each a copy of `memory`.
+    DeviceMemory right;          ///< The expected contents, if they are given.
+    std::deque<Column> columns;  ///< The whole array, and then each of its fields.
+    std::vector<std::pair<const Column*, InputFiller>> fillers;
+    std::deque<ExpectedOutput> expected;
     DeviceMemory given;  ///< The caller's contents, which take the place of a filler.
     std::uint64_t checksum = 0;
 
@@ -67,18 +74,23 @@ class Workload {
     ArrayView view(std::int64_t placement = 0) const;
   };
 
+  void add_fillers(std::size_t index);
+  void add_expected(std::size_t index, const DeviceMemory& staging);
+  void set_seeds(std::uint64_t seed);
   void place_guards(std::size_t index);
   void fill_inputs();
   void restore_in_place(std::int64_t placement);
   void reset_for(const Job& job, bool for_reference);
+  /// Returns one entry per array, followed by one per ExpectedOutput.
   std::vector<ArrayCheck> check_arrays(bool against_expected);
-  static std::string describe_error(const Array& array, const ArrayCheck& checks);
+  /// Describes what is wrong with the arrays, given the result of check_arrays, or returns "".
+  std::string describe_errors(const std::vector<ArrayCheck>& checks) const;
 
   Device& device_;
   WorkerKernels& kernels_;
   ModuleCache& modules_;
   WorkloadPlan plan_;
-  std::vector<Array> arrays_;
+  std::deque<Array> arrays_;
   DeviceMemory checks_;
   std::int64_t placements_ = 0;  ///< Zero until they are made.
 };

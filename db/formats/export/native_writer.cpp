@@ -7,6 +7,7 @@
 #include "db/formats/export/record_text.hpp"
 #include "db/formats/native_fields.hpp"
 #include "db/json/json_text.hpp"
+#include "db/store/baselines_json.hpp"
 
 namespace warptune {
 namespace {
@@ -27,6 +28,10 @@ std::string field_text(const Caveats& caveats) { return JsonText::array(names_of
 
 std::string field_text(const std::vector<Problem>& sizes) {
   return JsonText::array(sizes, [](const Problem& size) { return to_text(size); }).text();
+}
+
+std::string field_text(const std::vector<BaselineTime>& baselines) {
+  return baselines.empty() ? "" : baselines_json(baselines).text();
 }
 
 /// Returns "" if the field has no value.

@@ -54,7 +54,9 @@ class RulesWriter {
   /// Requires that a scalar argument fits its integer type.
   void require_fit(const Argument& argument) {
     const auto type = argument.type.names().empty() ? parse_element_type(argument.type.text()) : std::nullopt;
-    if (!type || is_float(*type) || size_of(*type) == 8 || !is_passed(argument.name)) return;
+    if (!type || argument.value.empty() || is_float(*type) || size_of(*type) == 8 ||
+        !is_passed(argument.name))
+      return;
     const std::string value = c_.integer(argument.value, 0);
     if (value.find_first_not_of("-0123456789") == std::string::npos) return;
     const std::int64_t range = std::int64_t{1} << (8 * size_of(*type));
@@ -72,9 +74,27 @@ class RulesWriter {
     return false;
   }
 
+  /// The header lists the attributes by configuration, so they must be the same at every size.
+  void require_whole_clusters(const Launch& launch, const std::string& when) {
+    const auto constant = [&](const std::string& text) {
+      if (text.find_first_not_of("-0123456789") != std::string::npos) throw CTranslator::Unsupported{};
+      return text;
+    };
+    for (const Expression* flag : {&launch.cooperative, &launch.dependent, &launch.fit_grid})
+      constant(c_.truth(*flag));
+    constant(c_.integer(launch.carveout, -1));
+    for (std::size_t axis = launch.fit_grid.empty() ? 0 : 1; axis < 3; ++axis) {
+      if (const std::string size = constant(c_.integer(launch.cluster[axis], 1)); size != "1")
+        statements_ += fmt::format("  if (warptune_holds_({}) && {} % {} != 0) return 0;\n", when,
+                                   c_.integer(launch.grid[axis], 1), size);
+    }
+  }
+
   void check_launch(const Launch& launch, std::string_view destination) {
     const std::string when = c_.truth(launch.when);
     if (when == "0") return;
+    if (launch.kind != LaunchKind::Kernel) return;
+    require_whole_clusters(launch, when);
     std::vector<std::string> figures{c_.integer(launch.repeat, 1)};
     if (when != "1") figures[0] = fmt::format("warptune_if_({}, {}, 0)", when, figures[0]);
     for (const Expression& blocks : launch.grid) figures.push_back(c_.integer(blocks, 1));
@@ -96,6 +116,10 @@ class RulesWriter {
 
 }  // namespace
 
+Job timed_job(const Spec& spec, const Run& run, const Config& config) {
+  return make_job(spec, make_scope(spec, run.gpu, run.problem, completed(spec, config).value_or(config)));
+}
+
 CRules c_rules(const Spec* spec, const Run& run, const Config& config) {
   std::map<std::string, std::string> variables{{"gpu_sms", "sms"}};
   std::string size_test;
@@ -107,10 +131,10 @@ CRules c_rules(const Spec* spec, const Run& run, const Config& config) {
   try {
     return {RulesWriter(*spec, run, config, variables).body(), true};
   } catch (const CTranslator::Unsupported&) {
-    const Job job =
-        make_job(*spec, make_scope(*spec, run.gpu, run.problem, completed(*spec, config).value_or(config)));
-    if (job.timed.empty()) return {size_test};
-    const Step& step = job.timed.front();
+    const Job job = timed_job(*spec, run, config);
+    const auto first = std::ranges::find(job.timed, LaunchKind::Kernel, &Step::kind);
+    if (first == job.timed.end()) return {size_test};
+    const Step& step = *first;
     return {size_test +
             fmt::format("  const warptune_int_ launch[] = {{1, {}, {}, {}, {}, {}, {}, {}, {}}};\n"
                         "  if (!warptune_launch_(choice, launch)) return 0;\n",

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "db/model/records.hpp"
-#include "db/spec/spec.hpp"
+#include "db/spec/job.hpp"
 
 namespace warptune {
 
@@ -13,6 +13,9 @@ struct CRules {
   std::string body;
   bool general = false;  ///< False if it accepts only the size that was timed.
 };
+
+/// Returns the job of `config` at the size of `run`. Throws InputError.
+Job timed_job(const Spec& spec, const Run& run, const Config& config);
 
 /// Returns the rules for `config` with the GPU and the labels of `run`. `spec` is null for an imported run.
 CRules c_rules(const Spec* spec, const Run& run, const Config& config);

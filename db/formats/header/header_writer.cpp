@@ -13,6 +13,7 @@
 #include "db/formats/export/export.hpp"
 #include "db/formats/header/c_rules.hpp"
 #include "db/formats/header/header_tables.hpp"
+#include "db/formats/header/launch_table.hpp"
 #include "db/lookup/caveats.hpp"
 
 namespace warptune {
@@ -129,8 +130,8 @@ class TableWriter {
         "  (void){0}_configs;\n"
         "  return warptune_choose_(entries, (int)(sizeof entries / sizeof *entries), gpu, size, "
         "labels);\n}}\n\n#endif\n",
-        name_, configs_text(table_, name_), functions_, parameters, problems_, entries_,
-        problem_arrays("", "", size, labels));
+        name_, configs_text(table_, name_) + launch_table_text(table_, name_), functions_, parameters,
+        problems_, entries_, problem_arrays("", "", size, labels));
   }
 
  private:

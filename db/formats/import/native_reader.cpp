@@ -8,6 +8,7 @@
 #include "db/formats/import/external_run.hpp"
 #include "db/formats/import/format_reader.hpp"
 #include "db/formats/native_fields.hpp"
+#include "db/store/baselines_json.hpp"
 
 namespace warptune {
 namespace {
@@ -52,6 +53,8 @@ void read_field(JsonReader& json, std::optional<std::vector<Problem>>& sizes) {
   sizes.emplace();
   for (json.enter_array(); json.next_element();) read_field(json, sizes->emplace_back());
 }
+
+void read_field(JsonReader& json, std::vector<BaselineTime>& baselines) { baselines = read_baselines(json); }
 
 /// Reads an object whose keys are the fields that `visit_fields` visits, or are in `others`. Any other key is
 /// refused.

@@ -66,13 +66,26 @@ typedef struct warptune_request {
 #define WARPTUNE_REQUEST(kernel, size) \
   {sizeof(warptune_request), (kernel), (size), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
-/* One kernel launch of an answer, for the caller's size. Later releases may add fields at the end. */
+typedef enum warptune_launch_kind {
+  WARPTUNE_LAUNCH_KERNEL = 0,
+  WARPTUNE_LAUNCH_FUNCTION = 1, /* A call of the host function that `kernel` names. */
+  WARPTUNE_LAUNCH_MEMSET = 2
+} warptune_launch_kind;
+
+/* One launch of an answer, for the caller's size. Later releases may add fields at the end. */
 typedef struct warptune_geometry {
   const char* kernel; /* Its C++ name, with template arguments. */
   uint32_t grid[3];
   uint32_t block[3];
   int64_t shared_bytes; /* Dynamic. */
   int64_t repeat;
+  int32_t dependent; /* Nonzero if it was timed as a programmatic dependent launch. */
+  int32_t carveout;  /* The preferred carve-out for shared memory in percent, or -1. */
+  /* Only warptune_lookup_any_launch answers with other values than a kernel, 1 x 1 x 1, and zeros. */
+  warptune_launch_kind kind;
+  uint32_t cluster[3];
+  int32_t cooperative;
+  int32_t fit_grid; /* Nonzero if grid[0] must be cut to the blocks that can be resident at once. */
 } warptune_geometry;
 
 typedef struct warptune_db warptune_db;
@@ -101,9 +114,13 @@ WARPTUNE_API void warptune_close(warptune_db* db);
 WARPTUNE_API warptune_status warptune_parse_arch(const char* text, int32_t* arch);
 
 /* Finds the best configuration that is legal for the request's size and GPU. Free the answer once.
- * On failure, *answer is null. */
+ * On failure, *answer is null. It passes over any configuration that a grid, a block and shared memory are
+ * not enough to launch. */
 WARPTUNE_API warptune_status warptune_lookup(warptune_db* db, const warptune_request* request,
                                              warptune_answer** answer);
+/* The same for a caller that honours the fields of warptune_geometry up to `fit_grid`. */
+WARPTUNE_API warptune_status warptune_lookup_any_launch(warptune_db* db, const warptune_request* request,
+                                                        warptune_answer** answer);
 WARPTUNE_API void warptune_answer_free(warptune_answer* answer);
 
 /* The pointers that the functions below return are valid until the answer is freed. */

@@ -129,6 +129,13 @@ class Database {
     return Answer(answer);
   }
 
+  /// Also answers with clusters, cooperative launches and the like. See warptune_lookup_any_launch.
+  Answer lookup_any_launch(const warptune_request& request) const {
+    warptune_answer* answer = nullptr;
+    detail::check_lookup(warptune_lookup_any_launch(handle_.get(), &request, &answer));
+    return Answer(answer);
+  }
+
   /// Looks up a kernel for the current GPU, unless `gpu` names another.
   Answer lookup(const char* kernel, const char* size = nullptr, const char* gpu = nullptr) const {
     Request request(kernel, size);

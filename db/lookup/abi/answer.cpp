@@ -43,6 +43,12 @@ warptune_answer::warptune_answer(warptune::Choice chosen) : choice(std::move(cho
     std::ranges::copy(step.block, geometry.block);
     geometry.shared_bytes = step.shared_bytes;
     geometry.repeat = step.repeat;
+    geometry.kind = static_cast<warptune_launch_kind>(step.kind);
+    std::ranges::copy(step.attributes.cluster, geometry.cluster);
+    geometry.cooperative = step.attributes.cooperative;
+    geometry.dependent = step.attributes.dependent;
+    geometry.fit_grid = step.attributes.fit_grid;
+    geometry.carveout = static_cast<std::int32_t>(step.attributes.carveout.value_or(-1));
   }
 }
 

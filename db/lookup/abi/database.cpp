@@ -112,6 +112,31 @@ void name_device(warptune_db& db, int device, warptune::LookupRequest& parsed) {
   if (parsed.driver.empty()) parsed.driver = driver;
 }
 
+warptune_status look_up(warptune_db* db, const warptune_request* request, bool plain_launches_only,
+                        warptune_answer** answer) {
+  return guarded([&] {
+    require_argument(answer != nullptr, "the place for the answer is null");
+    *answer = nullptr;
+    require_argument(db != nullptr, "the database is null");
+    warptune::check_request(request);
+    const bool names_gpu = request->arch != 0 || (request->gpu != nullptr && !is_blank(request->gpu));
+    const std::optional<int> device = names_gpu ? std::nullopt : warptune::current_device();
+
+    fmt::memory_buffer key;
+    key.push_back(plain_launches_only ? 'p' : 'a');
+    write_key(key, *request, device);
+    *answer = db->cache.find({key.data(), key.size()});
+    if (*answer != nullptr) return;
+
+    warptune::LookupRequest parsed = warptune::to_lookup_request(*request);
+    parsed.plain_launches_only = plain_launches_only;
+    const std::lock_guard lock(db->mutex);
+    if (device) name_device(*db, *device, parsed);
+    const auto choose = [&](warptune::Catalog& catalog) { return catalog.choose(parsed); };
+    *answer = db->cache.add({key.data(), key.size()}, db->catalog.use(choose));
+  });
+}
+
 }  // namespace
 
 const char* warptune_version(void) { return WARPTUNE_VERSION; }
@@ -148,23 +173,10 @@ warptune_status warptune_parse_arch(const char* text, int32_t* arch) {
 }
 
 warptune_status warptune_lookup(warptune_db* db, const warptune_request* request, warptune_answer** answer) {
-  return guarded([&] {
-    require_argument(answer != nullptr, "the place for the answer is null");
-    *answer = nullptr;
-    require_argument(db != nullptr, "the database is null");
-    warptune::check_request(request);
-    const bool names_gpu = request->arch != 0 || (request->gpu != nullptr && !is_blank(request->gpu));
-    const std::optional<int> device = names_gpu ? std::nullopt : warptune::current_device();
+  return look_up(db, request, true, answer);
+}
 
-    fmt::memory_buffer key;
-    write_key(key, *request, device);
-    *answer = db->cache.find({key.data(), key.size()});
-    if (*answer != nullptr) return;
-
-    warptune::LookupRequest parsed = warptune::to_lookup_request(*request);
-    const std::lock_guard lock(db->mutex);
-    if (device) name_device(*db, *device, parsed);
-    const auto choose = [&](warptune::Catalog& catalog) { return catalog.choose(parsed); };
-    *answer = db->cache.add({key.data(), key.size()}, db->catalog.use(choose));
-  });
+warptune_status warptune_lookup_any_launch(warptune_db* db, const warptune_request* request,
+                                           warptune_answer** answer) {
+  return look_up(db, request, false, answer);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,7 @@ class NameTable {
   /// Adds a name. `varies` says whether its value differs between candidates.
   void declare(const Field& where, const std::string& name, bool varies);
 
+  bool has(const std::string& name) const { return std::ranges::count(names_, name) != 0; }
   bool varies(const Expression& expression) const;
   void check(const Expression& expression, AllowedNames allowed) const;
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "db/spec/format/data_path.hpp"
 #include "db/spec/format/source_scan.hpp"
@@ -34,24 +36,17 @@ std::optional<std::string> option_value(const std::vector<Field>& options, std::
   return value;
 }
 
-void add_template_parameters(const std::vector<SourceToken>& code, std::set<std::string>& names) {
-  int depth = 0;
-  for (std::size_t i = 1; i + 1 < code.size(); ++i) {
-    const std::string_view before = code[i - 1].text;
-    const std::string_view text = code[i].text;
-    const std::string_view after = code[i + 1].text;
-    if (text == "<" && (depth > 0 || before == "template")) ++depth;
-    if (text == ">" && depth > 0) --depth;
-    if (text == "{" || text == ";") depth = 0;
-    const bool declared = (after == "," || after == ">" || after == "=") && code[i - 1].is_identifier();
-    if (depth == 1 && declared && code[i].is_identifier()) names.emplace(text);
-  }
+/// Returns a folder that the compiler reads by itself. One that starts with a variable is expanded there.
+std::string from_any_folder(const std::string& path, const SpecFolder& folder) {
+  return path.starts_with('$')
+             ? path
+             : with_doubled_braces((folder.location() / portable_path(path)).lexically_normal());
 }
 
 /// Records the #defines that always take effect, which are those outside every conditional except an include
 /// guard.
 void add_defines(const std::vector<Directive>& directives, const std::string& file,
-                 std::map<std::string, std::string>& places) {
+                 std::map<std::string, SourceGatherer::Define>& defines) {
   const bool guarded = directives.size() > 2 && directives[0].name == "ifndef" &&
                        directives[1].name == "define" && directives[1].operands.size() == 1 &&
                        std::ranges::count(directives, 0, &Directive::depth) == 1;
@@ -59,7 +54,10 @@ void add_defines(const std::vector<Directive>& directives, const std::string& fi
     const Directive& directive = directives[i];
     if (directive.name != "define" || directive.operands.empty() || directive.depth > (guarded ? 1 : 0))
       continue;
-    places.emplace(directive.operands[0].text, fmt::format("{}:{}", file, directive.line));
+    std::string replacement;
+    for (const SourceToken& token : std::span(directive.operands).subspan(1)) replacement += token.text;
+    defines.emplace(directive.operands[0].text,
+                    SourceGatherer::Define{fmt::format("{}:{}", file, directive.line), replacement});
   }
 }
 
@@ -78,6 +76,10 @@ std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(const st
   for (std::size_t i = 0; i < options.size(); ++i) {
     if (const auto dir = option_value(options, i, "-I", "--include-path")) {
       add_include_dir(*dir);
+    } else if (const auto system = option_value(options, i, "-isystem", "--system-include")) {
+      kept.emplace_back(options[i], "--system-include=" + from_any_folder(*system, folder_));
+    } else if (const auto libraries = option_value(options, i, "-L", "--library-path")) {
+      kept.emplace_back(options[i], "--library-path=" + from_any_folder(*libraries, folder_));
     } else if (const auto header = option_value(options, i, "-include", "--pre-include")) {
       headers.push_back(kept.size());
       kept.emplace_back(options[i], *header);
@@ -111,9 +113,10 @@ std::string SourceGatherer::data_file(const Field& path) const {
   return with_doubled_braces(folder_.location()) / given;
 }
 
-std::optional<std::string> SourceGatherer::overriding_define(const std::string& name) const {
+std::optional<SourceGatherer::Define> SourceGatherer::overriding_define(const std::string& name) const {
   const auto found = defines_.find(name);
-  return found == defines_.end() ? std::nullopt : std::optional{found->second};
+  return found == defines_.end() || disabled_defines_.contains(name) ? std::nullopt
+                                                                     : std::optional{found->second};
 }
 
 std::optional<std::string> SourceGatherer::queue_file(const std::filesystem::path& path) {
@@ -164,8 +167,11 @@ std::string SourceGatherer::rewritten(const Pending& file, const std::string& te
   std::string result = shown == file.key ? "" : fmt::format("#line 1 {}\n", to_json(Value{shown}));
   const char* copied = text.data();
   for (const Directive& directive : source.directives) {
-    if (directive.name != "include" || directive.operands.empty()) continue;
+    if (directive.operands.empty()) continue;
     const std::string_view written = directive.operands[0].text;
+    if ((directive.name == "define" || directive.name == "undef") && disabled_defines_.contains(written))
+      result.append(std::exchange(copied, written.data()), written.data()).append("warptune_replaces_");
+    if (directive.name != "include") continue;
     if (written.size() < 3 || (written[0] != '"' && written[0] != '<')) continue;
     // A header that is not found is left to the compiler. It may be CUDA's, or be in an inactive #if.
     const auto key = queue_header(std::string{written.substr(1, written.size() - 2)},

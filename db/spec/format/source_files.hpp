@@ -57,8 +57,16 @@ class SourceGatherer {
   /// Returns the canonical name of a data file, or an absolute path with expressions (see data_path.hpp).
   std::string data_file(const Field& path) const;
 
-  /// Returns "file:line" if a source has a #define of `name` that would override a -D option.
-  std::optional<std::string> overriding_define(const std::string& name) const;
+  /// Makes the sources that are added later define another name wherever they #define this one.
+  void disable_define(const std::string& name) { disabled_defines_.insert(name); }
+
+  struct Define {
+    std::string place;  ///< Its "file:line".
+    std::string replacement;
+  };
+
+  /// Returns the #define of `name` that would override a -D option, if a source has one.
+  std::optional<Define> overriding_define(const std::string& name) const;
 
   /// Returns whether a source declares a template parameter of this name, which a macro would break.
   bool is_template_parameter(const std::string& name) const { return template_parameters_.contains(name); }
@@ -82,7 +90,8 @@ class SourceGatherer {
   std::map<std::string, std::string> files_;
   std::vector<Pending> pending_;
   std::size_t bytes_ = 0;
-  std::map<std::string, std::string> defines_;
+  std::map<std::string, Define> defines_;
+  std::set<std::string, std::less<>> disabled_defines_;
   std::set<std::string> template_parameters_;
 };
 

@@ -64,6 +64,20 @@ bool SourceToken::is_identifier() const {
   return !starts_number(text[0]) && std::ranges::all_of(text, continues_word);
 }
 
+void add_template_parameters(const std::vector<SourceToken>& code, std::set<std::string>& names) {
+  int depth = 0;
+  for (std::size_t i = 1; i + 1 < code.size(); ++i) {
+    const std::string_view before = code[i - 1].text;
+    const std::string_view text = code[i].text;
+    const std::string_view after = code[i + 1].text;
+    if (text == "<" && (depth > 0 || before == "template")) ++depth;
+    if (text == ">" && depth > 0) --depth;
+    if (text == "{" || text == ";") depth = 0;
+    const bool declared = (after == "," || after == ">" || after == "=") && code[i - 1].is_identifier();
+    if (depth == 1 && declared && code[i].is_identifier()) names.emplace(text);
+  }
+}
+
 ScannedSource scan_source(std::string_view source) {
   ScannedSource scanned;
   Directive* directive = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,5 +32,8 @@ struct ScannedSource {
 };
 
 ScannedSource scan_source(std::string_view source);
+
+/// Adds the names that the code declares as template parameters.
+void add_template_parameters(const std::vector<SourceToken>& code, std::set<std::string>& names);
 
 }  // namespace warptune

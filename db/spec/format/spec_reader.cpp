@@ -4,6 +4,7 @@
 
 #include "db/base/transformed.hpp"
 #include "db/spec/format/read_arguments.hpp"
+#include "db/spec/format/read_launches.hpp"
 #include "db/spec/format/read_space.hpp"
 #include "db/spec/format/source_folder.hpp"
 #include "db/spec/format/spec_keys.hpp"
@@ -23,14 +24,19 @@ class SpecReader {
     spec_.name = root_.find("name") ? read_kernel_name(root_.at("name")) : default_name;
     spec_.description = root_.text_or("description");
     read_space(root_, spec_, names_);
-    read_options();
+    if (const auto field = root_.find("compiler"))
+      spec_.compiler = static_cast<Compiler>(field->choice(spec_keys::compilers));
+    prepare_sources();
+    spec_.options = options_of(root_);
     spec_.source = source(root_.at("source"));
     spec_.arguments = read_arguments(root_, names_, sources_ ? &*sources_ : nullptr);
     read_job();
     read_macros();
+    read_baselines();
     read_reference();
     read_traffic();
     read_search();
+    read_guesses();
     if (sources_) spec_.files = sources_->take_files();
     return std::move(spec_);
   }
@@ -38,17 +44,24 @@ class SpecReader {
  private:
   std::string source(const Field& path) { return sources_ ? sources_->add_source(path) : path.text(); }
 
-  void read_options() {
-    const std::vector<Field> options = root_.items_of("options");
-    if (!sources_) {
-      for (const Field& field : options) spec_.options.push_back(names_.read_template(field));
-      return;
-    }
+  void prepare_sources() {
+    if (!sources_) return;
     for (const Field& dir : root_.items_of("include_dirs")) sources_->add_include_dir(dir.text());
-    for (const auto& [field, text] : sources_->take_options(options)) {
-      spec_.options.push_back(text == field.text() ? names_.read_template(field)
-                                                   : TextTemplate{text, field.place()});
+    for (const Field& parameter : root_.members_of("parameters")) {
+      const auto overrides = parameter.is(JsonKind::Object) ? parameter.find("override") : std::nullopt;
+      if (overrides && overrides->flag()) sources_->disable_define(parameter.key());
     }
+  }
+
+  std::vector<TextTemplate> options_of(const Field& owner) {
+    const std::vector<Field> fields = owner.items_of("options");
+    if (!sources_)
+      return transformed(fields, [&](const Field& field) { return names_.read_template(field); });
+    std::vector<TextTemplate> options;
+    for (const auto& [field, text] : sources_->take_options(fields))
+      options.push_back(text == field.text() ? names_.read_template(field)
+                                             : TextTemplate{text, field.place()});
+    return options;
   }
 
   void read_job() {
@@ -59,9 +72,9 @@ class SpecReader {
       names_.declare(field, field.text(), true);
       spec_.computed->push_back(field.text());
     }
-    spec_.setup = launches(root_.items_of("setup"));
-    spec_.launches = required_launches(root_);
-    spec_.finish = launches(root_.items_of("finish"));
+    spec_.setup = launches_.list(root_, "setup");
+    spec_.launches = launches_.required(root_);
+    spec_.finish = launches_.list(root_, "finish");
     names_ = std::move(for_other_keys);
   }
 
@@ -71,7 +84,7 @@ class SpecReader {
       if (parameter != spec_.parameters.end() && parameter->macro)
         field.fail("a parameter already defines this macro");
       if (!is_expression_name(field.key())) field.fail("'{}' cannot be a macro's name", field.key());
-      if (sources_) check_macro_is_free(field, field.key(), *sources_);
+      if (sources_) check_macro_is_free(field, {field.key()}, *sources_);
       spec_.defines.push_back({field.key(), names_.read(field)});
     }
     if (!sources_) return;
@@ -80,7 +93,7 @@ class SpecReader {
       Parameter& parameter = spec_.parameters[i];
       const bool stated = fields[i].is(JsonKind::Object) && fields[i].find("macro");
       if (!stated && is_template_argument(parameter.name)) parameter.macro = false;
-      if (parameter.macro) check_macro_is_free(fields[i], parameter.name, *sources_);
+      if (parameter.macro) check_macro_is_free(fields[i], parameter, *sources_);
     }
   }
 
@@ -93,58 +106,33 @@ class SpecReader {
             std::ranges::any_of(spec_.finish, passes_it));
   }
 
-  std::array<Expression, 3> extent(const Field& field) const {
-    std::array<Expression, 3> sizes;
-    const std::vector<Field> items = field.items(sizes.size());
-    if (items.empty()) field.fail("expected one to three sizes");
-    for (std::size_t axis = 0; axis < items.size(); ++axis) sizes[axis] = names_.read_integer(items[axis], 1);
-    return sizes;
+  /// Reads the keys that a baseline and a reference share. A text stands for a function of the spec's source.
+  Baseline other_code(const Field& field, std::string name) {
+    if (field.is(JsonKind::String)) return {std::move(name), spec_.source, {}, {launches_.function(field)}};
+    std::vector<TextTemplate> options = options_of(field);
+    return {std::move(name), field.find("source") ? source(field.at("source")) : spec_.source,
+            std::move(options), launches_.required(field)};
   }
 
-  std::vector<std::string> launch_arguments(const Field& launch) const {
-    const auto checked = [&](const Field& name) { return argument_named(name, spec_.arguments).name; };
-    if (const auto given = launch.find("arguments")) return transformed(given->items(max_arguments), checked);
-    std::vector<std::string> names;
-    for (const Argument& argument : spec_.arguments) {
-      if (argument.symbol.empty()) names.push_back(argument.name);
+  void read_baselines() {
+    const std::optional<Field> all = root_.find("baselines");
+    if (!all) return;
+    const bool is_named = all->is(JsonKind::Object);
+    for (const Field& field : is_named ? all->members() : all->items()) {
+      if (!field.is(JsonKind::String)) field.allow_only(spec_keys::baseline);
+      const std::string name = is_named ? field.key()
+                               : field.is(JsonKind::String)
+                                   ? field.text()
+                                   : field.text_or("name", field.text_or("function"));
+      if (name.empty() || std::ranges::count(spec_.baselines, name, &Baseline::name) != 0)
+        field.fail("each baseline needs a name of its own");
+      spec_.baselines.push_back(other_code(field, name));
     }
-    return names;
   }
 
-  std::pair<std::string, std::string> swapped_pair(const Field& field) const {
-    const std::vector<Field> names = field.items();
-    if (names.size() != 2 || names[0].text() == names[1].text())
-      field.fail("expected the names of two arrays");
-    for (const Field& name : names) {
-      if (array_named(name, spec_.arguments).from_caller)
-        name.fail("an array that is swapped needs a 'count'");
-    }
-    return {array_named(names[0], spec_.arguments).name, array_named(names[1], spec_.arguments).name};
-  }
-
-  Launch launch(const Field& field) const {
-    field.allow_only(spec_keys::launch);
-    Launch launch{.kernel = names_.read_template(field.at("kernel")),
-                  .grid = extent(field.at("grid")),
-                  .block = extent(field.at("block")),
-                  .arguments = launch_arguments(field)};
-    if (launch.kernel.text().empty()) field.at("kernel").fail("a launch needs a kernel's name");
-    if (const auto given = field.find("shared_bytes")) launch.shared_bytes = names_.read_integer(*given, 0);
-    if (const auto given = field.find("when")) launch.when = names_.read(*given);
-    if (const auto given = field.find("repeat")) launch.repeat = names_.read_integer(*given, 0);
-    if (const auto given = field.find("swap")) launch.swap = swapped_pair(*given);
-    return launch;
-  }
-
-  std::vector<Launch> launches(const std::vector<Field>& fields) const {
-    return transformed(fields, [&](const Field& field) { return launch(field); });
-  }
-
-  std::vector<Launch> required_launches(const Field& owner) const {
-    const Field field = owner.at("launches");
-    std::vector<Launch> list = launches(field.items());
-    if (list.empty()) field.fail("expected at least one launch");
-    return list;
+  static Reference reference_from(Baseline code, std::vector<Launch> initialize) {
+    return {Reference::Kind::Kernel, std::move(code.source), std::move(initialize), std::move(code.launches),
+            std::move(code.options)};
   }
 
   void read_reference() {
@@ -156,12 +144,14 @@ class SpecReader {
     if (!field) {
       reference.kind = from_files == compared ? Reference::Kind::Files : Reference::Kind::Default;
     } else if (field->is(JsonKind::String)) {
-      reference.kind = static_cast<Reference::Kind>(1 + field->choice(spec_keys::reference_words));
+      const auto baseline = std::ranges::find(spec_.baselines, field->text(), &Baseline::name);
+      reference =
+          baseline != spec_.baselines.end()
+              ? reference_from(*baseline, {})
+              : Reference{static_cast<Reference::Kind>(1 + field->choice(spec_keys::reference_words))};
     } else {
       field->allow_only(spec_keys::reference);
-      reference = {Reference::Kind::Kernel,
-                   field->find("source") ? source(field->at("source")) : spec_.source,
-                   launches(field->items_of("initialize")), required_launches(*field)};
+      reference = reference_from(other_code(*field, ""), launches_.list(*field, "initialize"));
     }
     if (reference.kind == Reference::Kind::Files && from_files != compared)
       field->fail("every output needs an 'expected' file");
@@ -177,6 +167,8 @@ class SpecReader {
   void read_traffic() {
     if (const auto field = root_.find("bytes"))
       spec_.bytes = names_.read_number(*field, AllowedNames::Problem);
+    if (const auto field = root_.find("flops"))
+      spec_.flops = names_.read_number(*field, AllowedNames::Problem);
     if (const auto field = root_.find("ceiling")) spec_.ceiling = field->flag();
     if (const auto field = root_.find("traffic")) {
       spec_.traffic = names_.read_template(*field, AllowedNames::Problem);
@@ -193,11 +185,28 @@ class SpecReader {
     if (const auto field = search->find("max_evals")) spec_.max_evals = field->integer(1);
   }
 
+  void read_guesses(const Field& owner, const std::string& place) {
+    if (!owner.is(JsonKind::Object)) return;
+    for (const Field& key : owner.items_of("guessed"))
+      spec_.guesses.push_back(fmt::format("'{}'{}", key.text(), place));
+    for (const Field& member : owner.items_of("fields")) {
+      if (member.is(JsonKind::Object)) read_guesses(member, " of " + member.text_or("name"));
+    }
+  }
+
+  void read_guesses() {
+    read_guesses(root_, "");
+    for (const Field& field : root_.items_of("arguments"))
+      read_guesses(field, " of " + field.text_or("name"));
+    for (const Field& field : root_.items_of("launches")) read_guesses(field, " of the launch");
+  }
+
   const Field& root_;
   std::optional<SourceFolder> folder_;
   std::optional<SourceGatherer> sources_;
   NameTable names_;
   Spec spec_;
+  const LaunchReader launches_{spec_.arguments, names_};
 };
 
 }  // namespace
@@ -214,13 +223,13 @@ std::string read_kernel_name(const Field& field) {
   return name;
 }
 
-void check_macro_is_free(const Field& where, const std::string& name, const SourceGatherer& sources) {
-  if (const auto place = sources.overriding_define(name)) {
-    where.fail(
-        "{0} defines {1} itself, which would override the spec; put that line between '#ifndef "
-        "{1}' and '#endif'",
-        *place, name);
-  }
+void check_macro_is_free(const Field& where, const Parameter& macro, const SourceGatherer& sources) {
+  const std::optional<SourceGatherer::Define> own = sources.overriding_define(macro.name);
+  if (!own || (macro.values.size() == 1 && to_text(macro.values[0]) == own->replacement)) return;
+  where.fail(
+      "{0} defines {1} itself, which would override the spec; put that line between '#ifndef {1}' and "
+      "'#endif'{2}",
+      own->place, macro.name, macro.values.empty() ? "" : R"(, or give the parameter "override": true)");
 }
 
 }  // namespace warptune

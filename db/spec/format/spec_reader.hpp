@@ -30,6 +30,6 @@ std::string read_kernel_name(const Field& field);
 
 /// Throws InputError if a source has its own #define of the macro that `where` declares, because every value
 /// of the macro would then compile to the same code.
-void check_macro_is_free(const Field& where, const std::string& name, const SourceGatherer& sources);
+void check_macro_is_free(const Field& where, const Parameter& macro, const SourceGatherer& sources);
 
 }  // namespace warptune

@@ -51,8 +51,44 @@ JsonText tolerance_json(const Argument& argument) {
                            {"relative", expression_json(argument.tolerance->relative)}});
 }
 
+JsonText flag_json(bool flag) { return flag ? JsonText(true) : JsonText::omitted(); }
+
+JsonText field_json(const Argument& field) {
+  const bool is_struct = !field.fields.empty();
+  return JsonText::object(
+      {{"name", field.name},
+       {"type", is_struct ? JsonText::omitted() : field.type.text()},
+       {"count", expression_json(field.count)},
+       {"alignment", expression_json(field.alignment)},
+       {"fill", fill_json(field.fill)},
+       {"tolerance", tolerance_json(field)},
+       {"allow_nan", flag_json(field.allow_nan)},
+       {"fields", is_struct ? JsonText::array(field.fields, field_json) : JsonText::omitted()}});
+}
+
+JsonText texture_json(const std::string& name, const TextureRule& texture) {
+  return JsonText::object({{"name", name},
+                           {"role", "texture"},
+                           {"of", texture.of},
+                           {"shape", texture.shape.empty() ? JsonText::omitted()
+                                                           : JsonText::array(texture.shape, expression_json)},
+                           {"pitch", expression_json(texture.pitch)},
+                           {"channels", expression_json(texture.channels)},
+                           {"filter", unless_empty(texture.filter.text())},
+                           {"address", unless_empty(texture.address.text())},
+                           {"normalized_coordinates", flag_json(texture.normalized_coordinates)},
+                           {"normalized_values", flag_json(texture.normalized_values)}});
+}
+
 JsonText argument_json(const Argument& argument) {
   const std::string_view role = spec_keys::roles.at(static_cast<std::size_t>(argument.role));
+  if (argument.role == Role::Texture) return texture_json(argument.name, argument.texture);
+  if (argument.role == Role::Struct) {
+    return JsonText::object({{"name", argument.name},
+                             {"role", role},
+                             {"alignment", expression_json(argument.alignment)},
+                             {"fields", JsonText::array(argument.members)}});
+  }
   if (argument.role == Role::TensorMap) {
     return JsonText::object({{"name", argument.name},
                              {"role", role},
@@ -70,15 +106,19 @@ JsonText argument_json(const Argument& argument) {
   return JsonText::object(
       {{"name", argument.name},
        {"role", role},
-       {"type", argument.type.text()},
-       {argument.from_caller ? "example_value" : "value", expression_json(argument.value)},
+       {"type", argument.fields.empty() ? argument.type.text() : JsonText::omitted()},
+       {argument.from_caller ? "example_value" : "value",
+        argument.values.empty() ? expression_json(argument.value)
+                                : JsonText::array(argument.values, expression_json)},
        {argument.from_caller ? "example_count" : "count", expression_json(argument.count)},
        {"alignment", expression_json(argument.alignment)},
        {"fill", fill_json(argument.fill)},
        {"tolerance", tolerance_json(argument)},
-       {"allow_nan", argument.allow_nan ? true : JsonText::omitted()},
+       {"allow_nan", flag_json(argument.allow_nan)},
        {"expected", unless_empty(argument.expected)},
-       {"symbol", unless_empty(argument.symbol)}});
+       {"symbol", unless_empty(argument.symbol)},
+       {"fields",
+        argument.fields.empty() ? JsonText::omitted() : JsonText::array(argument.fields, field_json)}});
 }
 
 JsonText extent_json(const std::array<Expression, 3>& extent) {
@@ -90,14 +130,43 @@ JsonText extent_json(const std::array<Expression, 3>& extent) {
 JsonText launch_json(const Launch& launch) {
   const JsonText swap = launch.swap ? JsonText::array(std::array{launch.swap->first, launch.swap->second})
                                     : JsonText::omitted();
-  return JsonText::object({{"kernel", launch.kernel.text()},
-                           {"grid", extent_json(launch.grid)},
-                           {"block", extent_json(launch.block)},
-                           {"shared_bytes", expression_json(launch.shared_bytes)},
-                           {"arguments", JsonText::array(launch.arguments)},
-                           {"when", expression_json(launch.when)},
-                           {"repeat", expression_json(launch.repeat)},
-                           {"swap", swap}});
+  const JsonText when = expression_json(launch.when), repeat = expression_json(launch.repeat);
+  if (launch.kind == LaunchKind::Memset)
+    return JsonText::object({{"memset", launch.arguments.at(0)},
+                             {"value", expression_json(launch.byte)},
+                             {"when", when},
+                             {"repeat", repeat}});
+  if (launch.kind == LaunchKind::Function) {
+    return JsonText::object({{"function", launch.kernel.text()},
+                             {"arguments", JsonText::array(launch.arguments)},
+                             {"when", when},
+                             {"repeat", repeat},
+                             {"swap", swap}});
+  }
+  return JsonText::object(
+      {{"kernel", launch.kernel.text()},
+       {"grid", extent_json(launch.grid)},
+       {"block", extent_json(launch.block)},
+       {"shared_bytes", expression_json(launch.shared_bytes)},
+       {"arguments", JsonText::array(launch.arguments)},
+       {"when", when},
+       {"repeat", repeat},
+       {"swap", swap},
+       {"cluster", launch.cluster[0].empty() ? JsonText::omitted() : extent_json(launch.cluster)},
+       {"cooperative", expression_json(launch.cooperative)},
+       {"dependent", expression_json(launch.dependent)},
+       {"fit_grid", expression_json(launch.fit_grid)},
+       {"carveout", expression_json(launch.carveout)}});
+}
+
+JsonText added_options_json(const std::vector<TextTemplate>& options) {
+  return options.empty() ? JsonText::omitted() : write_options(options);
+}
+
+JsonText::Member baseline_member(const Baseline& baseline) {
+  return {baseline.name, JsonText::object({{"source", baseline.source},
+                                           {"options", added_options_json(baseline.options)},
+                                           {"launches", write_launches(baseline.launches)}})};
 }
 
 JsonText search_json(const Spec& spec) {
@@ -131,7 +200,8 @@ JsonText write_reference(const Reference& reference) {
     return spec_keys::reference_words.at(static_cast<std::size_t>(reference.kind) - 1);
   return JsonText::object({{"source", reference.source},
                            {"initialize", write_launches(reference.initialize)},
-                           {"launches", write_launches(reference.launches)}});
+                           {"launches", write_launches(reference.launches)},
+                           {"options", added_options_json(reference.options)}});
 }
 
 std::string write_spec(const Spec& spec) {
@@ -140,6 +210,7 @@ std::string write_spec(const Spec& spec) {
       {"description", unless_empty(spec.description)},
       {"source", spec.source},
       {"options", write_options(spec.options)},
+      {"compiler", spec.compiler == Compiler::Nvcc ? "nvcc" : JsonText::omitted()},
       {"dimensions", JsonText::object(spec.dimensions, std::identity{})},
       {"labels", JsonText::object(spec.labels, label_member)},
       {"sizes", sizes_json(spec.sizes)},
@@ -155,9 +226,12 @@ std::string write_spec(const Spec& spec) {
       {"launches", write_launches(spec.launches)},
       {"finish", write_launches(spec.finish)},
       {"reference", write_reference(spec.reference)},
+      {"baselines",
+       spec.baselines.empty() ? JsonText::omitted() : JsonText::object(spec.baselines, baseline_member)},
+      {"flops", expression_json(spec.flops)},
       {"bytes", expression_json(spec.bytes)},
       {"traffic", unless_empty(spec.traffic.text())},
-      {"ceiling", spec.ceiling ? true : JsonText::omitted()},
+      {"ceiling", flag_json(spec.ceiling)},
       {"search", search_json(spec)},
   });
   return json.text();

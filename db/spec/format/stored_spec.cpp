@@ -74,17 +74,23 @@ Expression tolerance_by_type(const TextTemplate& type, double FloatTolerance::* 
 }
 
 /// The fingerprint covers a data file's contents rather than its path, so a spec can be moved.
-std::string arguments_part(std::vector<Argument> arguments) {
-  for (Argument& argument : arguments) {
-    if (!argument.fill.path.empty()) argument.fill.path = hash_of_data(argument.fill.path);
-    if (!argument.expected.empty()) argument.expected = hash_of_data(argument.expected);
-    if (argument.from_caller) argument.value = argument.count = Expression{"0"};
-    std::ranges::fill(argument.struct_bytes, '\0');
-    if (is_compared(argument.role) && !argument.tolerance) {
-      argument.tolerance = {tolerance_by_type(argument.type, &FloatTolerance::absolute),
-                            tolerance_by_type(argument.type, &FloatTolerance::relative)};
-    }
+void reduce_to_identity(Argument& argument) {
+  if (!argument.fill.path.empty()) argument.fill.path = hash_of_data(argument.fill.path);
+  if (!argument.expected.empty()) argument.expected = hash_of_data(argument.expected);
+  if (argument.from_caller) {
+    argument.value = argument.count = Expression{"0"};
+    std::ranges::fill(argument.values, argument.value);
   }
+  std::ranges::fill(argument.struct_bytes, '\0');
+  if (is_compared(argument.role) && !argument.tolerance) {
+    argument.tolerance = {tolerance_by_type(argument.type, &FloatTolerance::absolute),
+                          tolerance_by_type(argument.type, &FloatTolerance::relative)};
+  }
+  std::ranges::for_each(argument.fields, reduce_to_identity);
+}
+
+std::string arguments_part(std::vector<Argument> arguments) {
+  std::ranges::for_each(arguments, reduce_to_identity);
   return write_arguments(arguments).text();
 }
 
@@ -102,11 +108,15 @@ std::string definitions_part(const Spec& spec) {
 std::string fingerprint(const Spec& spec) {
   std::string source, headers, reference = write_reference(spec.reference).text();
   for (const auto& [key, text] : spec.files) {
+    const bool is_only_a_baselines = key != spec.source && key != spec.reference.source &&
+                                     std::ranges::count(spec.baselines, key, &Baseline::source) != 0;
+    if (is_only_a_baselines) continue;
     (key == spec.source ? source : key == spec.reference.source ? reference : headers) += hash_text(text);
   }
   const std::string launches = write_launches(spec.setup).text() + write_launches(spec.launches).text() +
                                write_launches(spec.finish).text();
-  const std::string options = write_options(spec.options).text();
+  const std::string options =
+      write_options(spec.options).text() + (spec.compiler == Compiler::Nvcc ? "nvcc" : "");
   const std::array<std::string, fingerprint_parts.size()> parts{
       source, headers, options, definitions_part(spec), launches, arguments_part(spec.arguments), reference};
   std::string text;

@@ -51,6 +51,8 @@ std::string_view npy_entry(std::string_view dictionary, std::string_view key) {
 /// Returns whether NumPy's type code, such as "f4", stands for `type`.
 bool is_npy_type(std::string_view code, ElementType type) {
   if (type == ElementType::BF16) return code == "V2" || code == "u2";  // NumPy has no such type.
+  if (is_float(type) && size_of(type) == 1) return code == "V1" || code == "u1" || code == "f1";
+  if (is_float(type) && code == fmt::format("c{}", 2 * size_of(type))) return true;
   return code == fmt::format("{}{}", name_of(type)[0], size_of(type)) ||
          (code == "b1" && type == ElementType::U8);
 }
@@ -63,7 +65,7 @@ bool check_npy_header(std::string_view dictionary, ElementType type, std::int64_
         fmt::format("it holds NumPy's type '{}', but the spec says {}", description, name_of(type)));
   }
   const std::string_view shape = npy_entry(dictionary, "shape");
-  std::int64_t elements = 1;
+  std::int64_t elements = description[1] == 'c' ? 2 : 1;
   int long_axes = 0;
   for (const Value& axis : Expression{shape}.list({})) {
     const auto* size = std::get_if<std::int64_t>(&axis);

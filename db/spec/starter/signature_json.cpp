@@ -13,15 +13,17 @@
 namespace warptune {
 namespace {
 
-JsonText declaration_json(const Declaration& declaration, const SourceOutline& outline) {
-  const std::optional<ElementLayout> layout = layout_in(outline, declaration.type);
+JsonText declaration_json(const Declaration& declaration) {
+  const bool has_numbers = declaration.kind == Declaration::Kind::Numbers;
   return JsonText::object({{"name", declaration.name},
                            {"declared", declaration.type},
-                           {"type", layout ? JsonText(name_of(layout->type)) : JsonText()},
-                           {"components", layout ? layout->components : 1},
+                           {"type", has_numbers ? JsonText(name_of(declaration.layout.type)) : JsonText()},
+                           {"components", declaration.layout.components},
                            {"pointer", declaration.is_pointer},
                            {"const", declaration.is_const},
-                           {"default", declaration.initializer}});
+                           {"default", declaration.initializer},
+                           {"texture", declaration.kind == Declaration::Kind::Texture},
+                           {"members", JsonText::array(declaration.members, declaration_json)}});
 }
 
 }  // namespace
@@ -46,8 +48,9 @@ std::string signature_json(const Field& root, const SpecFolder& folder, const st
     throw InputError(fmt::format("{} has several kernels, so name one of them: {}, {}", source, chosen.name,
                                  joined(others)));
   }
-  const auto describe = [&](const Declaration& each) { return declaration_json(each, outline); };
+  const auto describe = [&](const Declaration& each) { return declaration_json(resolved(outline, each)); };
   return JsonText::object({{"name", chosen.name},
+                           {"function", chosen.is_host_function},
                            {"template", JsonText::array(chosen.template_parameters, describe)},
                            {"parameters", JsonText::array(chosen.parameters, describe)}})
       .text();

@@ -3,126 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
+#include <cctype>
+#include <utility>
 
 #include "db/base/error.hpp"
 #include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
-#include "db/spec/format/source_scan.hpp"
-#include "db/spec/format/spec_keys.hpp"
+#include "db/expr/expression.hpp"
 
 namespace warptune {
 namespace {
 
-using Tokens = std::span<const SourceToken>;
-
-constexpr auto ignored_words = spec_keys::words(
-    "volatile", "__restrict__", "__restrict", "restrict", "__grid_constant__", "struct", "static", "extern",
-    "inline", "constexpr", "typedef", "using", "__constant__", "__device__", "std", "cuda", "::", "&");
-constexpr auto attribute_words = spec_keys::words("__launch_bounds__", "__cluster_dims__", "__maxnreg__",
-                                                  "__attribute__", "__align__", "alignas");
-constexpr auto integer_words = spec_keys::words("char", "short", "int", "long");
-
-bool is_among(std::string_view word, std::span<const std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+bool is_stream(const Declaration& parameter) {
+  return parameter.type == "cudaStream_t" || parameter.type == "CUstream";
 }
 
-std::size_t position_of(Tokens tokens, std::string_view text) {
-  return std::ranges::find(tokens, text, &SourceToken::text) - tokens.begin();
-}
-
-/// Returns the tokens between the bracket at `opening` and its closing bracket, or the end if there is none.
-Tokens bracketed(Tokens tokens, std::size_t opening) {
-  const std::string_view open = tokens[opening].text;
-  const std::string_view close = open == "(" ? ")" : open == "[" ? "]" : open == "<" ? ">" : "}";
-  std::size_t end = opening + 1;
-  for (int depth = 1; end < tokens.size(); ++end) {
-    depth += tokens[end].text == open ? 1 : tokens[end].text == close ? -1 : 0;
-    if (depth == 0) break;
-  }
-  return tokens.subspan(opening + 1, end - opening - 1);
-}
-
-std::string spelled(Tokens tokens) {
-  std::string text;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    const bool apart =
-        i > 0 && tokens[i - 1].text.data() + tokens[i - 1].text.size() != tokens[i].text.data();
-    text.append(apart ? " " : "").append(tokens[i].text);
-  }
-  return text;
-}
-
-/// Joins the words of a type. The different spellings of an integer type in C all give the same name.
-std::string type_name(std::vector<std::string_view> words) {
-  const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
-  if (has("short") || has("long")) std::erase(words, "int");
-  if (has("signed") && words.size() == 1) return "int";
-  std::erase(words, "signed");
-  std::string name;
-  for (const std::string_view word : words) name.append(name.empty() ? "" : " ").append(word);
-  return name;
-}
-
-Declaration read_declaration(Tokens tokens) {
-  Declaration declaration;
-  const std::size_t equals = position_of(tokens, "=");
-  if (equals < tokens.size()) declaration.initializer = spelled(tokens.subspan(equals + 1));
-  std::vector<std::string_view> words;
-  for (std::size_t i = 0; i < equals; ++i) {
-    const std::string_view text = tokens[i].text;
-    if (text == "[") {
-      const Tokens extent = bracketed(tokens, i);
-      declaration.extents.push_back(spelled(extent));
-      declaration.is_pointer = true;
-      i += extent.size() + 1;
-    } else if (is_among(text, attribute_words) && i + 1 < equals) {
-      i += bracketed(tokens, i + 1).size() + 2;
-    } else if (text == "*") {
-      declaration.is_pointer = true;
-    } else if (text == "const") {
-      declaration.is_const |= !declaration.is_pointer;
-    } else if (tokens[i].is_identifier() && !is_among(text, ignored_words)) {
-      words.push_back(text);
-    }
-  }
-  if (!words.empty() && !is_among(words.back(), integer_words) &&
-      (words.size() > 1 || tokens[0].text == "using")) {
-    declaration.name = words.back();
-    words.pop_back();
-  }
-  declaration.type = type_name(std::move(words));
-  return declaration;
-}
-
-std::vector<Declaration> read_declarations(Tokens tokens) {
-  std::vector<Declaration> declarations;
-  std::size_t start = 0;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    const std::string_view text = tokens[i].text;
-    if (text == "(" || text == "[" || text == "<") i += bracketed(tokens, i).size() + 1;
-    if (text != ",") continue;
-    declarations.push_back(read_declaration(tokens.subspan(start, i - start)));
-    start = i + 1;
-  }
-  const Tokens last = tokens.subspan(start);
-  if (!last.empty() && spelled(last) != "void") declarations.push_back(read_declaration(last));
-  return declarations;
-}
-
-void add_kernel(Tokens head, Tokens body, const std::string& prefix, SourceOutline& outline) {
-  KernelOutline kernel;
+/// Adds a kernel, or a host function whose last parameter is a stream.
+void add_function(Tokens head, Tokens body, const std::string& prefix, SourceOutline& outline) {
+  KernelOutline kernel{.is_host_function = position_of(head, "__global__") == head.size()};
   for (std::size_t i = 1; i < head.size() && kernel.name.empty(); ++i) {
     const std::string_view before = head[i - 1].text;
     if (head[i].text != "(" && head[i].text != "<") continue;
     const Tokens inside = bracketed(head, i);
     if (before == "template") {
-      kernel.template_parameters = read_declarations(inside);
-    } else if (head[i].text == "(" && head[i - 1].is_identifier() && !is_among(before, attribute_words)) {
+      kernel.template_parameters = read_parameters(inside);
+    } else if (is_attribute(before)) {
+      kernel.attributes.emplace(before, transformed(split_at_commas(inside), spelled));
+    } else if (head[i].text == "(" && head[i - 1].is_identifier()) {
       kernel.name = prefix + std::string{before};
-      kernel.parameters = read_declarations(inside);
+      kernel.parameters = read_parameters(inside);
     }
     i += inside.size() + 1;
+  }
+  for (const Declaration& parameter : kernel.parameters) outline.parameter_names.insert(parameter.name);
+  if (kernel.is_host_function) {
+    if (kernel.parameters.empty() || !is_stream(kernel.parameters.back())) return;
+    kernel.parameters.pop_back();
   }
   for (std::size_t i = 0; i < body.size(); ++i) {
     if (!body[i].is_identifier()) continue;
@@ -130,7 +46,23 @@ void add_kernel(Tokens head, Tokens body, const std::string& prefix, SourceOutli
     if (i + 2 < body.size() && body[i + 1].text == ".")
       kernel.uses.insert(std::string{body[i].text} + "." + std::string{body[i + 2].text});
   }
-  if (!kernel.name.empty()) outline.kernels.push_back(std::move(kernel));
+  if (!kernel.name.empty())
+    (kernel.is_host_function ? outline.host_functions : outline.kernels).push_back(std::move(kernel));
+}
+
+/// Adds the struct that `head` begins, and returns whether it does begin one. `after` follows its body.
+bool add_struct(Tokens head, Tokens body, Tokens after, SourceOutline& outline) {
+  if (head.size() > 1 && head[0].text == "template")
+    head = head.subspan(std::min(bracketed(head, 1).size() + 3, head.size()));
+  const bool is_typedef = !head.empty() && head[0].text == "typedef";
+  head = head.subspan(is_typedef ? 1 : 0);
+  if (head.empty() || (head[0].text != "struct" && head[0].text != "class")) return false;
+  // The members of a base class are not in the body.
+  if (position_of(head, ":") < head.size()) return true;
+  if (head.size() > 1 && head.back().is_identifier())
+    outline.structs.emplace(head.back().text, read_members(body));
+  if (is_typedef && !after.empty()) outline.structs.emplace(after[0].text, read_members(body));
+  return true;
 }
 
 void add_statement(Tokens tokens, const std::string& prefix, SourceOutline& outline) {
@@ -174,8 +106,9 @@ void add_declarations(Tokens code, SourceOutline& outline) {
       }
     } else {
       const Tokens body = bracketed(code, i);
-      if (position_of(head, "__global__") < head.size()) add_kernel(head, body, prefix, outline);
       i += body.size() + 1;
+      if (!add_struct(head, body, code.subspan(std::min(i + 1, code.size())), outline))
+        add_function(head, body, prefix, outline);
     }
     start = i + 1;
   }
@@ -215,8 +148,12 @@ void add_undeclared(const ScannedSource& source, std::set<std::string_view> decl
     const bool assigned = code[i + 1].text == "=" && (i + 2 == code.size() || code[i + 2].text != "=");
     const bool follows_type = code[i - 1].is_identifier() && code[i - 1].text != "return";
     const bool is_member = code[i - 1].text == "." || code[i - 1].text == "::";
-    if (assigned || follows_type || is_member || code[i + 1].text == "(") declared.insert(code[i].text);
+    const bool is_type = code[i + 1].is_identifier() || code[i].text.starts_with("thread_block");
+    if (assigned || follows_type || is_member || is_type || is_qualifier(code[i].text) ||
+        code[i + 1].text == "(")
+      declared.insert(code[i].text);
   }
+  declared.insert(outline.parameter_names.begin(), outline.parameter_names.end());
   const auto add_uses = [&](Tokens tokens) {
     for (const SourceToken& token : tokens) {
       if (token.is_identifier() && declared.insert(token.text).second)
@@ -232,10 +169,64 @@ void add_undeclared(const ScannedSource& source, std::set<std::string_view> decl
   }
 }
 
+/// Removes what stands between `#if 0` and the end of that branch.
+void drop_disabled_code(ScannedSource& source) {
+  std::map<int, int> last_lines;  // The key is a branch's first line.
+  const Directive* opening = nullptr;
+  for (const Directive& each : source.directives) {
+    const bool ends_branch = each.name == "endif" || each.name.starts_with("el");
+    if (opening != nullptr && ends_branch && each.depth == opening->depth + 1)
+      last_lines.emplace(std::exchange(opening, nullptr)->line, each.line);
+    if (opening == nullptr && each.name == "if" && spelled(each.operands) == "0") opening = &each;
+  }
+  const auto is_disabled = [&](const auto& item) {
+    const auto next = last_lines.lower_bound(item.line);
+    return next != last_lines.begin() && item.line < std::prev(next)->second;
+  };
+  std::erase_if(source.code, is_disabled);
+  std::erase_if(source.directives, is_disabled);
+}
+
+/// Follows the source's aliases and macros to the name of a type.
+std::string underlying_type(const SourceOutline& outline, std::string type) {
+  for (int step = 0; step < 8 && !parse_element_layout(type) && !outline.structs.contains(type); ++step) {
+    const auto macro = std::ranges::find(outline.macros, type, &MacroOutline::name);
+    if (macro != outline.macros.end()) type = macro->replacement;
+    if (const auto alias = outline.aliases.find(type); alias != outline.aliases.end()) type = alias->second;
+  }
+  return type;
+}
+
+/// `members_left` also ends a struct that seems to hold itself.
+void resolve(const SourceOutline& outline, Declaration& declaration, bool is_member, int& members_left) {
+  using Kind = Declaration::Kind;
+  const std::string type = underlying_type(outline, declaration.type);
+  // A type's words may be a namespace and a name, or a template and its arguments.
+  auto defined = outline.structs.find(type.substr(type.rfind(' ') + 1));
+  if (defined == outline.structs.end()) defined = outline.structs.find(type.substr(0, type.find(' ')));
+  const auto length = integer_in(
+      outline, declaration.extents.empty() ? "1" : "(" + joined(declaration.extents, ") * (") + ")");
+  if (defined != outline.structs.end()) {
+    members_left -= static_cast<int>(defined->second.size());
+    if (members_left < 0 || length != 1 || defined->second.empty() || (is_member && declaration.is_pointer))
+      return;
+    declaration.kind = Kind::Struct;
+    declaration.members = defined->second;
+    for (Declaration& member : declaration.members) resolve(outline, member, true, members_left);
+  } else if (const auto layout = parse_element_layout(type); layout && length > 0 && length < 1 << 20) {
+    declaration.kind = Kind::Numbers;
+    declaration.layout = {layout->type, layout->components * *length};
+  } else if (!declaration.is_pointer && length == 1) {
+    if (type == "cudaTextureObject_t" || type == "CUtexObject") declaration.kind = Kind::Texture;
+    if (type == "CUtensorMap") declaration.kind = Kind::TensorMap;
+  }
+}
+
 }  // namespace
 
 SourceOutline outline_source(std::string_view source) {
-  const ScannedSource scanned = scan_source(source);
+  ScannedSource scanned = scan_source(source);
+  drop_disabled_code(scanned);
   SourceOutline outline;
   std::set<std::string_view> macro_names;
   add_declarations(scanned.code, outline);
@@ -256,22 +247,50 @@ SourceOutline outline_files(const std::map<std::string, std::string>& files, con
 const KernelOutline& kernel_in(const SourceOutline& outline, const std::string& source,
                                const std::string& kernel) {
   const std::vector<std::string> names = transformed(outline.kernels, &KernelOutline::name);
+  for (const std::vector<KernelOutline>* list : {&outline.kernels, &outline.host_functions}) {
+    const auto chosen = std::ranges::find_if(*list, [&](const KernelOutline& each) {
+      return kernel.empty() || each.name == kernel || each.name.ends_with("::" + kernel);
+    });
+    if (chosen != list->end()) return *chosen;
+  }
   if (names.empty()) throw InputError(fmt::format("{} defines no __global__ function", source));
-  const auto chosen = std::ranges::find_if(outline.kernels, [&](const KernelOutline& each) {
-    return kernel.empty() || each.name == kernel || each.name.ends_with("::" + kernel);
-  });
-  if (chosen != outline.kernels.end()) return *chosen;
   throw InputError(fmt::format("{} has no kernel '{}' (it has {}){}", source, kernel, joined(names),
                                suggestion(kernel, names)));
 }
 
-std::optional<ElementLayout> layout_in(const SourceOutline& outline, std::string type) {
-  for (int step = 0; step < 8 && !parse_element_layout(type); ++step) {
-    const auto macro = std::ranges::find(outline.macros, type, &MacroOutline::name);
-    if (macro != outline.macros.end()) type = macro->replacement;
-    if (const auto alias = outline.aliases.find(type); alias != outline.aliases.end()) type = alias->second;
+Declaration resolved(const SourceOutline& outline, Declaration declaration) {
+  int members_left = 100;
+  resolve(outline, declaration, false, members_left);
+  return declaration;
+}
+
+std::string without_integer_suffixes(const std::string& text) {
+  std::string plain;
+  for (const SourceToken& token : scan_source(text).code) {
+    const bool is_number = std::isdigit(static_cast<unsigned char>(token.text[0])) != 0;
+    const auto end = static_cast<std::size_t>(token.text.data() - text.data()) + token.text.size();
+    plain += is_number ? token.text.substr(0, token.text.find_last_not_of("uUlL") + 1) : token.text;
+    if (end < text.size() && text[end] == ' ') plain += ' ';
   }
-  return parse_element_layout(type);
+  return plain;
+}
+
+std::optional<std::int64_t> integer_in(const SourceOutline& outline, const std::string& text, int depth) try {
+  const Expression expression{without_integer_suffixes(text)};
+  Bindings scope;
+  for (const std::string& name : expression.names()) {
+    const auto macro = std::ranges::find(outline.macros, name, &MacroOutline::name);
+    const auto variable = outline.variables.find(name);
+    const std::string inner = macro != outline.macros.end()         ? macro->replacement
+                              : variable != outline.variables.end() ? variable->second
+                                                                    : "";
+    const auto value = depth > 0 && scope.size() < 4 ? integer_in(outline, inner, depth - 1) : std::nullopt;
+    if (!value) return std::nullopt;
+    scope.set(name, *value);
+  }
+  return expression.integer(scope);
+} catch (const InputError&) {
+  return std::nullopt;
 }
 
 }  // namespace warptune

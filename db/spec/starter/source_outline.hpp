@@ -7,25 +7,18 @@
 #include <string_view>
 #include <vector>
 
-#include "db/expr/element_type.hpp"
+#include "db/spec/starter/declarations.hpp"
 
 namespace warptune {
 
-/// A parameter of a function or a template, or a variable.
-struct Declaration {
-  std::string name;  ///< Is empty for an unnamed parameter.
-  /// The type without qualifiers, std:: or asterisks, such as "unsigned int" or "typename".
-  std::string type;
-  bool is_pointer = false;
-  bool is_const = false;             ///< Is true if a pointer points to const.
-  std::vector<std::string> extents;  ///< The text inside each pair of square brackets.
-  std::string initializer;
-};
-
+/// A kernel, or a host function that takes a stream last. The stream is not among its `parameters`.
 struct KernelOutline {
+  bool is_host_function = false;
   std::string name;  ///< The name, qualified with its namespaces.
   std::vector<Declaration> template_parameters, parameters;
   std::set<std::string> uses;  ///< The identifiers in its body, and members such as "blockIdx.y".
+  std::map<std::string, std::vector<std::string>>
+      attributes;  ///< The arguments of __launch_bounds__ and its like.
 };
 
 struct MacroOutline {
@@ -38,7 +31,10 @@ struct MacroOutline {
 /// What `warptune init` needs to know about a source. The source is scanned but not compiled, so the outline
 /// can be wrong.
 struct SourceOutline {
-  std::vector<KernelOutline> kernels;            ///< The kernels that are defined, not just declared.
+  std::vector<KernelOutline> kernels;  ///< The kernels that are defined, not just declared.
+  std::vector<KernelOutline> host_functions;
+  std::map<std::string, std::vector<Declaration>> structs;  ///< The members, by the unqualified name.
+  std::set<std::string> parameter_names;                    ///< Those of all functions.
   std::vector<MacroOutline> macros;              ///< The macros without arguments, each listed once.
   std::vector<Declaration> constants;            ///< The __constant__ variables, with qualified names.
   std::map<std::string, std::string> aliases;    ///< The type names that typedef and using declare.
@@ -53,12 +49,19 @@ SourceOutline outline_source(std::string_view source);
 /// Outlines the file with the key `source`, followed by the others, which are its headers.
 SourceOutline outline_files(const std::map<std::string, std::string>& files, const std::string& source);
 
-/// Returns the kernel of that name, or the first one if `kernel` is empty. Throws an InputError that names
-/// `source`.
+/// Returns the kernel or host function of that name, or the first one if `kernel` is empty. Throws an
+/// InputError that names `source`.
 const KernelOutline& kernel_in(const SourceOutline& outline, const std::string& source,
                                const std::string& kernel);
 
-/// Returns the scalar or vector type that a name stands for, through the source's aliases and macros.
-std::optional<ElementLayout> layout_in(const SourceOutline& outline, std::string type);
+/// Sets the kind, layout and members of a declaration, through the source's aliases and macros.
+Declaration resolved(const SourceOutline& outline, Declaration declaration);
+
+/// Turns a C expression such as "(128u)" into a spec's.
+std::string without_integer_suffixes(const std::string& text);
+
+/// Evaluates a constant C expression, if it means the same as a spec's expression. It follows a name through
+/// at most `depth` definitions.
+std::optional<std::int64_t> integer_in(const SourceOutline& outline, const std::string& text, int depth = 4);
 
 }  // namespace warptune

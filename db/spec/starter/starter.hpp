@@ -1,14 +1,19 @@
 #pragma once
 
 // This folder drafts a spec from a CUDA source, for `warptune init`. outline_source scans the source into a
-// SourceOutline without compiling it. StarterParameters guesses the parameters and the launch shape from that
-// outline, and make_starter adds the arguments and writes the JSON. Any thread may call these functions.
+// SourceOutline without compiling it, which gives the names. StarterParameters guesses the parameters and the
+// launch shape from that outline, and StarterArguments the dimensions and the arguments. make_starter writes
+// them as JSON, lets the compiler correct the types, and writes them again. Any thread may call these
+// functions.
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "db/spec/format/source_files.hpp"
+#include "db/spec/spec.hpp"
+#include "db/spec/starter/declarations.hpp"
 
 namespace warptune {
 
@@ -24,8 +29,13 @@ struct Starter {
   std::vector<std::string> advice;  ///< The guesses that the user should check.
 };
 
+/// Compiles the default configuration of a draft, and gives `parameters` the types that the compiler sees.
+/// Returns the compiler that the source needs. Throws Error if none can compile it.
+using SignatureCorrector = std::function<Compiler(const Spec& draft, std::vector<Declaration>& parameters)>;
+
 /// Drafts a spec for `kernel`, or for the source's first kernel if that is empty. `source` is a path relative
 /// to `folder`, in which the spec will be saved. Throws InputError.
-Starter make_starter(const std::string& source, const std::string& kernel, const SpecFolder& folder);
+Starter make_starter(const std::string& source, const std::string& kernel, const SpecFolder& folder,
+                     const SignatureCorrector& correct = {});
 
 }  // namespace warptune

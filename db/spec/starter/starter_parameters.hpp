@@ -11,6 +11,9 @@
 
 namespace warptune {
 
+/// Guesses which two of the dimensions are the sides of an image. There must be at least one.
+std::pair<std::string, std::string> width_and_height(const std::vector<std::string>& dimensions);
+
 /// Guesses from the names in a source which parameters to tune, and how the grid and block depend on them.
 class StarterParameters {
  public:
@@ -24,9 +27,6 @@ class StarterParameters {
 
   /// Returns a name like `wanted` that is valid in expressions and is not yet in use.
   std::string unique_name(std::string wanted);
-
-  /// Evaluates a constant C expression, if it means the same as a spec's expression.
-  std::optional<std::int64_t> integer_in(const std::string& text, int depth = 0) const;
 
   /// Returns a launch shape with one thread per element of the problem, which must have at least one
   /// dimension. This may add parameters.
@@ -44,10 +44,13 @@ class StarterParameters {
   const std::vector<std::string>& parameters() const { return parameters_; }
 
  private:
-  void add_parameter(const std::string& name, std::optional<std::int64_t> given, bool is_macro);
+  void add_parameter(const std::string& name, std::optional<std::int64_t> given, std::string_view more_keys);
   void add_macros();
   std::string template_arguments();
-  std::size_t axes() const;
+  bool uses_second_axis(const std::string& variable) const;
+
+  /// Returns an argument of one of the kernel's attributes as a spec's expression, if it can be one.
+  std::optional<std::string> attribute(const std::string& name, std::size_t position) const;
 
   /// Returns a parameter that appears to be the block's size along an axis. Adds one if there is none.
   std::string block_size(bool second);
@@ -56,6 +59,7 @@ class StarterParameters {
   const KernelOutline& kernel_;
   std::vector<std::string>& advice_;
   std::set<std::string> taken_;
+  std::map<std::string, std::int64_t> usual_;  ///< The default of each parameter of the source.
   std::vector<std::string> defines_, labels_, parameters_, block_sizes_;
   std::string launched_, tile_;
   std::map<std::string, std::string> type_labels_;

@@ -142,7 +142,7 @@ void read_t1_kernel(const Field& kernel, const SpecFolder& folder, T1Context& co
     check_constant_integer(launch.shared_bytes, 0);
   }
   for (const Parameter& parameter : spec.parameters) {
-    if (parameter.macro) check_macro_is_free(kernel.at("KernelFile"), parameter.name, sources);
+    if (parameter.macro) check_macro_is_free(kernel.at("KernelFile"), parameter, sources);
   }
   add_kernel_tuner_macros(launch, sources, spec);
   read_t1_arguments(kernel, sources, context, launch);

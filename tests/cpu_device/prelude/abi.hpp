@@ -57,4 +57,13 @@ struct Exports {
   const Symbol* symbols;
 };
 
+/// What a cudaTextureObject_t points at. The enums have the values of those in db/.
+struct TextureObject {
+  const char* memory;
+  int type, element_bytes, channels;
+  long long width, height, pitch;
+  int address;
+  bool is_linear, normalized_coordinates, normalized_values;
+};
+
 }  // namespace warptune_cpu

@@ -48,6 +48,9 @@ WARPTUNE_VECTORS(longlong, long long)
 WARPTUNE_VECTORS(ulonglong, unsigned long long)
 WARPTUNE_VECTORS(float, float)
 WARPTUNE_VECTORS(double, double)
+struct dim3 {
+  unsigned x = 1, y = 1, z = 1;
+};
 
 namespace warptune_cpu {
 

@@ -15,6 +15,7 @@
 #include <deque>
 #include <fstream>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "tests/launch/mock_driver/mock_settings.hpp"
@@ -354,7 +355,10 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module,
   return give(address, MockDriver::symbol_address + CUdeviceptr{0x100} * module->number);
 }
 
-CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute, int value) {
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+    mock_driver().launch_attributes += "carveout " + std::to_string(value) + ';';
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_SUCCESS;
   return give(&reinterpret_cast<Function*>(function)->second, value);
 }
 
@@ -446,6 +450,25 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned, unsigned
   take_time(100 + block_x);
   return driver.launch_result;
 }
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void**) {
+  std::string& attributes = mock_driver().launch_attributes;
+  for (const CUlaunchAttribute& each : std::span(config->attrs, config->numAttrs)) {
+    if (each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      attributes += "cluster " + std::to_string(each.value.clusterDim.x) + ';';
+    if (each.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) attributes += "cooperative;";
+    if (each.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) attributes += "dependent;";
+  }
+  return cuLaunchKernel(function, config->gridDimX, 1, 1, config->blockDimX, 1, 1, config->sharedMemBytes,
+                        config->hStream, arguments, nullptr);
+}
+
+// A mock texture object is its array's address plus one.
+CUresult cuTexObjectCreate(CUtexObject* object, const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC*,
+                           const CUDA_RESOURCE_VIEW_DESC*) {
+  return give(object, resource->res.linear.devPtr + 1);
+}
+CUresult cuTexObjectDestroy(CUtexObject) { return CUDA_SUCCESS; }
 
 }  // extern "C"
 #pragma GCC visibility pop

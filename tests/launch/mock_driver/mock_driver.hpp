@@ -46,6 +46,7 @@ struct MockDriver {
   int queries = 0;                      ///< The calls that asked about a pointer or a stream.
   int waits = 0;                        ///< The calls that blocked the host.
   int live_events = 0;
+  std::string launch_attributes;  ///< Those of all launches so far.
   CUresult launch_result = CUDA_SUCCESS;
   int modules_loaded = 0;
   int modules_unloaded = 0;

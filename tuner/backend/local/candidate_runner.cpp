@@ -105,7 +105,8 @@ std::variant<Candidate, Result> CandidateRunner::assembled(const Config& config,
 }
 
 double CandidateRunner::derived_timeout_s(const Config& config) const {
-  if (usual_run_s_ == 0 || config == default_) return timing_thresholds.first_run_timeout_s;
+  if (usual_run_s_ == 0 || config == default_ || is_baseline(config))
+    return timing_thresholds.first_run_timeout_s;
   // A candidate that is this slow cannot win. The constant part allows for a busy host.
   return device_.minimum_timeout_s + timing_thresholds.timeout_factor * usual_run_s_;
 }

@@ -89,9 +89,21 @@ std::string checked_text(const Provenance& source) {
 }
 
 std::string launch_text(const Step& step) {
-  return fmt::format("{}<<<({}, {}, {}), ({}, {}, {}), {}>>>{}", step.kernel, step.grid[0], step.grid[1],
-                     step.grid[2], step.block[0], step.block[1], step.block[2], step.shared_bytes,
-                     step.repeat > 1 ? fmt::format(", {} times", step.repeat) : "");
+  const auto extent = [](const Extent& size) {
+    return fmt::format("({}, {}, {})", size[0], size[1], size[2]);
+  };
+  const LaunchAttributes& attributes = step.attributes;
+  std::string text = step.kernel;
+  if (step.kind == LaunchKind::Function) text += ", a host function";
+  if (step.kind == LaunchKind::Kernel)
+    text += fmt::format("<<<{}, {}, {}>>>", extent(step.grid), extent(step.block), step.shared_bytes);
+  if (attributes.fit_grid) text += ", with the grid cut to the resident blocks";
+  if (attributes.has_cluster()) text += ", in clusters of " + extent(attributes.cluster);
+  if (attributes.cooperative) text += ", cooperative";
+  if (attributes.dependent) text += ", as a dependent launch";
+  if (attributes.carveout.value_or(-1) >= 0)
+    text += fmt::format(", with a carve-out of {}%", *attributes.carveout);
+  return text + (step.repeat > 1 ? fmt::format(", {} times", step.repeat) : "");
 }
 
 void print_choice(const Choice& choice) {

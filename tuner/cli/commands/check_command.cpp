@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "db/base/letter_case.hpp"
+#include "db/base/words.hpp"
 #include "db/spec/load/load.hpp"
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/backend/compile_check.hpp"
@@ -19,6 +22,7 @@ namespace {
 struct CheckOptions : CommonOptions {
   std::vector<std::string> kernel;
   std::optional<int> arch;
+  std::string target;  ///< The architecture with its suffix, or "" if none was given.
   std::optional<std::string> size;
   Bindings pins;
   std::optional<std::int64_t> max_evals;
@@ -46,6 +50,7 @@ struct CheckTally {
   bool default_failed = false;
   FailureTally failures;
   std::vector<std::string> warnings;
+  std::set<std::string> targets;  ///< What the candidates were compiled for, such as "sm_90a".
 };
 
 /// Checks the data at each size that `tune` would take, and at the sizes where it would verify finalists.
@@ -63,10 +68,13 @@ void check_data(const Task& task, const Gpu& gpu, bool size_given) {
 }
 
 void print_check(bool json, const Task& task, const Gpu& gpu, const CheckTally& tally) {
+  const std::string arch = tally.targets.empty()
+                               ? fmt::format("sm_{}", gpu.arch)
+                               : joined(std::vector(tally.targets.begin(), tally.targets.end()), " and ");
   if (json) {
     print_json({{"kernel", task.spec->name},
                 {"size", to_text(task.problem)},
-                {"arch", fmt::format("sm_{}", gpu.arch)},
+                {"arch", arch},
                 {"compiled", tally.compiled},
                 {"failed", tally.failures.total()},
                 {"spilling", tally.spilling},
@@ -75,9 +83,9 @@ void print_check(bool json, const Task& task, const Gpu& gpu, const CheckTally& 
                 {"warnings", tally.warnings}});
     return;
   }
-  print_line(fmt::format("{} for sm_{}: {} compiled, {} failed; up to {} registers, {} with spills",
-                         task.spec->name, gpu.arch, tally.compiled, tally.failures.total(),
-                         tally.max_registers, tally.spilling));
+  print_line(fmt::format("{} for {}: {} compiled, {} failed; up to {} registers, {} with spills",
+                         task.spec->name, arch, tally.compiled, tally.failures.total(), tally.max_registers,
+                         tally.spilling));
   print_failures(tally.failures);
 }
 
@@ -85,6 +93,7 @@ ExitStatus run_check(const CheckOptions& options) {
   catch_interrupts();
   const auto spec = std::make_shared<const Spec>(load_spec(options.kernel[0], print_message));
   require_runnable(*spec);
+  note_guesses(*spec, print_message);
   const Task task{spec, options.size ? parse_problem(*options.size, *spec) : spec->sizes[0]};
   const Gpu gpu = target_gpu(options.arch);
   const Space space(*spec, gpu, task.problem, checked_pins(*spec, options.pins));
@@ -115,7 +124,9 @@ ExitStatus run_check(const CheckOptions& options) {
   std::vector<Point> first;
 
   if (const auto point = space.locate(defaults)) first.push_back(*point);
-  run_search(space, *strategy, *make_compile_check(task, gpu, pool, warn), limits, {count, interrupted},
+  const CheckSettings settings{options.target, warn,
+                               [&](const std::string& target) { tally.targets.insert("sm_" + target); }};
+  run_search(space, *strategy, *make_compile_check(task, gpu, pool, settings), limits, {count, interrupted},
              first);
 
   print_check(options.json, task, gpu, tally);
@@ -137,8 +148,14 @@ Subcommand check_command() {
       "  warptune check transpose --arch sm_80 --max-evals 20");
   CheckOptions& options = command.bind(run_check);
   command.positionals("KERNEL|SPEC", options.kernel, 1, 1, "A built-in kernel, a spec file or a T1 file");
-  command.option("--arch", "sm_NN", options.arch, "The architecture (default: the first GPU's, else sm_90)",
-                 parse_arch_option);
+  const auto read_arch = [&options](std::string_view text) {
+    const int arch = parse_arch_option(text);
+    const char last = lower_case(std::string(trimmed(text))).back();
+    options.target = std::to_string(arch) + std::string(last == 'a' || last == 'f' ? 1 : 0, last);
+    return arch;
+  };
+  command.option("--arch", "sm_NN", options.arch,
+                 "Such as sm_80 or sm_90a (default: the first GPU's, else an H100's)", read_arch);
   command.option("--size", "SIZE", options.size, "The problem (default: the spec's first size)");
   command.where_option(options.pins, "Compile only candidates with this parameter value");
   command.option("--max-evals", "N", options.max_evals,

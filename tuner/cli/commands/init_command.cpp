@@ -6,8 +6,8 @@
 #include "db/spec/starter/starter.hpp"
 #include "db/text/text_file.hpp"
 #include "db/text/text_writer.hpp"
-
 #include "tuner/cli/commands/commands.hpp"
+#include "tuner/cli/compiled_signature.hpp"
 #include "tuner/cli/output.hpp"
 
 namespace warptune {
@@ -54,7 +54,7 @@ ExitStatus run_init(const InitOptions& options) {
   const bool to_stream = is_standard_output(spec) || is_stream(spec);
   const DiskFolder folder{to_stream ? "spec.json" : spec};
 
-  const Starter starter = make_starter(folder.path_to(source), options.kernel, folder);
+  const Starter starter = make_starter(folder.path_to(source), options.kernel, folder, correct_by_compiling);
   if (to_stream) {
     write_text_file(spec == "-" ? "/dev/stdout" : spec, starter.json);
     for (const std::string& advice : starter.advice) print_message(advice);
@@ -84,15 +84,16 @@ ExitStatus run_init(const InitOptions& options) {
 
 Subcommand init_command() {
   Subcommand command("init", "Write a starter spec for your own kernel", R"(
-Reads the kernel's signature, its template parameters and the macros that its source leaves open
-with #ifndef. Sizes and launch geometry are guesses: look them over.
+Takes the kernel's signature from the compiler, and the parameters to tune from its template and
+its macros. Sizes and launch geometry are guesses, which the spec marks as "guessed".
 
 Examples:
   warptune init my.cu
   warptune init kernels.cu --kernel blur -o blur.json)");
   InitOptions& options = command.bind(run_init);
   command.positionals("SOURCE", options.source, 0, 1, "A CUDA file");
-  command.option("--kernel", "NAME", options.kernel, "The kernel to tune (default: the file's first)");
+  command.option("--kernel", "NAME", options.kernel,
+                 "The kernel or host function to tune (default: the file's first kernel)");
   command.option("-o,--output", "FILE", options.output,
                  "Where to write the spec (default: beside the source)");
   command.flag("--force", options.force, "Replace a spec that exists");

@@ -88,6 +88,16 @@ Resources reported_resources(std::string_view log, const std::string& kernel) {
           number_before(report, " bytes smem")};
 }
 
+Resources largest_resources(std::string_view log) {
+  Resources most;
+  for (const std::string_view line : split_trimmed(log, '\n')) {
+    most = {std::max(most.registers, number_before(line, " registers")),
+            std::max(most.spill_bytes, number_before(line, " bytes spill stores")),
+            std::max(most.shared_bytes, number_before(line, " bytes smem"))};
+  }
+  return most;
+}
+
 std::string errors_in(std::string_view log) {
   constexpr std::size_t longest = 1500;
   const std::size_t first = std::min({log.find(": error"), log.find("error:"), log.find("Error:"),

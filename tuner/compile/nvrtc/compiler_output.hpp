@@ -9,7 +9,7 @@
 
 #include "db/model/records.hpp"
 
-// Reads NVRTC's PTX and log. A kernel is given by its mangled name.
+// Reads a compiler's PTX and log. A kernel is given by its mangled name.
 
 namespace warptune {
 
@@ -22,6 +22,9 @@ std::vector<std::string> argument_types(const std::string& signature);
 
 /// Returns a kernel's registers, spills and shared memory, from the log of a compile with -Xptxas=-v.
 Resources reported_resources(std::string_view log, const std::string& kernel);
+
+/// Returns the maximum of each resource over all kernels in such a log.
+Resources largest_resources(std::string_view log);
 
 /// Returns a failed compile's log from its first error on, without resource reports, and cut short for
 /// storing.

@@ -4,53 +4,35 @@
 
 #include <algorithm>
 
-#include "db/base/embedded_file.hpp"
 #include "db/base/hash.hpp"
 #include "db/base/words.hpp"
-
+#include "tuner/compile/cuda_installations.hpp"
 #include "tuner/compile/nvrtc/compiler_output.hpp"
+#include "tuner/compile/nvrtc/embedded_headers.hpp"
+#include "tuner/compile/nvrtc/nvcc_compile.hpp"
+#include "tuner/compile/nvrtc/questions.hpp"
 #include "tuner/compile/nvrtc/source_text.hpp"
 #include "tuner/process/clock.hpp"
 
 namespace warptune {
-
-std::span<const EmbeddedFile> standard_headers();
-
 namespace {
 
 /// Raise this with any change that can give a program another image, so that cached images are not used.
-constexpr int compile_revision = 2;
+constexpr int compile_revision = 3;
 
-/// Returns the program's files, and stand-ins for the host headers that kernels include from habit.
-std::map<std::string, std::string> headers_for(const Program& program) {
-  std::map<std::string, std::string> headers = program.files;
-  headers.erase(program.source);
-  for (const auto& [name, text] : standard_headers()) {
-    headers.emplace(name, text);
-    headers.emplace(fmt::format("c{}", name.substr(0, name.size() - 2)),
-                    fmt::format("#include <{}>\n", name));
+std::vector<std::string> options_for(const Nvrtc& nvrtc, const Program& program, const Target& target,
+                                     const std::string& pch_dir) {
+  std::vector<std::string> options;
+  for (const std::string& option : target.other_options) {
+    // A library is linked only with the spec's host functions, which nvcc compiles.
+    if (option.starts_with("--library-path=") ||
+        (option.starts_with("-l") && option != "-lineinfo" && !option.starts_with("-lto")))
+      continue;
+    const std::optional<std::string> folder = folder_in_option(option, "--system-include=");
+    options.push_back(folder ? "-I" + *folder : option);
   }
-  for (const char* built_in : {"assert.h", "cassert", "stdio.h", "cstdio", "stdlib.h", "cstdlib", "string.h",
-                               "cstring", "cuda.h", "cuda_runtime.h", "device_launch_parameters.h"}) {
-    headers.emplace(built_in, "");
-  }
-  for (const char* name : {"array", "limits", "type_traits", "utility"}) {
-    headers.emplace(
-        name, fmt::format("#include <cuda/std/{}>\nnamespace std {{ using namespace cuda::std; }}\n", name));
-  }
-  return headers;
-}
-
-std::vector<std::string> options_for(const Nvrtc& nvrtc, const Program& program, const std::string& pch_dir) {
-  const auto given = [&](std::string_view name) {
-    return std::any_of(program.options.begin(), program.options.end(),
-                       [&](const std::string& option) { return option.find(name) != std::string::npos; });
-  };
-  std::vector<std::string> options = program.options;
-  options.emplace_back("-Xptxas=-v");
-  if (!given("-arch") && !given("--gpu-architecture"))
-    options.push_back(fmt::format("-arch=sm_{}", program.arch));
-  if (!given("-std")) options.emplace_back("-std=c++17");
+  if (std::ranges::none_of(options, names_language_standard)) options.emplace_back("-std=c++17");
+  options.insert(options.end(), {"-Xptxas=-v", "-arch=sm_" + target.name});
   for (const auto& folder : nvrtc.include_dirs) options.push_back("-I" + folder.string());
   if (nvrtc.version >= 1204 && !needs_whole_runtime(program)) options.emplace_back("--minimal");
   if (nvrtc.version >= 1209) {
@@ -66,22 +48,21 @@ std::vector<std::string> options_for(const Nvrtc& nvrtc, const Program& program,
   return options;
 }
 
-std::string signature_expression(const std::string& kernel) {
-  return fmt::format("{}<decltype({})>", signature_template, kernel);
-}
-
 class NvrtcProgram {
  public:
-  NvrtcProgram(const Nvrtc& nvrtc, const Program& program, const std::string& text) : nvrtc_(nvrtc) {
-    const std::map<std::string, std::string> headers = headers_for(program);
+  NvrtcProgram(const Nvrtc& nvrtc, const Program& program, const SourceText& source) : nvrtc_(nvrtc) {
+    std::map<std::string, std::string> headers = source.headers;
+    headers.merge(nvrtc_headers(program));
+    // NVRTC would take a name that starts with a dash for an option.
+    const std::string file = (program.source.starts_with('-') ? "./" : "") + program.source;
     std::vector<const char*> names, texts;
     for (const auto& [name, contents] : headers) {
       names.push_back(name.c_str());
       texts.push_back(contents.c_str());
     }
     const nvrtcResult result =
-        nvrtc.nvrtcCreateProgram(&handle_, text.c_str(), program.source.c_str(),
-                                 static_cast<int>(names.size()), texts.data(), names.data());
+        nvrtc.nvrtcCreateProgram(&handle_, source.text.c_str(), file.c_str(), static_cast<int>(names.size()),
+                                 texts.data(), names.data());
     if (result != NVRTC_SUCCESS) throw Error(nvrtc.nvrtcGetErrorString(result));
     for (const std::string& kernel : program.kernels) nvrtc.nvrtcAddNameExpression(handle_, kernel.c_str());
     for (const std::string& symbol : program.symbols)
@@ -91,9 +72,7 @@ class NvrtcProgram {
   NvrtcProgram(const NvrtcProgram&) = delete;
   NvrtcProgram& operator=(const NvrtcProgram&) = delete;
 
-  void ask_for_signature(const std::string& kernel) {
-    nvrtc_.nvrtcAddNameExpression(handle_, signature_expression(kernel).c_str());
-  }
+  void ask(const std::string& question) { nvrtc_.nvrtcAddNameExpression(handle_, question.c_str()); }
 
   nvrtcResult compile(const std::vector<std::string>& options) {
     std::vector<const char*> words(options.size());
@@ -130,30 +109,22 @@ class NvrtcProgram {
   nvrtcProgram handle_ = nullptr;
 };
 
-Compiled image_of(const NvrtcProgram& compiled, const Program& program) {
-  Image image;
-  image.cubin = compiled.cubin();
-  if (image.cubin.empty())
-    return {std::nullopt, "these options give no machine code; leave out -arch and -dlto"};
-  const std::string log = compiled.log();
-  const std::string ptx = compiled.ptx();
-  for (const std::string& kernel : program.kernels) {
-    const std::string lowered = compiled.lowered(kernel);
-    const auto arguments = argument_bytes(ptx, lowered);
-    if (!arguments)
-      return {std::nullopt, fmt::format("{}: {} is not a __global__ function", program.source, kernel)};
-    std::vector<std::string> types = argument_types(compiled.lowered(signature_expression(kernel)));
-    if (types.size() != arguments->size()) types.clear();
-    image.kernels[kernel] = {lowered, *arguments, std::move(types), reported_resources(log, lowered)};
-  }
-  for (const std::string& symbol : program.symbols) image.symbols[symbol] = compiled.lowered('&' + symbol);
-  return {std::move(image), ""};
+/// Returns whether NVRTC's first error is about code or headers that only a host compiler takes.
+bool is_about_host_code(std::string_view errors) {
+  const std::string_view first_line = errors.substr(0, errors.find('\n'));
+  const auto says = [&](std::string_view words) { return first_line.find(words) != std::string_view::npos; };
+  if (says("cannot open source file")) return errors.find("#include <") != std::string_view::npos;
+  return says("execution space annotation") || says("memory space annotation") || says("host function") ||
+         says("JIT mode") || says("identifier \"cuda") || says("identifier \"CU");
 }
 
 /// Returns the message of a failed compile. NVRTC reports a wrong name as an error in a file of its own
 /// making, which the user has never seen.
 std::string failure_message(const Program& program, std::string_view log) {
   std::string errors = errors_in(log);
+  if (is_about_host_code(errors))
+    return errors.substr(0, errors.find('\n')) +
+           "\nNVRTC compiles only device code. If this is host code, give the spec \"compiler\": \"nvcc\"";
   const std::size_t name_error = errors.find("__nv_name_map(");
   if (name_error == std::string::npos) return errors;
   if (name_error != 0) return std::string(trimmed(errors.substr(0, name_error)));
@@ -162,30 +133,46 @@ std::string failure_message(const Program& program, std::string_view log) {
   names.insert(names.end(), program.symbols.begin(), program.symbols.end());
   return fmt::format(
       "{}: {}\nThe spec asks for {}. It must name __global__ functions and device variables "
-      "of this file, each with its namespace and template arguments",
-      program.source, errors.substr(start, errors.find('\n') - start), joined(names));
+      "of this file, each with its namespace and template arguments{}",
+      program.source, errors.substr(start, errors.find('\n') - start), joined(names),
+      program.symbols.empty()
+          ? ""
+          : R"(. Every candidate must declare each "symbol", even if it does not read it)");
 }
 
-Compiled compile_text(const Nvrtc& nvrtc, const Program& program, const std::string& text,
-                      const std::string& pch_dir, bool with_signatures = true) {
-  NvrtcProgram compiled(nvrtc, program, text);
-  if (with_signatures) {
-    for (const std::string& kernel : program.kernels) compiled.ask_for_signature(kernel);
+Compiled compile_text(const Nvrtc& nvrtc, const Program& program, const Target& target,
+                      const SourceText& source, const std::string& pch_dir, bool with_questions = true) {
+  NvrtcProgram compiled(nvrtc, program, source);
+  if (with_questions) {
+    for (const std::string& question : questions_about(program)) compiled.ask(question);
   }
-  const nvrtcResult result = compiled.compile(options_for(nvrtc, program, pch_dir));
-  if (result == NVRTC_SUCCESS) return image_of(compiled, program);
+  const nvrtcResult result = compiled.compile(options_for(nvrtc, program, target, pch_dir));
+  const auto lowered = [&](const std::string& expression) { return compiled.lowered(expression); };
+  if (result == NVRTC_SUCCESS)
+    return image_from({compiled.cubin(), compiled.ptx(), compiled.log(), lowered}, program);
   // This ends the helper, so that the next compile gets a process with all its memory.
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw Error("NVRTC ran out of memory");
 
   const std::string log = compiled.log();
-  // Asking for the signatures must neither fail a good program nor add to the errors of a bad one.
-  if (with_signatures && log.find(signature_template) != std::string::npos)
-    return compile_text(nvrtc, program, text, pch_dir, false);
+  // The questions must neither fail a good program nor add to the errors of a bad one.
+  if (with_questions && log.find(signature_template) != std::string::npos)
+    return compile_text(nvrtc, program, target, source, pch_dir, false);
   Compiled failure{.log = failure_message(program, log)};
   const bool refused = result == NVRTC_ERROR_COMPILATION || result == NVRTC_ERROR_INVALID_OPTION;
   failure.inconclusive = !refused || failure.log.empty() || blames_machine(failure.log, nvrtc.include_dirs);
   if (failure.log.empty()) failure.log = nvrtc.nvrtcGetErrorString(result);
   return failure;
+}
+
+Compiled compile_for(const Target& target, const Nvrtc& nvrtc, const CompileRequest& request) {
+  const Program& program = request.program;
+  if (program.compiler == Compiler::Nvcc) return compile_with_nvcc(request, target);
+  const SourceText source = source_text(program);
+  const std::string pch_dir = source.precompilable ? request.scratch_dir : "";
+  Compiled compiled = compile_text(nvrtc, program, target, source, pch_dir);
+  // The cause may be a precompiled header that is damaged or does not fit on the disk.
+  return compiled.inconclusive && !pch_dir.empty() ? compile_text(nvrtc, program, target, source, "")
+                                                   : compiled;
 }
 
 }  // namespace
@@ -201,8 +188,7 @@ CompilerInfo describe_compiler(const Nvrtc& nvrtc) {
   std::string identity = fmt::format("{} {} {}", compile_revision, info.version, file_size(nvrtc.file));
   for (const auto& folder : nvrtc.include_dirs) identity += info.include_dirs.emplace_back(folder);
 
-  for (const EmbeddedFile& header : standard_headers()) identity += header.text;
-  info.identity = hash_text(identity);
+  info.identity = hash_text(identity + all_embedded_headers());
   int count = 0;
   nvrtc.nvrtcGetNumSupportedArchs(&count);
   info.archs.resize(count);
@@ -212,12 +198,18 @@ CompilerInfo describe_compiler(const Nvrtc& nvrtc) {
 
 Compiled compile_program(const Nvrtc& nvrtc, const CompileRequest& request) {
   const double start_s = steady_s();
-  const SourceText source = source_text(request.program);
-  const std::string pch_dir = source.precompilable ? request.scratch_dir : "";
-  Compiled compiled = compile_text(nvrtc, request.program, source.text, pch_dir);
-  // The cause may be a precompiled header that is damaged or does not fit on the disk.
-  if (compiled.inconclusive && !pch_dir.empty())
-    compiled = compile_text(nvrtc, request.program, source.text, "");
+  Compiled compiled;
+  try {
+    Target target = choose_target(request.program);
+    compiled = compile_for(target, nvrtc, request);
+    if (!compiled.image && needs_specific_target(target, compiled.log)) {
+      target.name += 'a';
+      compiled = compile_for(target, nvrtc, request);
+    }
+    if (compiled.image) compiled.image->target = target.name;
+  } catch (const InputError& error) {
+    compiled.log = error.what();
+  }
   compiled.compile_ms = (steady_s() - start_s) * 1e3;
   return compiled;
 }

@@ -14,7 +14,11 @@ extern "C" {
 #endif
 
 /* One of the spec's arrays in device memory, or a value for one of its scalars. A type such as "const f32"
- * marks an array as read-only, so that it is refused where the kernel writes. "const void" does only that. */
+ * marks an array as read-only, so that it is refused where the kernel writes. "const void" does only that.
+ *
+ * A vector or a struct is a scalar of the type "u8". The members of a struct that has "fields" may also be
+ * passed by name, as "params.scale". For a texture, pass either its array, or a cudaTextureObject_t as a
+ * scalar of the type "u64". */
 typedef struct warptune_argument {
   const char* name;
   const void* data; /* An array's device address, or the host address of a scalar of `type`. */

@@ -68,6 +68,11 @@ struct LaunchArgument : warptune_argument {
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   LaunchArgument(const char* argument_name, const T& value)
       : warptune_argument{argument_name, &value, detail::element_type_name<T>(), WARPTUNE_SCALAR} {}
+
+  /// A struct or a vector by value, which must have the kernel's own type and outlive this argument.
+  template <class T, std::enable_if_t<std::is_class_v<T> && std::is_trivially_copyable_v<T>, int> = 0>
+  LaunchArgument(const char* argument_name, const T& value)
+      : warptune_argument{argument_name, &value, "u8", WARPTUNE_SCALAR} {}
 };
 
 class Launcher {

@@ -94,9 +94,10 @@ WARPTUNE_API warptune_status warptune_verify(const warptune_request* request, co
 WARPTUNE_API warptune_status warptune_spec_json(const char* spec, char** json);
 
 /* Describes a kernel's declaration without compiling it. `source_json` is an object with a spec's keys for
- * the source, and `kernel` may be null if that has only one kernel. The result has the kernel's "name", and
- * the lists "template" and "parameters". Each item has "name", "declared", "type" (such as "f32", or null),
- * "components", "pointer", "const" and "default". */
+ * the source, and `kernel` may be null if that has only one kernel. The result has the kernel's "name",
+ * "function" (true for a host function, whose stream is left out), and the lists "template" and "parameters".
+ * Each item has "name", "declared", "type" (such as "f32", or null), "components", "pointer", "const",
+ * "default", "texture", and a struct's "members", which are such items. */
 WARPTUNE_API warptune_status warptune_signature_json(const char* source_json, const char* kernel,
                                                      char** json);
 

@@ -19,6 +19,13 @@ class Launch:
     block: tuple[int, int, int]
     shared_bytes: int
     repeat: int
+    kind: str = "kernel"
+    """This, `cluster`, `cooperative` and `fit_grid` have other values only after `any_launch=True`."""
+    cluster: tuple[int, int, int] = (1, 1, 1)
+    cooperative: bool = False
+    fit_grid: bool = False
+    dependent: bool = False
+    carveout: int | None = None
 
 
 @dataclass(frozen=True)

@@ -51,11 +51,13 @@ class Database:
         fingerprint: str | None = None,
         driver: str | None = None,
         compiler: str | None = None,
+        any_launch: bool = False,
     ) -> Answer:
         """Returns the best legal configuration. Raises Error if none matches at least as well as `accept`.
 
         `size` is "8192x4096", (8192, 4096) or {"rows": 8192, "type": "f16"}. `gpu` defaults to the current
         GPU. `arch` is 90 or "sm_90". The other keywords are the fields of warptune_request (docs/lookup.md).
+        Give `any_launch=True` if you honour every field of a Launch, such as its cluster.
         """
         request = make_request(
             kernel,
@@ -72,7 +74,8 @@ class Database:
         )
         request.arch, request.alignment = self._arch_number(arch), c_integer(alignment)
         answer = c_void_p()
-        check(self._library.warptune_lookup(self._handle, request, answer), self._library.warptune_last_error)
+        ask = self._library.warptune_lookup_any_launch if any_launch else self._library.warptune_lookup
+        check(ask(self._handle, request, answer), self._library.warptune_last_error)
         try:
             return parse_answer(self._library.warptune_answer_json(answer))
         finally:

@@ -130,6 +130,7 @@ def lookup_library() -> ctypes.CDLL:
         "warptune_refresh": (c_int, c_void_p, POINTER(c_int)),
         "warptune_parse_arch": (c_int, c_char_p, POINTER(c_int32)),
         "warptune_lookup": (c_int, c_void_p, POINTER(Request), POINTER(c_void_p)),
+        "warptune_lookup_any_launch": (c_int, c_void_p, POINTER(Request), POINTER(c_void_p)),
         "warptune_answer_json": (c_char_p, c_void_p),
         "warptune_answer_free": (None, c_void_p),
     }

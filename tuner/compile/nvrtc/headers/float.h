@@ -1,4 +1,8 @@
 #pragma once
+#if __has_include(<cuda/std/cfloat>)
+#include <cuda/std/cfloat>
+#endif
+// The most used limits also work without libcu++.
 #ifndef FLT_MAX
 #define FLT_EPSILON 0x1p-23f
 #define FLT_MIN 0x1p-126f

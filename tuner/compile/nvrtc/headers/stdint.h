@@ -22,6 +22,22 @@ using ::uint64_t;
 using ::uint8_t;
 using ::uintptr_t;
 }  // namespace std
+#if __has_include(<cuda/std/cstdint>)
+#include <cuda/std/cstdint>
+#define WARPTUNE_INTEGER(name)  \
+  using cuda::std::name##_t;    \
+  using cuda::std::u##name##_t; \
+  namespace std {               \
+  using ::name##_t;             \
+  using ::u##name##_t;          \
+  }
+// clang-format off
+WARPTUNE_INTEGER(int_fast8) WARPTUNE_INTEGER(int_fast16) WARPTUNE_INTEGER(int_fast32) WARPTUNE_INTEGER(int_fast64)
+WARPTUNE_INTEGER(int_least8) WARPTUNE_INTEGER(int_least16) WARPTUNE_INTEGER(int_least32)
+WARPTUNE_INTEGER(int_least64) WARPTUNE_INTEGER(intmax)
+// clang-format on
+#endif
+// The most used limits also work without libcu++.
 #ifndef INT32_MAX
 #define INT8_MIN (-128)
 #define INT8_MAX 127

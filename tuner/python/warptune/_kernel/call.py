@@ -7,27 +7,32 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from warptune._arrays import ArrayView, common_device, read_array
-from warptune._kernel.declaration import Declaration, element_bytes, is_integer
+from warptune._kernel.declaration import FP8_TYPES, Declaration, element_bytes, is_integer
 from warptune._kernel.definition import Definition
 from warptune._kernel.scalars import Scalar, read_scalar
 from warptune._native import SCALAR_COUNT, Argument
+
+_FP8_DTYPES = {"float8_e4m3fn": "e4m3", "float8_e5m2": "e5m2"}
 
 
 def _element_type(array: ArrayView, declaration: Declaration) -> str:
     """Returns the type under which the array is passed and compared."""
     own, declared = array.element_type, declaration.type
+    dtype = str(getattr(array.owner, "dtype", "its element type"))
+    if declaration.is_template or declared in FP8_TYPES:
+        own = _FP8_DTYPES.get(dtype.rpartition(".")[2], own)
     if declaration.is_template:
-        dtype = str(getattr(array.owner, "dtype", "its element type"))
         if array.item_bytes != element_bytes(own) or (own == "u8" and "float" in dtype):
             raise TypeError(f"{dtype} cannot stand for {declaration.label}; name that type in `derived`")
     if declared is None or own == declared:
         return own
     if array.item_bytes != element_bytes(own) and own == "u8":
         return own  # The array holds structs.
-    if is_integer(own) and declared in ("f16", "bf16") and element_bytes(own) == 2:
-        return declared  # NumPy has no bfloat16, so people pass the bits.
+    is_narrow_float = not is_integer(declared) and element_bytes(declared) <= 2
+    if is_integer(own) and is_narrow_float and element_bytes(own) == element_bytes(declared):
+        return declared  # NumPy has no bfloat16 and no 8-bit floats, so people pass the bits.
     differs_in_sign = is_integer(own) and is_integer(declared) and own[1:] == declared[1:]
-    if differs_in_sign or declaration.components > 1 or element_bytes(declared) == 1:
+    if differs_in_sign or declaration.components > 1 or declared in ("i8", "u8"):
         return own
     raise TypeError(f"the array holds {own}, but the kernel takes {declaration.declared or declared}")
 
@@ -91,8 +96,8 @@ class Call:
         value = self.values.get(name)
         if value is None and (declaration.is_array or declaration.is_optional):
             return
-        if declaration.role == "tensor_map":
-            raise TypeError("the spec makes this tensor map, so pass None")
+        if declaration.role in ("tensor_map", "texture"):
+            raise TypeError(f"the spec makes this {declaration.role.replace('_', ' ')}, so pass None")
         if declaration.is_array:
             array = self.arrays[name] = _checked_array(value, declaration, stream)
             element_type = array.element_type

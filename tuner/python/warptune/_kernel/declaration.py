@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 ELEMENT_TYPES = ("f32", "f16", "bf16", "f64", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64")
+FP8_TYPES = ("e4m3", "e5m2")
 
 
 def element_bytes(element_type: str) -> int:
-    return int(element_type.lstrip("bfiu")) // 8
+    return 1 if element_type in FP8_TYPES else int(element_type.lstrip("bfiu")) // 8
 
 
 def is_integer(element_type: str) -> bool:
@@ -36,10 +37,12 @@ class Declaration:
     """A less aligned array is replaced by an aligned copy."""
     is_strided: bool = False
     """Whether the kernel handles an array that is not contiguous."""
+    is_texture: bool = False
+    """Whether the kernel takes a texture object over the array."""
 
     @property
     def is_array(self) -> bool:
-        return self.role not in ("scalar", "tensor_map")
+        return self.role not in ("scalar", "tensor_map", "texture")
 
     @property
     def is_compared(self) -> bool:

@@ -73,7 +73,8 @@ class Definition(abc.ABC):
         self,
         keys: Json,
         declarations: Sequence[Declaration],
-        positional_count: int,
+        positional: Sequence[str],
+        structs: Mapping[str, Mapping[str, str]],
         dimensions: dict[str, int],
         labels: dict[str, str],
         rule: Rule | None = None,
@@ -81,7 +82,9 @@ class Definition(abc.ABC):
         self.name: str = keys["name"]
         self.keys = keys
         self.declarations = declarations
-        self.positional = [each.name for each in declarations[:positional_count]]
+        self.positional = list(positional)
+        self.structs = structs
+        """The structs that are passed as dicts. Each maps its members to the declarations or structs that take them."""
         self.dimensions = dimensions
         """The dimensions in order, with the values that they have unless a call decides them."""
         self.labels = labels
@@ -97,13 +100,16 @@ class Definition(abc.ABC):
         """Returns a spec that works from any folder."""
 
     def bind(self, positional: Sequence[object], keywords: Mapping[str, object]) -> dict[str, object]:
-        """Returns a call's arguments by name."""
-        names = [each.name for each in self.declarations]
+        """Returns a call's arguments by the names of their declarations."""
+        names = [*(each.name for each in self.declarations), *self.structs]
         require_known(self.name, keywords, dict.fromkeys([*names, *self.dimensions, *self.labels]))
         values = dict(zip(self.positional, positional, strict=False))
         if twice := values.keys() & keywords.keys():
             raise TypeError(f"argument '{min(twice)}' of {self.name} is given twice")
         values |= {name: keywords[name] for name in names if name in keywords}
+        while given := values.keys() & self.structs.keys():
+            for name in given:
+                values |= self._members(name, values.pop(name))
         missing = [
             each.name for each in self.declarations if each.name not in values and not each.is_optional
         ]
@@ -111,6 +117,27 @@ class Definition(abc.ABC):
             fault = f"'{missing[0]}' is missing" if missing else f"{len(positional)} were given"
             raise TypeError(f"{self.name} takes the arguments ({', '.join(self.positional)}), but {fault}")
         return values
+
+    def _members(self, name: str, value: object) -> dict[str, object]:
+        members = self.structs[name]
+        if not isinstance(value, Mapping):
+            raise TypeError(
+                f"argument '{name}' of {self.name} is a struct, so pass a dict of: {', '.join(members)}"
+            )
+        require_known(f"argument '{name}' of {self.name}", value, members)
+        return {members[key]: each for key, each in value.items()}
+
+    def unbind(self, values: Mapping[str, object]) -> tuple[list[object], dict[str, object]]:
+        """Turns what `bind` returned into positional and keyword arguments again."""
+        left = dict(values)
+
+        def take(name: str) -> object:
+            if name in self.structs:
+                return {key: take(member) for key, member in self.structs[name].items()}
+            left.pop(name, None)
+            return values.get(name)
+
+        return [take(name) for name in self.positional if name in values or name in self.structs], left
 
     def depends_on(self, dimension: str) -> bool:
         """Returns whether anything but the kernel's own argument may depend on the dimension."""
@@ -148,6 +175,6 @@ class Definition(abc.ABC):
             for name, text in self.keys.get("derived", {}).items():
                 scope[name] = eval(str(text), _GRID_FUNCTIONS | scope)
             scope |= self.rule.computed(scope) if self.rule else {}
-            return any(eval(str(axis), _GRID_FUNCTIONS | scope) == 0 for axis in listed(launch["grid"]))
+            return any(eval(str(axis), _GRID_FUNCTIONS | scope) == 0 for axis in listed(launch.get("grid")))
         except (ArithmeticError, NameError, SyntaxError):
             return False  # The library reports what is wrong with this size.

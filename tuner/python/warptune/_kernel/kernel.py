@@ -30,6 +30,7 @@ KERNELS: "weakref.WeakValueDictionary[str, Kernel]" = weakref.WeakValueDictionar
 """The live kernels, under the keys by which compiled graphs name them."""
 
 _numbers = itertools.count()
+_LAUNCH_KEYS = ("cluster", "cooperative", "dependent", "fit_grid", "carveout")
 _OPTION_NAMES = {field.name for field in dataclasses.fields(Options)}
 
 
@@ -41,7 +42,7 @@ class Kernel:
     """A CUDA kernel that tunes itself on the arguments of its first call. docs/python.md is its manual.
 
     `source` is a file, source text or a spec. Other keywords are the keys of a spec, such as `parameters` and
-    `constraints`, or the defaults for those of `tune`, such as `budget` and `db`.
+    `constraints`, those of its launch, such as `cluster`, or the defaults for those of `tune`, such as `budget` and `db`.
     """
 
     def __init__(
@@ -67,9 +68,10 @@ class Kernel:
         if options.get("db") is not None:
             options["db"] = os.path.abspath(options["db"])
         self._options = Options(example=example, **options)
+        geometry = {"grid": grid, "block": block, "shared_bytes": shared_bytes}
+        geometry |= {key: keywords.pop(key) for key in _LAUNCH_KEYS if key in keywords}
         keys = keywords | {"name": store_as, "reference": None if callable(reference) else reference}
         keys = {key: value for key, value in keys.items() if value is not None}
-        geometry = {"grid": grid, "block": block, "shared_bytes": shared_bytes}
         geometry = {key: value for key, value in geometry.items() if value is not None}
         roles = {"input": listed(inputs), "output": listed(outputs), "scratch": listed(scratch)}
 

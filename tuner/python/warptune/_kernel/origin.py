@@ -23,7 +23,7 @@ def read_origin(origin: Origin, program_folder: Path) -> str | Json:
         return json_text({"folder": Path.cwd(), **origin})
     if isinstance(origin, str) and origin.lstrip().startswith("{"):
         return origin
-    if isinstance(origin, str) and ("\n" in origin or "__global__" in origin):
+    if isinstance(origin, str) and ("\n" in origin or "__global__" in origin or "cudaStream_t" in origin):
         return {"folder": os.getcwd(), "source": "kernel.cu", "source_text": origin}
     path = _existing(Path(origin), program_folder)
     if isinstance(origin, str) and origin.isidentifier() and not path.is_file():

@@ -24,8 +24,7 @@ def _prepared(
         name: copy_of(name, call.values[name], array, zeroed=name in zeroed)
         for name, array in call.arrays.items()
     }
-    positional = [copies[name] for name in call.definition.positional if name in copies]
-    keywords = {name: value for name, value in copies.items() if name not in call.definition.positional}
+    positional, keywords = call.definition.unbind(copies)
     return lambda: reference(*positional, **keywords), copies
 
 

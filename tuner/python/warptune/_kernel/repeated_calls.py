@@ -141,6 +141,8 @@ class RepeatedCalls:
         declarations = [each for each in call.definition.declarations if each.name in call.values]
         if _extension() is None or max(len(declarations), len(size)) > _extension().MAX_SLOTS:
             return
+        if [each.name for each in declarations] != call.definition.positional[: len(declarations)]:
+            return  # A struct has become several arguments.
         slots = [slot for slot in (_slot(each, call) for each in declarations) if slot is not None]
         if len(slots) < len(declarations) or (stream := _stream_function(call)) is None:
             return

@@ -50,6 +50,8 @@ class Result:
     evaluated: int
     exhausted: bool
     elapsed_s: float
+    tflops: float | None
+    baselines: list[dict[str, Any]]
     candidates: list[Candidate]
     reference_us: float | None
     """The time of one call of the Python reference, with its overhead and with warm caches."""
@@ -59,6 +61,7 @@ class Result:
     def summary(self) -> str:
         """Returns the winner and its time in one line."""
         others = {"default": self.default_us, "reference": self.reference_us}
+        others |= {each["name"]: each["time_us"] for each in self.baselines}
         beside = ", ".join(f"{name} {time:.4g} us" for name, time in others.items() if time is not None)
         origin = "" if self.origin == "measured" else f" {self.origin}"
         text = f"{self.kernel} {self.size} on {self.gpu}: {_config_text(self.config)}"

@@ -5,7 +5,8 @@ import numbers
 import struct
 from typing import Any, NamedTuple
 
-from warptune._kernel.declaration import Declaration, element_bytes, is_integer
+from warptune._kernel.declaration import FP8_TYPES, Declaration, element_bytes, is_integer
+from warptune._kernel.definition import listed
 
 _FORMATS = {"i8": "b", "u8": "B", "i16": "h", "u16": "H", "i32": "i", "u32": "I", "i64": "q", "u64": "Q"}
 _FORMATS |= {"f16": "e", "f32": "f", "f64": "d"}
@@ -20,6 +21,8 @@ class Scalar(NamedTuple):
 
 
 def _number_bytes(number: int | float, element_type: str) -> bytes:
+    if element_type in FP8_TYPES:
+        raise TypeError("a scalar of 8-bit floats cannot be passed; let the kernel take a float")
     try:
         if element_type != "bf16":
             return struct.pack("=" + _FORMATS[element_type], number)
@@ -69,6 +72,9 @@ def read_scalar(value: object, declaration: Declaration, element_type: str | Non
         return Scalar(element_type, _element(value, element_type), _plain_number(value))
     data = _struct_bytes(value)
     if element_type is not None:
+        value = (value.real, value.imag) if isinstance(value, complex) else value
+        if declaration.declared == "dim3" and isinstance(value, int | tuple | list):
+            value = [*listed(value), 1, 1][: max(3, len(listed(value)))]
         if isinstance(value, tuple | list):
             data = b"".join(_element(each, element_type) for each in value)
         if data is None or len(data) != declaration.components * element_bytes(element_type):

@@ -9,47 +9,32 @@ from typing import Any
 
 from warptune._arrays import ArrayView
 from warptune._kernel.call import Call
-from warptune._kernel.declaration import ELEMENT_TYPES, Declaration, element_bytes, is_integer
+from warptune._kernel.declaration import ELEMENT_TYPES, FP8_TYPES, Declaration, element_bytes, is_integer
 from warptune._kernel.definition import Definition, Json, json_text, listed, require_known
 from warptune._kernel.rule import Rule
-from warptune._native import text_from_tune_library
-from warptune._request import c_text
+from warptune._kernel.signature import Signature
 
 _GEOMETRY_COUNTS = {"grid": 3, "block": 3, "shared_bytes": 1}
 _LAUNCH_LISTS = ("setup", "launches", "finish")
-
-
-def _template_call(signature: Json, own_names: set[str]) -> tuple[str, list[str]]:
-    """Returns the kernel's name with its template arguments, and the types that the call decides."""
-    used_types = {each["declared"] for each in signature["parameters"]}
-    arguments, types, required = [], [], 0
-    for each in signature["template"]:
-        name = each["name"]
-        if name in own_names:
-            arguments.append(f"{{{name}}}")
-        elif name in used_types:
-            arguments.append(f"{{ctype({name})}}")
-            types.append(name)
-        elif each["default"]:
-            arguments.append(each["default"].replace("{", "{{").replace("}", "}}"))
-            continue
-        else:
-            raise TypeError(
-                f"no argument decides the template parameter {name} of {signature['name']}; "
-                "give it values in `parameters`, or an expression in `derived`"
-            )
-        required = len(arguments)
-    brackets = f"<{', '.join(arguments[:required])}>" if signature["template"] else ""
-    return signature["name"] + brackets, types
+_TEXTURE_KEYS = {
+    "shape",
+    "pitch",
+    "channels",
+    "filter",
+    "address",
+    "normalized_coordinates",
+    "normalized_values",
+}
 
 
 def _header_options(keys: Json, types: Sequence[str]) -> list[str]:
-    """Returns options that include the headers of the 16-bit floats, where a template needs them."""
+    """Returns options that include the headers of the narrow floats, where a template needs them."""
     file = Path(keys["folder"], keys["source"])
     source = keys["source_text"].encode() if "source_text" in keys else file.read_bytes()
+    headers = {"f16": "cuda_fp16.h", "bf16": "cuda_bf16.h"} | dict.fromkeys(FP8_TYPES, "cuda_fp8.h")
     return [
         f"{{'--pre-include={header}' if '{element_type}' in [{', '.join(types)}] else ''}}"
-        for element_type, header in (("f16", "cuda_fp16.h"), ("bf16", "cuda_bf16.h"))
+        for element_type, header in headers.items()
         if types and header.encode() not in source
     ]
 
@@ -99,17 +84,8 @@ class SourceDefinition(Definition):
         roles: Mapping[str, Sequence[str]],
         strided: Sequence[str] | bool,
     ) -> None:
-        source = {
-            key: keys[key]
-            for key in ("folder", "source", "source_text", "include_dirs", "options")
-            if key in keys
-        }
-        signature = json.loads(
-            text_from_tune_library("warptune_signature_json", json_text(source).encode(), c_text(kernel_name))
-        )
-        parameters = [
-            each | {"name": each["name"] or f"argument{i}"} for i, each in enumerate(signature["parameters"])
-        ]
+        signature = Signature(keys, kernel_name)
+        parameters = signature.parameters
         pointers = [each["name"] for each in parameters if each["pointer"]]
         self._given: dict[str, Json] = {name: dict(each) for name, each in keys.pop("arguments", {}).items()}
         for role, names in roles.items():
@@ -121,40 +97,50 @@ class SourceDefinition(Definition):
 
         dimensions = self._dimensions(parameters, keys.pop("dimensions", None))
         own_names = {name for key in ("parameters", "derived", "labels") for name in keys.get(key, {})}
-        kernel, types = _template_call(signature, own_names | set(dimensions))
-        templated = {each["name"] for each in signature["template"]}
+        kernel, types = signature.template_call(own_names | set(dimensions))
+        templated = {each["name"] for each in signature.template}
         declarations = [self._declare(each, dimensions, types, templated, strided) for each in parameters]
         names = [each.name for each in declarations]
         declarations += [self._declare_extra(name) for name in self._given if name not in names]
+        self._textures = {each.name for each in declarations if each.is_texture}
 
         for part in _LAUNCH_LISTS & keys.keys():
             keys[part] = [dict(each) for each in listed(keys[part])]
         if "launches" in keys and geometry:
             raise TypeError(f"give either `launches` or `{min(geometry)}`")
         if "launches" not in keys:
-            if "grid" not in geometry or "block" not in geometry:
-                raise TypeError(f"{signature['name']} needs a `grid` and a `block`")
-            keys["launches"] = [{"kernel": kernel, **geometry, "arguments": names}]
-        keys.setdefault("name", signature["name"].rpartition("::")[2])
+            if not signature.is_function and ("grid" not in geometry or "block" not in geometry):
+                raise TypeError(f"{signature.name} needs a `grid` and a `block`")
+            passed = [self._passed_as(name) for name in signature.positional]
+            keys["launches"] = [
+                {"function" if signature.is_function else "kernel": kernel, **geometry, "arguments": passed}
+            ]
+        keys.setdefault("name", signature.name.rpartition("::")[2])
         keys["options"] = listed(keys.get("options")) + _header_options(keys, types)
         rule = _replace_functions(keys)
         keys = json.loads(json_text(keys | {"arguments": list(self._given.values())}))
         labels = {name: listed(values)[0] for name, values in keys.get("labels", {}).items()}
         labels |= {each.label: "f32" for each in declarations if each.label}
-        super().__init__(keys, declarations, len(parameters), dimensions, labels, rule)
+        super().__init__(
+            keys, declarations, signature.positional, signature.structs, dimensions, labels, rule
+        )
+
+    def _passed_as(self, name: str) -> str:
+        """A texture's array has the parameter's name. The name after the last dot finds a struct's member."""
+        return f"texture.{name}" if name in self._textures else name
 
     def _dimensions(self, parameters: Sequence[Json], chosen: Any) -> dict[str, int]:
         integers = [
-            each["name"]
+            each["dimension"]
             for each in parameters
             if not each["pointer"] and each["components"] == 1 and each["type"] and is_integer(each["type"])
             if each["declared"] != "bool" and "value" not in self._given.get(each["name"], {})
-            if not keyword.iskeyword(each["name"])
+            if not keyword.iskeyword(each["dimension"])
         ]
         if isinstance(chosen, Mapping):
             return dict(chosen)
         chosen = integers if chosen is None else listed(chosen)
-        require_known("dimensions", chosen, (each["name"] for each in parameters if not each["pointer"]))
+        require_known("dimensions", chosen, (each["dimension"] for each in parameters if not each["pointer"]))
         return dict.fromkeys(chosen, 1)
 
     def _declare(
@@ -168,10 +154,15 @@ class SourceDefinition(Definition):
         name, declared, is_pointer = parameter["name"], parameter["declared"], parameter["pointer"]
         given = self._given.get(name, {})
         role = given.get("role", "scalar" if not is_pointer else "input" if parameter["const"] else "inout")
+        if parameter["texture"]:
+            label = None if "type" in given else f"{parameter['dimension']}_type"
+            return Declaration(
+                name, "input", label=label, is_strided=name in strided, is_texture=True, alignment=512
+            )
         element_type = None if declared in templated else parameter["type"]
         label = declared if declared in types else None
         if label is None and is_pointer and element_type is None and "type" not in given:
-            label = f"{name}_type"
+            label = f"{parameter['dimension']}_type"
         return Declaration(
             name,
             role,
@@ -180,7 +171,9 @@ class SourceDefinition(Definition):
             declared,
             label,
             is_template=declared in types,
-            dimension=name if name in dimensions and not is_pointer else None,
+            dimension=parameter["dimension"]
+            if parameter["dimension"] in dimensions and not is_pointer
+            else None,
             is_optional=role == "tensor_map" or "value" in given or (role == "scratch" and "count" in given),
             alignment=1 if "alignment" in given else 16,
             is_strided=name in strided,
@@ -191,7 +184,7 @@ class SourceDefinition(Definition):
         if "role" not in given and "value" not in given:
             raise TypeError(f"arguments: the kernel has no argument '{name}', and an added one needs a role")
         role = given.get("role", "scalar")
-        is_optional = role in ("tensor_map", "scratch") or "value" in given
+        is_optional = role in ("tensor_map", "texture", "scratch") or "value" in given
         return Declaration(name, role, is_optional=is_optional, alignment=1)
 
     def _constants(self, call: Call) -> dict[str, int]:
@@ -213,14 +206,26 @@ class SourceDefinition(Definition):
         own_type = array.element_type if array else scalar.type if scalar else declaration.type
         if scalar is not None and scalar.number is None:
             return argument | {"example_bytes": list(scalar.data)}
-        if declaration.role != "tensor_map":
+        if declaration.role not in ("tensor_map", "texture"):
             argument["type"] = f"{{{declaration.label}}}" if declaration.label else own_type
         if array is not None and "count" not in given:
             argument["example_count"] = _count_expression(array, size)
         if scalar is not None and "value" not in given:
             number = scalar.number if abs(scalar.number or 0) < 2**63 else 0
             argument["example_value"] = declaration.dimension or number
-        return argument | given
+        is_texture = declaration.is_texture
+        return argument | {
+            key: value for key, value in given.items() if not is_texture or key not in _TEXTURE_KEYS
+        }
+
+    def _texture(self, name: str, call: Call) -> Json:
+        given = {key: value for key, value in self._given.get(name, {}).items() if key in _TEXTURE_KEYS}
+        if "shape" not in given and name in call.arrays and len(call.arrays[name].shape) > 1:
+            raise TypeError(
+                f"the texture '{name}' needs its width and height, as in "
+                f"arguments={{'{name}': {{'shape': ['width', 'height']}}}}; for tex1Dfetch, pass a flat array"
+            )
+        return {"name": self._passed_as(name), "role": "texture", "of": name, **given}
 
     def spec_for(self, call: Call | None) -> str:
         if call is None:
@@ -228,13 +233,20 @@ class SourceDefinition(Definition):
         size = self.size_of(call)
         spec = self.keys | {"dimensions": size}
         spec["derived"] = self._constants(call) | spec.get("derived", {})
-        choices = {name: listed(spec.get("labels", {}).get(name, ELEMENT_TYPES)) for name in call.labels}
+        choices = {
+            name: listed(spec.get("labels", {}).get(name, ELEMENT_TYPES + FP8_TYPES)) for name in call.labels
+        }
         for name, value in call.labels.items():
             require_known(f"the label {name}", [value], choices[name])
         spec["labels"] = {
             name: list(dict.fromkeys([value, *choices[name]])) for name, value in call.labels.items()
         }
         spec["arguments"] = [self._argument(each, call, size) for each in self.declarations]
+        spec["arguments"] += [self._texture(name, call) for name in sorted(self._textures)]
+        spec["arguments"] += [
+            {"name": name, "fields": [self._passed_as(member) for member in members.values()]}
+            for name, members in self.structs.items()
+        ]
         return json_text(spec)
 
     def exported_spec(self, call: Call | None) -> Json:

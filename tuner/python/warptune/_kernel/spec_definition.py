@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from warptune._kernel.call import Call
-from warptune._kernel.declaration import ELEMENT_TYPES, Declaration
+from warptune._kernel.declaration import ELEMENT_TYPES, FP8_TYPES, Declaration
 from warptune._kernel.definition import Definition, Json, listed, require_known
 from warptune._native import text_from_tune_library
 from warptune._request import c_text
@@ -13,16 +13,18 @@ from warptune._request import c_text
 
 def _declare(argument: Json, spec: Json, strided: Sequence[str]) -> Declaration:
     name, role, type_text = argument["name"], argument["role"], argument.get("type", "")
+    known_types = {*ELEMENT_TYPES, *FP8_TYPES}
     label = type_text.removeprefix("{").removesuffix("}")
-    has_label = label != type_text and set(spec.get("labels", {}).get(label, [""])) <= set(ELEMENT_TYPES)
+    has_label = label != type_text and set(spec.get("labels", {}).get(label, [""])) <= known_types
     extent = argument.get("value", argument.get("example_value", argument.get("count")))
     return Declaration(
         name,
         role,
-        type_text if type_text in ELEMENT_TYPES else None,
+        type_text if type_text in known_types else None,
+        len(extent) if isinstance(extent, list) else 1,
         label=label if has_label else None,
-        dimension=extent if extent in spec.get("dimensions", {}) and role != "scratch" else None,
-        is_optional=role == "tensor_map"
+        dimension=extent if str(extent) in spec.get("dimensions", {}) and role != "scratch" else None,
+        is_optional=role in ("tensor_map", "texture")
         or "value" in argument
         or (role == "scratch" and "count" in argument),
         alignment=1 if "alignment" in argument else 16,
@@ -41,13 +43,26 @@ class SpecDefinition(Definition):
         require_known("strided", strided, by_name)
         # With several launches there is no one signature, so the spec's order is the kernel's.
         is_single = len(keys["launches"]) == 1 and not keys.get("setup") and not keys.get("finish")
-        positional = keys["launches"][0]["arguments"] if is_single else list(by_name)
-        positional = list(dict.fromkeys(positional))
+        passed = keys["launches"][0]["arguments"] if is_single else list(by_name)
+
+        def taken_by(name: str) -> str:
+            """A call passes a texture's array in its place."""
+            return str(by_name[name]["of"]) if by_name[name]["role"] == "texture" else name
+
+        structs = {
+            name: {member.rpartition(".")[2]: taken_by(member) for member in each["fields"]}
+            for name, each in by_name.items()
+            if each["role"] == "struct"
+        }
+        members = set() if is_single else {name for each in structs.values() for name in each.values()}
+        positional = [name for name in dict.fromkeys(map(taken_by, passed)) if name not in members]
         declarations = [
-            _declare(by_name[name], keys, strided) for name in dict.fromkeys([*positional, *by_name])
+            _declare(by_name[name], keys, strided)
+            for name in dict.fromkeys([*positional, *by_name])
+            if name not in structs
         ]
         labels = {name: values[0] for name, values in keys.get("labels", {}).items()}
-        super().__init__(keys, declarations, len(positional), keys.get("dimensions", {}), labels)
+        super().__init__(keys, declarations, positional, structs, keys.get("dimensions", {}), labels)
 
     def spec_for(self, call: Call | None) -> str:
         return self._spec
