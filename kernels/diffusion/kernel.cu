@@ -14,6 +14,8 @@
 #include "column_march.cuh"
 #elif VARIANT_fused
 #include "fused.cuh"
+#elif VARIANT_texture
+#include "texture.cuh"
 #else
 #error "VARIANT names no variant of diffusion"
 #endif

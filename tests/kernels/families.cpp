@@ -29,6 +29,7 @@ std::vector<VariantCase> variant_cases() {
       {"diffusion", "halo", "35x70x3"},
       {"diffusion", "overlapped", "35x70x3,type=f64"},
       {"diffusion", "row_march", "35x300x2"},
+      {"diffusion", "texture", "35x40x3"},
       {"diffusion", "column_march", "35x300x2"},
       {"diffusion", "column_march", "35x71x1,type=f64"},
       {"diffusion", "fused", "70x132x19"},
