@@ -13,8 +13,8 @@ struct Settings { char mode; float* out; Range range; int n; float weights[2]; c
 __global__ void apply(Settings settings, const float* in, dim3 size) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < settings.n)
-    settings.out[i] = in[i] * settings.range.high + settings.weights[1] + tex1Dfetch<float>(settings.table, i % 4)
-                      + settings.mode + size.y + size.z + WRONG;
+    settings.out[i] = in[i] * settings.range.high + settings.weights[1]
+        + tex1Dfetch<float>(settings.table, i % 4) + settings.mode + size.y + size.z + WRONG;
 }
 """
 
@@ -89,7 +89,8 @@ def test_complex_and_bool_arrays_and_launch_keys():
 
 @pytest.mark.skipif(shutil.which("nvcc") is None, reason="no nvcc")
 def test_a_host_function_needs_no_grid():
-    source = "void fill(float* out, int n, cudaStream_t) { while (n--) out[n] = n; }"  # The CPU device's arrays are host memory.
+    # The CPU device's arrays are host memory.
+    source = "void fill(float* out, int n, cudaStream_t) { while (n--) out[n] = n; }"
     kernel = warptune.Kernel(
         source, name="fill", reference=lambda out, n: np.arange(n), baselines=["fill"], flops="n"
     )

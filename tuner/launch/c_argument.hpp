@@ -16,7 +16,8 @@ namespace warptune {
 inline constexpr std::string_view const_prefix = "const ";
 
 inline bool is_const(const warptune_argument& given) {
-  return given.type != nullptr && std::string_view(given.type).starts_with(const_prefix);
+  return given.type != nullptr && given.type[0] == const_prefix[0] &&
+         std::string_view(given.type).starts_with(const_prefix);
 }
 
 /// Returns the name of the type without "const". The argument must have a type.

@@ -48,7 +48,7 @@ void require_whole_value(const warptune_argument& given, ElementType type, std::
 
 /// Throws unless the spec has a scalar of that name.
 void require_scalar(const Spec& spec, const warptune_argument& given) {
-  const auto found = std::ranges::find(spec.arguments, given.name, &Argument::name);
+  const auto found = std::ranges::find(spec.arguments, std::string_view(given.name), &Argument::name);
   if (found == spec.arguments.end()) {
     std::vector<std::string> names;
     names.reserve(spec.arguments.size());
@@ -186,9 +186,10 @@ void LaunchPlan::bind_array(Array& array, const warptune_argument& given) const 
 }
 
 void LaunchPlan::bind_scalar(const warptune_argument& given) {
+  const std::string_view name = given.name;
   require_scalar(choice_.version->spec, given);
   for (Scalar& scalar : scalars_) {
-    if (scalar.argument->name != given.name) continue;
+    if (scalar.argument->name != name) continue;
     if (std::exchange(scalar.passed, true))
       throw InputError(fmt::format("argument '{}' is given twice", given.name));
     std::string_view bytes(static_cast<const char*>(given.data), scalar.from_spec.size());

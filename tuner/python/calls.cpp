@@ -27,6 +27,11 @@ Owned call(PyObject* function, PyObject* argument = nullptr) {
   return Owned(PyObject_CallFunctionObjArgs(function, argument, nullptr));
 }
 
+/// `reader` is a function of the value, or the name of an attribute, which is quicker to get.
+Owned read(PyObject* reader, PyObject* value) {
+  return PyUnicode_CheckExact(reader) ? Owned(PyObject_GetAttr(value, reader)) : call(reader, value);
+}
+
 /// These follow the order of Kind in repeated_calls.py.
 enum class Kind { Array, Integer, Float, Double, Packed, Absent };
 
@@ -39,7 +44,7 @@ struct Slot {
   const char* element_type = nullptr;
   PyObject* python_type = nullptr;
   std::vector<std::pair<PyObject*, PyObject*>>
-      checks;                      ///< Functions of the argument, with their required results.
+      checks;                      ///< Readers of the argument, with their required results.
   PyObject* read = nullptr;        ///< Gives an array's address, or a packed scalar's bytes.
   PyObject* read_bytes = nullptr;  ///< Gives the bytes that an array spans.
   Py_ssize_t element_bytes = 1;    ///< The whole size, for a packed scalar.
@@ -73,8 +78,8 @@ struct Reading {
 
 bool has_expected_properties(const Slot& slot, PyObject* value) {
   if (reinterpret_cast<PyObject*>(Py_TYPE(value)) != slot.python_type) return false;
-  for (const auto& [function, expected] : slot.checks) {
-    const Owned actual = call(function, value);
+  for (const auto& [reader, expected] : slot.checks) {
+    const Owned actual = read(reader, value);
     if (!actual || PyObject_RichCompareBool(actual.get(), expected, Py_EQ) != 1) return false;
   }
   return true;
@@ -82,7 +87,7 @@ bool has_expected_properties(const Slot& slot, PyObject* value) {
 
 bool read_array(const Slot& slot, PyObject* value, Reading& reading, warptune_argument& argument) {
   const Owned address = call(slot.read, value);
-  const Owned span = address ? call(slot.read_bytes, value) : nullptr;
+  const Owned span = address ? read(slot.read_bytes, value) : nullptr;
   const Py_ssize_t bytes = span ? PyLong_AsSsize_t(span.get()) : 0;
   if (bytes <= 0) return false;
   argument.data = PyLong_AsVoidPtr(address.get());

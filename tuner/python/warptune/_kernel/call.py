@@ -21,9 +21,9 @@ def _element_type(array: ArrayView, declaration: Declaration) -> str:
     dtype = str(getattr(array.owner, "dtype", "its element type"))
     if declaration.is_template or declared in FP8_TYPES:
         own = _FP8_DTYPES.get(dtype.rpartition(".")[2], own)
-    if declaration.is_template:
-        if array.item_bytes != element_bytes(own) or (own == "u8" and "float" in dtype):
-            raise TypeError(f"{dtype} cannot stand for {declaration.label}; name that type in `derived`")
+    is_plain = array.item_bytes == element_bytes(own) and not (own == "u8" and "float" in dtype)
+    if declaration.is_template and not is_plain:
+        raise TypeError(f"{dtype} cannot stand for {declaration.label}; name that type in `derived`")
     if declared is None or own == declared:
         return own
     if array.item_bytes != element_bytes(own) and own == "u8":

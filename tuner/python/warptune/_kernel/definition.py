@@ -84,7 +84,7 @@ class Definition(abc.ABC):
         self.declarations = declarations
         self.positional = list(positional)
         self.structs = structs
-        """The structs that are passed as dicts. Each maps its members to the declarations or structs that take them."""
+        """The structs that are passed as dicts. Each maps its members to their declarations or structs."""
         self.dimensions = dimensions
         """The dimensions in order, with the values that they have unless a call decides them."""
         self.labels = labels

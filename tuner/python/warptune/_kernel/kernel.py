@@ -42,7 +42,8 @@ class Kernel:
     """A CUDA kernel that tunes itself on the arguments of its first call. docs/python.md is its manual.
 
     `source` is a file, source text or a spec. Other keywords are the keys of a spec, such as `parameters` and
-    `constraints`, those of its launch, such as `cluster`, or the defaults for those of `tune`, such as `budget` and `db`.
+    `constraints`, those of its launch, such as `cluster`, or the defaults for those of `tune`,
+    such as `budget` and `db`.
     """
 
     def __init__(

@@ -18,6 +18,9 @@ from warptune._kernel.scalars import read_scalar
 from warptune._launch import Launcher
 from warptune._native import Error, installed_file, launch_library
 
+Reader = str | Callable[[Any], object]
+"""The name of an attribute, or a function of the argument."""
+
 _MOST_PATTERNS = 16
 _MOST_SIZES = 4096
 
@@ -38,9 +41,9 @@ class Slot(NamedTuple):
     name: str
     element_type: str
     python_type: type
-    checks: tuple[tuple[Callable[[Any], object], object], ...] = ()
+    checks: tuple[tuple[Reader, object], ...] = ()
     read: Callable[[Any], object] | None = None
-    read_bytes: Callable[[Any], object] | None = None
+    read_bytes: Reader | None = None
     element_bytes: int = 1
     alignment: int = 1
     is_written: bool = False
@@ -63,15 +66,16 @@ def _extension() -> Any:
 def _array_slot(declaration: Declaration, value: Any, array: ArrayView) -> Slot | None:
     """Knows the libraries that have a current stream. Other arrays may each need a wait for their own."""
     torch, cupy, get = sys.modules.get("torch"), sys.modules.get("cupy"), operator.attrgetter
+    properties: list[Reader]
     if torch is not None and type(value) in (torch.Tensor, torch.nn.Parameter):
         tensor = torch.Tensor
-        read, properties = tensor.data_ptr, [get("dtype"), tensor.get_device]
+        read, properties = tensor.data_ptr, ["dtype", tensor.get_device]
         properties += [tensor.is_conj] if value.is_complex() else []
         properties += (
             [tensor.is_contiguous] if array.is_dense else [tensor.size, tensor.stride, tensor.is_neg]
         )
     elif cupy is not None and type(value) is cupy.ndarray:
-        read, properties = get("data.ptr"), [get("dtype"), get("data.device_id")]
+        read, properties = get("data.ptr"), ["dtype", get("data.device_id")]
         properties += [get("flags.c_contiguous")] if array.is_dense else [get("shape"), get("strides")]
     else:
         return None
@@ -81,9 +85,9 @@ def _array_slot(declaration: Declaration, value: Any, array: ArrayView) -> Slot 
         declaration.name,
         array.element_type,
         type(value),
-        tuple((function, function(value)) for function in properties),
+        tuple((each, getattr(value, each) if isinstance(each, str) else each(value)) for each in properties),
         read,
-        get("nbytes") if array.is_dense else lambda _: span_bytes,
+        "nbytes" if array.is_dense else lambda _: span_bytes,
         element_bytes(array.element_type),
         declaration.alignment,
         declaration.is_written,
@@ -106,9 +110,7 @@ def _slot(declaration: Declaration, call: Call) -> Slot | None:
     if type(value) in (int, float) and scalar.type in ("f32", "f64"):
         return Slot(Kind.FLOAT if scalar.type == "f32" else Kind.DOUBLE, name, scalar.type, type(value))
     known_type = declaration.type if scalar.number is None else scalar.type
-    dtype = (
-        ((operator.attrgetter("dtype"), getattr(value, "dtype", None)),) if hasattr(value, "dtype") else ()
-    )
+    dtype = (("dtype", getattr(value, "dtype", None)),) if hasattr(value, "dtype") else ()
 
     def pack(value: object) -> bytes:
         return read_scalar(value, declaration, known_type).data

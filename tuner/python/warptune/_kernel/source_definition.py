@@ -231,7 +231,7 @@ class SourceDefinition(Definition):
         if call is None:
             raise ValueError(f"the spec of {self.name} depends on its arguments; call or tune it first")
         size = self.size_of(call)
-        spec = self.keys | {"dimensions": size}
+        spec: Json = self.keys | {"dimensions": size}
         spec["derived"] = self._constants(call) | spec.get("derived", {})
         choices = {
             name: listed(spec.get("labels", {}).get(name, ELEMENT_TYPES + FP8_TYPES)) for name in call.labels
