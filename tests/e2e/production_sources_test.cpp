@@ -54,8 +54,9 @@ __global__ void k(float* out) {
 
 TEST_F(ProductionSources, AParameterDoesNotBreakALibraryHeaderThatALocalOneIncludes) {
   folder.write("local.h", "#include <cuda/std/array>\n#include <cooperative_groups.h>\n");
-  const std::string spec = spec_for("#include \"local.h\"\n" + plain,
-                                    R"({"parameters": {"Size": [4], "size": [1], "value": [1]}})"_json);
+  const std::string spec = spec_for(
+      "#include \"local.h\"\n#ifndef N\n#define N 1\n#endif\nstatic_assert(N == 32 && Size == 4);\n" + plain,
+      R"({"parameters": {"Size": [4], "size": [1], "value": [1]}})"_json);
   EXPECT_EQ(json_of({"check", spec})["failed"], 0);
 }
 

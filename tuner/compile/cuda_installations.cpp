@@ -87,7 +87,7 @@ std::optional<fs::path> find_nvcc() {
 
 std::optional<std::string> folder_in_option(const std::string& option, std::string_view prefix) {
   if (!option.starts_with(prefix)) return std::nullopt;
-  const std::string folder = option.substr(prefix.size());
+  std::string folder = option.substr(prefix.size());
   if (!folder.starts_with('$')) return folder;
   const std::string variable = folder.substr(1, folder.find('/') - 1);
   const std::optional<std::string> value = environment_variable(variable.c_str());

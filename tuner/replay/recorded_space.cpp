@@ -70,7 +70,8 @@ std::vector<RunRecord> join_runs(std::vector<RunRecord> runs) {
                            [](const RunRecord& record) { return record.run.started_ms; });
   std::vector<RunRecord> joined;
   std::map<TuningKey, std::size_t> positions;
-  // Each list is built backwards, so that a run's results are appended and the earliest come first in the end.
+  // Each list is built backwards, so that a run's results are appended and the earliest come first in the
+  // end.
   for (RunRecord& record : runs) {
     if (record.results.empty()) continue;
     const auto [position, is_new] = positions.emplace(key_of(record.run), joined.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <memory>
@@ -20,7 +21,7 @@ class CallingThread {
   auto serve_during(const Work& work, const std::function<void()>& poll) {
     std::packaged_task<decltype(work())()> task(work);
     auto outcome = task.get_future();
-    bool ended = false;
+    std::atomic<bool> ended = false;
     const std::jthread worker([&] {
       task();
       calls_.push([&] { ended = true; });

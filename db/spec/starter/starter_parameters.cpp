@@ -60,7 +60,7 @@ std::string StarterParameters::unique_name(std::string wanted) {
 std::optional<std::string> StarterParameters::attribute(const std::string& name, std::size_t position) const {
   const auto found = kernel_.attributes.find(name);
   if (found == kernel_.attributes.end() || position >= found->second.size()) return std::nullopt;
-  const std::string text = without_integer_suffixes(found->second[position]);
+  std::string text = without_integer_suffixes(found->second[position]);
   try {
     const std::vector<std::string> names = Expression{text}.names();
     const auto is_tuned = [&](const std::string& each) { return usual_.contains(each); };

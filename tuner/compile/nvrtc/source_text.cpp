@@ -83,8 +83,11 @@ class MacroHider {
     std::string before, after;
     for (const auto& [name, replacement] : program_.macros) {
       if (own != program_.files.end() ? !declared.contains(name) : configures_library(name)) continue;
-      before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-      after += fmt::format("#pragma pop_macro(\"{}\")\n", name);
+      // NVRTC ignores #pragma push_macro. An outer header may have hidden the macro already.
+      const std::string marker = fmt::format("warptune_hidden_{}_{}", replacements_.size(), name);
+      before += fmt::format("#ifdef {0}\n#undef {0}\n#define {1}\n#endif\n", name, marker);
+      after += fmt::format("#ifdef {1}\n#undef {1}\n#undef {0}\n#define {0} {2}\n#endif\n", name, marker,
+                           replacement);
     }
     if (before.empty()) return written;
     const std::string name = fmt::format("warptune_include_{}.h", replacements_.size());

@@ -35,12 +35,12 @@ std::string suitable_target(const std::set<std::string>& listed, int arch) {
     if (listed.contains(name)) return name;
   }
   bool has_portable = false;
-  for (auto name = listed.rbegin(); name != listed.rend(); ++name) {
-    const auto number = static_cast<int>(std::strtol(name->c_str(), nullptr, 10));
-    if (number > arch || name->ends_with('a')) continue;
-    if (number / 10 == arch / 10) return *name;
+  for (const std::string& name : std::vector(listed.rbegin(), listed.rend())) {
+    const auto number = static_cast<int>(std::strtol(name.c_str(), nullptr, 10));
+    if (number > arch || name.ends_with('a')) continue;
+    if (number / 10 == arch / 10) return name;
     // The project's own build reaches a later GPU through the driver, which compiles its PTX again.
-    has_portable |= !name->ends_with('f');
+    has_portable |= !name.ends_with('f');
   }
   if (has_portable || listed.empty()) return "";
   throw InputError(fmt::format("the options compile for sm_{}, which does not run on sm_{}",
