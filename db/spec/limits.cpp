@@ -1,6 +1,8 @@
 // The limits that a GPU puts on a launch.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "db/spec/job.hpp"
 
 namespace warptune {
@@ -15,7 +17,8 @@ std::optional<std::string> broken_attribute(const Step& step, const Gpu& gpu) {
   std::int64_t blocks = 1;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t size = attributes.cluster[axis];
-    if (size < 1 || size > largest_cluster || (blocks *= size) > largest_cluster)
+    blocks *= std::clamp<std::int64_t>(size, 0, largest_cluster + 1);
+    if (blocks < 1 || blocks > largest_cluster)
       return fmt::format("a cluster must have 1 to {} blocks", largest_cluster);
     if (step.grid[axis] % size != 0 && (axis > 0 || !attributes.fit_grid))
       return fmt::format("grid {} is {}, which is no multiple of the cluster's {}", "xyz"[axis],

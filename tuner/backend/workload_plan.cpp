@@ -48,10 +48,10 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
 /// Returns the parameters that an expression depends on, directly or through derived names.
 std::vector<const Parameter*> parameters_in(const Expression& expression, const Spec& spec) {
   std::set<std::string> names(expression.names().begin(), expression.names().end());
-  for (auto derived = spec.derived.rbegin(); derived != spec.derived.rend(); ++derived) {
-    if (names.contains(derived->name))
-      names.insert(derived->value.names().begin(), derived->value.names().end());
-  }
+  std::for_each(spec.derived.rbegin(), spec.derived.rend(), [&](const NamedExpression& derived) {
+    if (names.contains(derived.name))
+      names.insert(derived.value.names().begin(), derived.value.names().end());
+  });
   std::vector<const Parameter*> found;
   for (const Parameter& parameter : spec.parameters) {
     if (names.contains(parameter.name)) found.push_back(&parameter);
@@ -67,7 +67,8 @@ std::pair<std::int64_t, std::int64_t> range_of_lengths(const Argument& array, co
   const std::vector<const Parameter*> parameters = parameters_in(array.count, *task.spec);
   std::size_t combinations = parameters.empty() ? 0 : 1;
   for (const Parameter* parameter : parameters) {
-    if ((combinations *= parameter->values.size()) > max_combinations)
+    combinations *= parameter->values.size();
+    if (combinations > max_combinations)
       throw InputError(fmt::format("the count of '{}' depends on over {} combinations of parameters",
                                    array.name, max_combinations));
   }
