@@ -8,7 +8,7 @@
 #include <cutlass/gemm/device/gemm_universal_adapter.h>
 
 using Half = cutlass::half_t;
-using Tile = cute::Shape<cute::Int<TILE_M>, cute::Int<TILE_N>, cute::Int<64>>;
+using Tile = cute::Shape<cute::Int<TILE_M>, cute::Int<TILE_N>, cute::Int<TILE_K>>;
 using Cluster = cute::Shape<cute::Int<CLUSTER_M>, cute::Int<CLUSTER_N>, cute::_1>;
 constexpr int kAlignment = 8;  // In elements, as the bulk tensor copies need it.
 
@@ -20,7 +20,8 @@ using Epilogue = cutlass::epilogue::collective::CollectiveBuilder<
     cutlass::epilogue::collective::EpilogueTileAuto, float, float, void, OutputLayout, kAlignment, Half,
     OutputLayout, kAlignment,
     std::conditional_t<PINGPONG, cutlass::epilogue::TmaWarpSpecialized,
-                       cutlass::epilogue::TmaWarpSpecializedCooperative>>::CollectiveOp;
+                       cutlass::epilogue::TmaWarpSpecializedCooperative>,
+    cutlass::epilogue::fusion::ScaledAcc<Half, float>>::CollectiveOp;
 
 using Mainloop = cutlass::gemm::collective::CollectiveBuilder<
     cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Half, cutlass::layout::RowMajor, kAlignment, Half,
