@@ -21,7 +21,8 @@ class SimulatedRace {
       std::vector<std::vector<double>> times_us(indices.size());
       for (std::size_t i = 0; i < indices.size(); ++i) {
         for (int round = 0; round < rounds && true_us_[indices[i]] > 0; ++round) {
-          times_us[i].push_back(true_us_[indices[i]] * factor_(random_) * (1 + drift_per_s * spent_s));
+          const double drift = drift_per_s * std::max(0.0, spent_s - drift_from_s);
+          times_us[i].push_back(true_us_[indices[i]] * factor_(random_) * (1 + drift));
           spent_s += (times_us[i].back() + 45) / 1e6;
         }
       }
@@ -35,6 +36,7 @@ class SimulatedRace {
   std::vector<Entrant> entrants;
   double spent_s = 0;
   double drift_per_s = 0;
+  double drift_from_s = 0;
 
  private:
   std::vector<double> true_us_;
@@ -94,6 +96,19 @@ TEST(Racing, DriftIsFlagged) {
   SimulatedRace simulated({500, 900}, 0.001, 1);
   simulated.drift_per_s = 20;
   EXPECT_TRUE(simulated.run().unstable);
+}
+
+TEST(Racing, DriftDoesNotFavourThoseThatDroppedOut) {
+  SimulatedRace simulated({500, 500, 600}, 0.001, 1);
+  simulated.drift_from_s = 0.012;
+  simulated.drift_per_s = 60;
+  const RaceResult result = simulated.run();
+  ASSERT_TRUE(result.unstable);
+  const Finalist& dropped = result.finalists.back();
+  EXPECT_EQ(dropped.config, simulated.entrants[2].config);
+  EXPECT_LT(dropped.timing.samples, result.finalists[0].timing.samples);
+  EXPECT_NEAR(dropped.timing.median_us / result.finalists[0].timing.median_us, 1.2, 0.01);
+  EXPECT_FALSE(dropped.tie);
 }
 
 }  // namespace

@@ -97,8 +97,9 @@ void print_baselines(const Run& run, const Finalist& winner) {
   };
   if (run.flops) print_line("  " + format_time(winner.timing.median_us) + rate(winner.timing.median_us));
   for (const BaselineTime& baseline : run.baselines) {
-    print_line(fmt::format("  {:.3f}x as fast as the baseline {} ({}{})", baseline.speedup(), baseline.name,
-                           format_time(baseline.time_us), rate(baseline.time_us)));
+    print_line(fmt::format("  {:.3f}x as fast as the baseline {} ({}{}), beside which it took {}",
+                           baseline.speedup(), baseline.name, format_time(baseline.time_us),
+                           rate(baseline.time_us), format_time(baseline.winner_us)));
   }
 }
 

@@ -48,16 +48,28 @@ class Race {
     if (finalists.empty()) return {};
     const std::size_t winner = choose(finalists);
     const Samples& samples = samples_[winner];
-    return {ranking(winner),
-            clearly_faster(samples.latest, before[winner].all, timing_thresholds.unstable_drift) ||
-                clearly_faster(before[winner].all, samples.latest, timing_thresholds.unstable_drift) ||
-                relative_width(samples.all) > timing_thresholds.unstable_width};
+    const bool unstable =
+        clearly_faster(samples.latest, before[winner].all, timing_thresholds.unstable_drift) ||
+        clearly_faster(before[winner].all, samples.latest, timing_thresholds.unstable_drift) ||
+        relative_width(samples.all) > timing_thresholds.unstable_width;
+    if (unstable) correct_for_drift(samples);
+    return {ranking(winner), unstable};
   }
 
  private:
   struct Samples {
     std::vector<double> times_us;
-    Timing all, latest;  ///< Over all rounds, and over the last batch. Not valid after a failure.
+    std::vector<int> batches;  ///< For each of the times, the batch of rounds that it is from.
+    Timing all, latest;        ///< Over all rounds, and over the last batch. Not valid after a failure.
+
+    /// Returns the median over the batches that the other entrant took part in too.
+    double median_beside(const Samples& other) const {
+      std::vector<double> shared_us;
+      for (std::size_t i = 0; i < times_us.size(); ++i) {
+        if (std::ranges::binary_search(other.batches, batches[i])) shared_us.push_back(times_us[i]);
+      }
+      return summarize(shared_us).median_us;
+    }
   };
 
   int min_rounds() const {
@@ -78,10 +90,12 @@ class Race {
     for (std::size_t i = 0; i < group.size(); ++i) {
       Samples& samples = samples_[group[i]];
       samples.times_us.insert(samples.times_us.end(), times_us[i].begin(), times_us[i].end());
+      samples.batches.resize(samples.times_us.size(), batch_);
       samples.latest = summarize(times_us[i]);
       samples.all = samples.latest.valid() ? summarize(samples.times_us) : Timing{};
       timed_s += samples.latest.median_us * rounds / 1e6;
     }
+    ++batch_;
     overhead_s_ = std::max(0.0, now_s_() - start_s - timed_s) / (static_cast<double>(group.size()) * rounds);
     std::erase_if(group, [&](std::size_t i) { return !samples_[i].all.valid(); });
     sort(group);
@@ -149,6 +163,18 @@ class Race {
     return finalists[0];
   }
 
+  /// An entrant that dropped out has missed the later rounds, in which the GPU ran at another speed. This
+  /// scales its time so that its ratio to the winner's is that of the rounds which both took part in.
+  void correct_for_drift(const Samples& winner) {
+    for (Samples& other : samples_) {
+      if (!other.all.valid()) continue;
+      const double factor = other.median_beside(winner) / winner.median_beside(other) * winner.all.median_us /
+                            other.all.median_us;
+      for (double* time_us : {&other.all.median_us, &other.all.low_us, &other.all.high_us})
+        *time_us *= factor;
+    }
+  }
+
   std::vector<Finalist> ranking(std::size_t winner) const {
     Group rest;
     for (std::size_t i = 0; i < samples_.size(); ++i) {
@@ -167,6 +193,7 @@ class Race {
   const Sampler& sample_;
   const std::function<double()>& now_s_;
   std::vector<Samples> samples_;
+  int batch_ = 0;
   double overhead_s_ = 0;  ///< What one sample costs beyond the time that it measures.
 };
 
