@@ -39,6 +39,8 @@ TEST(BuiltinKernels, CanRunTheirTextbookVariantsAtEveryListedSize) {
     EXPECT_GE(spec.variants.size(), 2) << name;
     for (const Problem& problem : spec.sizes) {
       for (const Variant& variant : spec.variants) {
+        // A texture cannot hold doubles.
+        if (variant.name == "texture object" && to_text(problem).ends_with("type=f64")) continue;
         EXPECT_EQ(obstacle(spec, problem, variant.config), "")
             << name << " " << to_text(problem) << " " << variant.name;
       }

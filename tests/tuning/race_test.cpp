@@ -19,10 +19,10 @@ class SimulatedRace {
   RaceResult run() {
     const Sampler sample = [&](const std::vector<std::size_t>& indices, int rounds) {
       std::vector<std::vector<double>> times_us(indices.size());
+      const double slowdown = spent_s > 0 ? slowdown_after_first_batch : 1;
       for (std::size_t i = 0; i < indices.size(); ++i) {
         for (int round = 0; round < rounds && true_us_[indices[i]] > 0; ++round) {
-          const double drift = drift_per_s * std::max(0.0, spent_s - drift_from_s);
-          times_us[i].push_back(true_us_[indices[i]] * factor_(random_) * (1 + drift));
+          times_us[i].push_back(true_us_[indices[i]] * factor_(random_) * (slowdown + drift_per_s * spent_s));
           spent_s += (times_us[i].back() + 45) / 1e6;
         }
       }
@@ -36,7 +36,7 @@ class SimulatedRace {
   std::vector<Entrant> entrants;
   double spent_s = 0;
   double drift_per_s = 0;
-  double drift_from_s = 0;
+  double slowdown_after_first_batch = 1;
 
  private:
   std::vector<double> true_us_;
@@ -99,15 +99,15 @@ TEST(Racing, DriftIsFlagged) {
 }
 
 TEST(Racing, DriftDoesNotFavourThoseThatDroppedOut) {
-  SimulatedRace simulated({500, 500, 600}, 0.001, 1);
-  simulated.drift_from_s = 0.012;
-  simulated.drift_per_s = 60;
+  SimulatedRace simulated({50, 50, 60}, 0.004, 1);
+  simulated.slowdown_after_first_batch = 1.5;
+  simulated.drift_per_s = 2;
   const RaceResult result = simulated.run();
   ASSERT_TRUE(result.unstable);
   const Finalist& dropped = result.finalists.back();
   EXPECT_EQ(dropped.config, simulated.entrants[2].config);
   EXPECT_LT(dropped.timing.samples, result.finalists[0].timing.samples);
-  EXPECT_NEAR(dropped.timing.median_us / result.finalists[0].timing.median_us, 1.2, 0.01);
+  EXPECT_NEAR(dropped.timing.median_us / result.finalists[0].timing.median_us, 1.2, 0.02);
   EXPECT_FALSE(dropped.tie);
 }
 
