@@ -48,6 +48,8 @@ void visit_run_fields(auto& run, auto&& visit) {
   visit("checks", run.checks);
   visit("flops", run.flops);
   visit("baselines", run.baselines);
+  visit("sampled", run.sampled);
+  visit("portfolio", run.portfolio);
 }
 
 void visit_timing_fields(auto& timing, auto&& visit) {

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 
 namespace warptune {
 namespace {
+
+/// The struct_size of a program that was compiled before requests had a `max_distance`.
+constexpr std::size_t first_request_size = offsetof(warptune_request, max_distance);
 
 // The buffer has a fixed size, so that reporting a failure needs no allocation.
 using MessageBuffer = std::array<char, 4096>;
@@ -82,12 +86,16 @@ void check_struct(const void* given, std::size_t struct_size, std::size_t known_
 void check_request(const warptune_request* request) {
   constexpr std::size_t max_dimensions = 64;
   require_argument(request != nullptr, "the request is null");
-  if (request->struct_size != sizeof *request)
+  if (request->struct_size != sizeof *request && request->struct_size != first_request_size)
     check_struct(request, request->struct_size, sizeof *request, "request", "WARPTUNE_REQUEST");
   require_argument(request->kernel != nullptr, "the request names no kernel");
   require_argument(request->dimension_count <= max_dimensions, "the request has too many dimensions");
   require_argument(request->dimensions != nullptr || request->dimension_count == 0,
                    "the request's dimensions are null");
+}
+
+double max_distance_of(const warptune_request& request) {
+  return request.struct_size > first_request_size ? request.max_distance : 0;
 }
 
 LookupRequest to_lookup_request(const warptune_request& request) {
@@ -107,6 +115,8 @@ LookupRequest to_lookup_request(const warptune_request& request) {
                        .pins = parse_bindings(text_of(request.where)),
                        .alignment = request.alignment,
                        .accept = static_cast<Match>(request.accept)};
+  require_argument(max_distance_of(request) >= 0, "the request's max_distance is negative or not a number");
+  if (max_distance_of(request) > 0) parsed.max_distance = request.max_distance;
   if (!text_of(request.cache).empty()) parsed.cache = parse_name<CacheMode>(request.cache);
   if (!text_of(request.objective).empty()) parsed.objective = parse_name<Objective>(request.objective);
   return parsed;

@@ -34,6 +34,9 @@ void check_struct(const void* given, std::size_t struct_size, std::size_t known_
 /// Throws InputError if the request is null, or not of a size and form that this release can read.
 void check_request(const warptune_request* request);
 
+/// Returns that field of a checked request, or zero if the caller's struct ends before it.
+double max_distance_of(const warptune_request& request);
+
 /// Converts a request that has passed check_request. It leaves `device` empty.
 LookupRequest to_lookup_request(const warptune_request& request);
 

@@ -180,10 +180,11 @@ Choice Catalog::choose(const LookupRequest& request) {
     target.pins = request.pins;
   }
 
-  auto [match, legal, source] = select_config(request, target, fingerprint, kernel.groups, index_);
+  auto [match, legal, source, range] = select_config(request, target, fingerprint, kernel.groups, index_);
   Choice choice{
       request.kernel,          std::move(target.gpu),     std::move(target.problem), match,
-      std::move(legal.config), std::move(target.version), std::move(legal.job),      std::move(source)};
+      std::move(legal.config), std::move(target.version), std::move(legal.job),      std::move(source),
+      std::move(range)};
   if (choice.source) {
     const Run& run = choice.source->run;
     if (!run.fingerprint.empty() && !fingerprint.empty() && run.fingerprint != fingerprint) {

@@ -98,6 +98,11 @@ Match parse_match(std::string_view name) {
   throw InputError(fmt::format("'{}' is not one of exact, nearest_size, similar_gpu, default", name));
 }
 
+std::optional<double> Choice::distance() const {
+  if (!source) return std::nullopt;
+  return range ? 0 : warptune::distance(source->run.problem, problem);
+}
+
 std::string to_json(const Choice& choice) {
   const Provenance source = choice.source.value_or(Provenance{});
   OrderedJson json;
@@ -126,6 +131,8 @@ std::string to_json(const Choice& choice) {
   for (const auto& [name, text] : macros_of(choice)) json["macros"][name] = text;
   add_job(json, choice.job);
   json["source"] = choice.source ? source_json(source) : OrderedJson();
+  json["distance"] = number_or_null(choice.distance());
+  json["range"] = text_or_null(choice.range ? to_text(*choice.range) : "");
   return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 

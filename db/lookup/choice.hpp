@@ -43,8 +43,9 @@ struct LookupRequest {
   CacheMode cache = CacheMode::Cold;
   Objective objective = Objective::Time;
   Match accept = Match::Default;
-  bool plain_launches_only =
-      false;  ///< Whether the caller can launch only steps for which Step::is_plain holds.
+  std::optional<double> max_distance;  ///< The largest Choice::distance that will do. It rules out a default.
+  /// Whether the caller can launch only steps for which Step::is_plain holds.
+  bool plain_launches_only = false;
 };
 
 struct Provenance {
@@ -70,9 +71,14 @@ struct Choice {
   Job job;                                       ///< Empty without a version.
 
   std::optional<Provenance> source;  ///< Empty for a default.
+  std::optional<SizeRange> range;    ///< The range whose rule chose the configuration, if one did.
   std::string stale_reason;          ///< Empty unless it was measured on another version.
   std::string toolchain_change;
   std::vector<std::string> caveats;  ///< See caveats.hpp.
+
+  /// Returns how far the problem is from what was measured, in doublings of a dimension. That is zero in a
+  /// tuned range, and nothing for a default.
+  std::optional<double> distance() const;
 
   /// Returns the names that the spec's expressions can use. `version` must be set. The scope is large, so it
   /// is not stored.

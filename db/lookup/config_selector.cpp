@@ -7,6 +7,7 @@
 #include <limits>
 #include <tuple>
 
+#include "db/lookup/idle_blocks.hpp"
 #include "db/model/gpu_names.hpp"
 #include "db/model/winner_rule.hpp"
 #include "db/store/config_json.hpp"
@@ -57,7 +58,8 @@ class ConfigSelector {
       }
       first = last;
     }
-    if (!target_.version || minimum_match_ > Match::Default) throw NoAnswer(no_answer_text());
+    if (!target_.version || minimum_match_ > Match::Default || request_.max_distance)
+      throw NoAnswer(no_answer_text());
     return {Match::Default,
             legal_default(target_, [&](const Config& config) { return failed_at_target(config); })};
   }
@@ -132,7 +134,67 @@ class ConfigSelector {
   bool may_answer(const Neighbour& neighbour) const {
     // Without a spec there is no launch, which only an imported result may lack.
     const bool is_usable = target_.version || neighbour.run->row.run.origin == Origin::Imported;
-    return is_usable && neighbour.run->has_winner() && match_of(neighbour) >= minimum_match_;
+    const bool is_near = !request_.max_distance ||
+                         distance(neighbour.run->row.run.problem, target_.problem) <= *request_.max_distance;
+    return is_usable && is_near && neighbour.run->has_winner() && match_of(neighbour) >= minimum_match_;
+  }
+
+  std::vector<Neighbour> nearest_first(std::span<const Related> tier) const {
+    std::vector<Neighbour> neighbours;
+    for_each_neighbour(tier, [&](const Neighbour& each) { neighbours.push_back(each); });
+    std::ranges::sort(neighbours, [&](const Neighbour& a, const Neighbour& b) { return is_before(a, b); });
+    return neighbours;
+  }
+
+  /// Returns the run whose portfolio applies to the request, or null.
+  const Run* portfolio_run(std::span<const Related> tier) const {
+    const IndexedKernel* kernel = index_.find(request_.kernel);
+    // A rule minimises time, among all configurations.
+    if (minimum_match_ == Match::Exact || !target_.pins.empty() || request_.objective != Objective::Time)
+      return nullptr;
+    const auto rank = [&](const IndexedRun& each) {
+      return winner_precedence(each.row.run, {each.layer, false, request_.cache});
+    };
+    const IndexedRun* best = nullptr;
+    for (const IndexedRun& each : kernel->portfolios) {
+      const Run& run = each.row.run;
+      const auto has_its_gpu = [&](const Related& related) { return related.second->gpu == run.gpu; };
+      if (run.fingerprint == fingerprint_ && run.portfolio->range.contains(target_.problem) &&
+          std::ranges::any_of(tier, has_its_gpu) && (best == nullptr || rank(each) < rank(*best)))
+        best = &each;
+    }
+    return best != nullptr ? &best->row.run : nullptr;
+  }
+
+  /// Serves the configuration that a portfolio's rule names, from the nearest size where it was a finalist.
+  std::optional<SelectedConfig> follow_rule(std::span<const Related> tier) {
+    const Run* holder = portfolio_run(tier);
+    if (holder == nullptr) return std::nullopt;
+    const Portfolio& portfolio = *holder->portfolio;
+    std::vector<Neighbour> neighbours = nearest_first(tier);
+    std::erase_if(neighbours, [&](const Neighbour& each) {
+      const Run& run = each.run->row.run;
+      return !each.run->has_winner() || run.gpu != holder->gpu || run.fingerprint != fingerprint_;
+    });
+    for (const std::size_t clause : portfolio.clauses_for(target_.problem)) {
+      const Config& config = portfolio.rule[clause].config;
+      if (!make_legal_config(target_, config) || failed_at_target(config)) continue;
+      for (const Neighbour& neighbour : neighbours) {
+        const Finalist* finalist = finalist_with(*neighbour.run, config);
+        if (finalist == nullptr || index_.failures(*neighbour.run).contains(config)) continue;
+        std::optional<SelectedConfig> selected = serve(neighbour, *finalist);
+        if (!selected) continue;
+        selected->match = std::min(selected->match, Match::NearestSize);
+        selected->range = portfolio.range;
+        return selected;
+      }
+      break;  // Later tuning has replaced all of its finals, and the other clauses are for other sizes.
+    }
+    return std::nullopt;
+  }
+
+  double idle_cost_of(const SelectedConfig& selected) const {
+    return idle_cost(target_, selected.legal, selected.source->run.problem);
   }
 
   std::optional<SelectedConfig> best_of(std::span<const Related> tier) {
@@ -142,23 +204,29 @@ class ConfigSelector {
       if (each.distance == 0 && tier.front().first == this_gpu) at_target_.push_back(each.run);
       if (!nearest || (each.distance <= nearest->distance && is_before(each, *nearest))) nearest = each;
     });
+    const Run& run = nearest->run->row.run;
+    const bool tuned_by_itself =
+        may_answer(*nearest) && run.problem == target_.problem && !run.sampled && !is_stale(run);
+    if (auto selected = tuned_by_itself ? std::nullopt : follow_rule(tier)) return selected;
     if (may_answer(*nearest)) {
-      if (auto selected = serve(*nearest, winner_of(*nearest->run))) return selected;
+      auto selected = serve(*nearest, winner_of(*nearest->run));
+      if (selected && idle_cost_of(*selected) == 0) return selected;
     }
 
-    std::vector<Neighbour> neighbours;
-    for_each_neighbour(tier, [&](const Neighbour& each) { neighbours.push_back(each); });
-    std::ranges::sort(neighbours, [&](const Neighbour& a, const Neighbour& b) { return is_before(a, b); });
     std::optional<SelectedConfig> best;
     double best_cost = std::numeric_limits<double>::infinity();
-    for (const Neighbour& next : neighbours) {
+    for (const Neighbour& next : nearest_first(tier)) {
       if (next.distance >= best_cost) break;
       if (!may_answer(next)) continue;
       std::optional<SelectedConfig> found =
           first_legal(next, (best_cost - next.distance) / doublings_per_unit_loss);
       if (!found) continue;
       if (found->match == Match::Exact) return found;
-      best_cost = next.distance + doublings_per_unit_loss * loss_of(*next.run, found->source->timing);
+      const double cost = next.distance +
+                          doublings_per_unit_loss * loss_of(*next.run, found->source->timing) +
+                          idle_cost_of(*found);
+      if (cost >= best_cost) continue;
+      best_cost = cost;
       best = std::move(found);
     }
     return best;
@@ -202,7 +270,7 @@ class ConfigSelector {
     std::optional<SelectedConfig> selected = serve(neighbour, candidate);
     if (!selected) return std::nullopt;
     // Only finalists are verified at other sizes.
-    if (!candidate.checked_sizes && !was_finalist(*neighbour.run, candidate.config))
+    if (!candidate.checked_sizes && finalist_with(*neighbour.run, candidate.config) == nullptr)
       selected->source->checked_sizes.emplace();
     if (candidate.other_toolchain) {
       // The answer reports the time as it was measured, with the driver that measured it.
@@ -212,11 +280,12 @@ class ConfigSelector {
     return selected;
   }
 
-  bool was_finalist(IndexedRun& run, const Config& config) const {
+  const Finalist* finalist_with(IndexedRun& run, const Config& config) const {
     if (!run.finalists)
       run.finalists = index_.snapshot().read(
           run.layer, [&](const Store& store) { return store.finalists(run.row.run.id); });
-    return std::ranges::count(*run.finalists, config, &Finalist::config) != 0;
+    const auto found = std::ranges::find(*run.finalists, config, &Finalist::config);
+    return found != run.finalists->end() && found->timing.valid() ? &*found : nullptr;
   }
 
   std::optional<SelectedConfig> serve(const Neighbour& neighbour, const Finalist& candidate) {
@@ -255,6 +324,7 @@ class ConfigSelector {
     if (!target_.gpu.name.empty()) text += " on " + target_.gpu.name;
     if (!target_.pins.empty()) text += " with " + to_text(target_.pins);
     if (minimum_match_ > Match::Default) text += fmt::format(" as well as '{}'", name_of(minimum_match_));
+    if (request_.max_distance) text += fmt::format(" within a distance of {}", *request_.max_distance);
     return text;
   }
 

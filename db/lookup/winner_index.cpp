@@ -58,16 +58,12 @@ void append_coordinates(const Problem& problem, std::vector<float>& coordinates)
   }
 }
 
-bool same_shape(const Problem& a, const Problem& b) {
-  const auto same_name = [](const auto& x, const auto& y) { return x.first == y.first; };
-  return a.labels == b.labels && std::ranges::equal(a.dimensions, b.dimensions, same_name);
-}
-
 WinnerIndex::WinnerIndex(std::span<const Store> stores) : snapshot_(stores) {
   for (std::size_t layer = 0; layer < stores.size(); ++layer) {
     const Store& store = stores[layer];
     store.for_each_winner([&](Store::WinnerRow&& row) { add(std::move(row), layer); });
     for (Run& run : store.failing_runs()) add({std::move(run)}, layer);
+    for (const Run& run : store.portfolio_runs()) kernels_[run.kernel].portfolios.push_back({{run}, layer});
     for (const std::string& kernel : store.kernel_names()) kernels_.try_emplace(kernel);
     for (const auto& [kernel, fingerprint] : store.spec_keys()) {
       if (std::optional<StoredSpec> rules = store.spec_rules(kernel, fingerprint))

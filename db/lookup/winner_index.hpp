@@ -51,9 +51,6 @@ inline float distance_between(std::span<const float> a, const float* b) {
   return std::sqrt(squares) + misalignment;
 }
 
-/// Returns whether two problems have the same labels and the same dimension names.
-bool same_shape(const Problem& a, const Problem& b);
-
 /// A stored spec without its source files.
 struct IndexedSpec {
   StoredSpec rules;
@@ -72,6 +69,7 @@ struct IndexedKernel {
   const IndexedRun* latest = nullptr;    ///< The latest winner with a spec, in the first layer with one.
   std::vector<IndexedSpec> specs;        ///< By layer, then most recently used first.
   const IndexedRun* measured = nullptr;  ///< Any winner that is not an import, and so must have a spec.
+  std::vector<IndexedRun> portfolios;    ///< The runs that have one, by layer and then the latest first.
   /// By layer, the fingerprints that the current winners have.
   std::map<std::size_t, std::set<std::string_view>> winning_versions;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 #include "db/base/error.hpp"
 #include "db/base/letter_case.hpp"
@@ -84,20 +85,21 @@ class SizeReader {
     for (const auto& label : base.labels) names_.push_back(label.first);
   }
 
-  Problem read() {
-    Problem problem = base_;
+  SizeRange read() {
+    SizeRange range{base_, base_};
     for (SizePart& part : parts_) {
       const std::size_t index = name_index(part);
       part.name = names_[index];
       if (index < base_.dimensions.size()) {
-        problem.dimensions[index].second = dimension_value(text_, part);
+        std::tie(range.low.dimensions[index].second, range.high.dimensions[index].second) =
+            dimension_range(text_, part);
       } else {
         const std::size_t label = index - base_.dimensions.size();
-        problem.labels[label].second = label_value(label, part);
+        range.low.labels[label].second = range.high.labels[label].second = label_value(label, part);
       }
     }
     refuse_repeats(text_, parts_);
-    return problem;
+    return range;
   }
 
  private:
@@ -149,14 +151,35 @@ class SizeReader {
   std::vector<std::string> names_;  ///< The dimensions, and then the labels.
 };
 
+std::string text_between(const Problem& low, const Problem& high) {
+  std::vector<std::string> parts;
+  parts.reserve(low.dimensions.size() + low.labels.size());
+  for (std::size_t i = 0; const auto& [name, first] : low.dimensions) {
+    const std::int64_t last = high.dimensions[i++].second;
+    parts.push_back(first == last ? fmt::format("{}={}", name, first)
+                                  : fmt::format("{}={}..{}", name, first, last));
+  }
+  for (const auto& [name, value] : low.labels) parts.push_back(fmt::format("{}={}", name, value));
+  return joined(parts, ",");
+}
+
 }  // namespace
 
-std::string to_text(const Problem& problem) {
-  std::vector<std::string> parts;
-  parts.reserve(problem.dimensions.size() + problem.labels.size());
-  for (const auto& [name, size] : problem.dimensions) parts.push_back(fmt::format("{}={}", name, size));
-  for (const auto& [name, value] : problem.labels) parts.push_back(fmt::format("{}={}", name, value));
-  return joined(parts, ",");
+bool SizeRange::contains(const Problem& problem) const {
+  if (!same_shape(low, problem)) return false;
+  for (std::size_t i = 0; i < low.dimensions.size(); ++i) {
+    if (problem.dimensions[i] < low.dimensions[i] || problem.dimensions[i] > high.dimensions[i]) return false;
+  }
+  return true;
+}
+
+std::string to_text(const Problem& problem) { return text_between(problem, problem); }
+
+std::string to_text(const SizeRange& range) { return text_between(range.low, range.high); }
+
+bool same_shape(const Problem& a, const Problem& b) {
+  const auto same_name = [](const auto& x, const auto& y) { return x.first == y.first; };
+  return a.labels == b.labels && std::ranges::equal(a.dimensions, b.dimensions, same_name);
 }
 
 Problem parse_problem(std::string_view text) { return problem_without_spec(text, is_plain_number); }
@@ -167,7 +190,14 @@ Problem parse_new_problem(std::string_view text) {
 
 Problem parse_problem(std::string_view text, const Problem& base,
                       std::span<const std::vector<std::string>> label_values) {
-  if (base == Problem{} && means_no_size(text)) return base;
+  SizeRange range = parse_size_range(text, base, label_values);
+  if (!range.is_one_size()) refuse_size(text, "a range can only be tuned; give one size here");
+  return std::move(range.low);
+}
+
+SizeRange parse_size_range(std::string_view text, const Problem& base,
+                           std::span<const std::vector<std::string>> label_values) {
+  if (base == Problem{} && means_no_size(text)) return {};
   return SizeReader(text, base, label_values).read();
 }
 
@@ -182,11 +212,9 @@ bool spells_labels_of(std::string_view text, const Problem& problem) {
 }
 
 double distance(const Problem& a, const Problem& b) {
-  constexpr double unrelated = std::numeric_limits<double>::infinity();
-  if (a.labels != b.labels || a.dimensions.size() != b.dimensions.size()) return unrelated;
+  if (!same_shape(a, b)) return std::numeric_limits<double>::infinity();
   double sum = 0;
   for (std::size_t i = 0; i < a.dimensions.size(); ++i) {
-    if (a.dimensions[i].first != b.dimensions[i].first) return unrelated;
     const double apart =
         std::log2(static_cast<double>(a.dimensions[i].second) / static_cast<double>(b.dimensions[i].second));
     sum += apart * apart;

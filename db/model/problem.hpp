@@ -21,8 +21,22 @@ struct Problem {
   }
 };
 
+/// All sizes from `low` to `high` in each dimension, with both ends included. The ends have the same labels.
+struct SizeRange {
+  Problem low, high;
+
+  bool is_one_size() const { return low == high; }
+  bool contains(const Problem& problem) const;
+  friend bool operator==(const SizeRange&, const SizeRange&) = default;
+};
+
 /// Returns text such as "rows=8192,cols=8192,type=f32", which is empty for an empty problem.
 std::string to_text(const Problem& problem);
+/// Returns text such as "rows=1..16384,cols=8192,type=f32".
+std::string to_text(const SizeRange& range);
+
+/// Returns whether two problems have the same labels and the same dimension names.
+bool same_shape(const Problem& a, const Problem& b);
 
 // The functions below read sizes as docs/lookup.md lists them, such as "4096x2048", "rows=5,type=f16" or
 // "4096 × 2048, F16". They throw InputError.
@@ -40,6 +54,10 @@ Problem parse_new_problem(std::string_view text);
 /// known value, such as "float32" for "f32", is read as that value.
 Problem parse_problem(std::string_view text, const Problem& base,
                       std::span<const std::vector<std::string>> label_values = {});
+
+/// Reads a size in the same way, except that a dimension may be a range such as "1..16384".
+SizeRange parse_size_range(std::string_view text, const Problem& base,
+                           std::span<const std::vector<std::string>> label_values = {});
 
 /// Returns whether the text is "none", which stands for the size of a kernel that has no dimensions.
 bool means_no_size(std::string_view text);

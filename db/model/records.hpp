@@ -8,6 +8,7 @@
 
 #include "db/expr/value.hpp"
 #include "db/model/gpu.hpp"
+#include "db/model/portfolio.hpp"
 #include "db/model/problem.hpp"
 #include "db/model/statistics.hpp"
 #include "db/model/tuning_key.hpp"
@@ -155,6 +156,10 @@ struct Run {
   std::string checks;
   std::optional<double> flops;  ///< The floating-point operations of one job, if the spec says.
   std::vector<BaselineTime> baselines;
+  /// Whether the tuner picked this size from a range, and nobody had tuned it by itself. A portfolio's rule
+  /// then takes precedence over its winner.
+  bool sampled = false;
+  std::optional<Portfolio> portfolio;  ///< Only the last run of a range has one.
 
   friend bool operator==(const Run&, const Run&) = default;
 };

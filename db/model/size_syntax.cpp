@@ -117,6 +117,25 @@ std::int64_t dimension_value(std::string_view size, const SizePart& part) {
   refuse_size(size, fmt::format("{} must be a whole number from 1 to 2^63 - 1, not '{}'", part.name, text));
 }
 
+std::pair<std::int64_t, std::int64_t> dimension_range(std::string_view size, const SizePart& part) {
+  const std::string_view text = part.text;
+  const auto value = [&](std::string_view end) {
+    return dimension_value(size, {part.kind, part.name, std::string(trimmed(end))});
+  };
+  const std::size_t dots = text.find("..");
+  if (dots == std::string_view::npos) {
+    const std::int64_t only = dimension_value(size, part);
+    return {only, only};
+  }
+  const std::string_view rest = text.substr(dots + 2);
+  if (dots == 0 || rest.empty() || rest.starts_with('.'))
+    refuse_size(size, fmt::format("write a range with both ends and two dots, as in {}=1..8192", part.name));
+  const std::int64_t first = value(text.substr(0, dots)), last = value(rest);
+  if (first > last)
+    refuse_size(size, fmt::format("the range of {} must start with its smaller end", part.name));
+  return {first, last};
+}
+
 bool is_plain_number(std::string_view text) {
   const Value value = parse_value(text);
   return std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // These functions split the text of a size and read its numbers. problem.cpp gives the parts their meaning.
@@ -23,6 +24,9 @@ std::vector<SizePart> size_parts(std::string_view size);
 
 /// Reads a part as a dimension, such as "8192", "8_192" or "1e6". Throws InputError.
 std::int64_t dimension_value(std::string_view size, const SizePart& part);
+
+/// Reads a part as the first and the last value of a dimension, such as "1..8192". A number is both.
+std::pair<std::int64_t, std::int64_t> dimension_range(std::string_view size, const SizePart& part);
 
 /// Returns whether the text is an integer or a decimal number.
 bool is_plain_number(std::string_view text);

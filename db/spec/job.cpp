@@ -208,6 +208,11 @@ std::vector<StepArgument> Step::arguments() const {
   return all;
 }
 
+std::int64_t first_grid_blocks(const Job& job) {
+  const auto first = std::ranges::find(job.timed, LaunchKind::Kernel, &Step::kind);
+  return first != job.timed.end() ? first->grid[0] * first->grid[1] * first->grid[2] : 0;
+}
+
 bool Step::is_plain() const {
   return kind == LaunchKind::Kernel && !attributes.has_cluster() && !attributes.cooperative &&
          !attributes.fit_grid;

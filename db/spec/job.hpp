@@ -154,6 +154,9 @@ struct Job {
 
 std::string_view name_of(LaunchKind kind);
 
+/// Returns the blocks in the grid of the first timed kernel, or zero if there is none.
+std::int64_t first_grid_blocks(const Job& job);
+
 /// Returns the problem's dimensions and labels, with gpu_arch, gpu_sms, gpu_shared_bytes and gpu_l2_bytes.
 Bindings base_scope(const Gpu& gpu, const Problem& problem);
 

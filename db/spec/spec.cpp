@@ -59,6 +59,10 @@ Problem parse_problem(std::string_view text, const Spec& spec) {
   return parse_problem(text, default_problem(spec), transformed(spec.labels, &Label::values));
 }
 
+SizeRange parse_size_range(std::string_view text, const Spec& spec) {
+  return parse_size_range(text, default_problem(spec), transformed(spec.labels, &Label::values));
+}
+
 Bindings checked_pins(const Spec& spec, const Bindings& pins) {
   Bindings checked;
   for (const auto& [name, value] : pins) checked.set(name, listed_value(parameter_named(spec, name), value));

@@ -204,7 +204,7 @@ struct Spec {
 
   std::vector<std::pair<std::string, std::int64_t>> dimensions;  ///< The names and default values.
   std::vector<Label> labels;
-  std::vector<Problem> sizes;  ///< The sizes that `tune` takes without --size. There is at least one.
+  std::vector<SizeRange> sizes;  ///< What `tune` takes without --size. There is at least one.
   /// The sizes at which finalists are verified again. If this is unset, a size is derived from the one being
   /// tuned.
   std::optional<std::vector<Problem>> check_sizes;
@@ -253,8 +253,9 @@ void require_rule(const Spec& spec);
 Problem default_problem(const Spec& spec);
 Config default_config(const Spec& spec);
 
-/// Parses the value of --size for this kernel, and checks its labels. Throws InputError.
+/// These parse the value of --size for this kernel, and check its labels. They throw InputError.
 Problem parse_problem(std::string_view text, const Spec& spec);
+SizeRange parse_size_range(std::string_view text, const Spec& spec);
 
 /// Checks that each pin names a parameter and one of its values, and returns the pins with the values as the
 /// spec writes them. Throws InputError.

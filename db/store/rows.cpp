@@ -9,6 +9,7 @@
 #include "db/json/json_text.hpp"
 #include "db/store/baselines_json.hpp"
 #include "db/store/config_json.hpp"
+#include "db/store/portfolio_json.hpp"
 
 namespace warptune {
 namespace {
@@ -84,6 +85,11 @@ std::vector<BaselineTime> stored_baselines(std::string_view json) {
   return read_baselines(reader);
 }
 
+std::optional<Portfolio> stored_portfolio(std::string_view json) {
+  JsonReader reader({.text = json, .describe = [](const JsonPlace&) { return "a portfolio"; }});
+  return read_portfolio(reader);
+}
+
 }  // namespace
 
 std::optional<std::vector<Problem>> read_checked_sizes(Query& row) {
@@ -127,7 +133,9 @@ Run read_run(Query& row) {
           .checks = std::string(row.text()),
           .flops = row.optional_real(),
           .baselines = row.skip_null() ? std::vector<BaselineTime>{}
-                                       : read_parsed(row, "a list of baselines", stored_baselines)};
+                                       : read_parsed(row, "a list of baselines", stored_baselines),
+          .sampled = row.flag(),
+          .portfolio = row.skip_null() ? std::nullopt : read_parsed(row, "a portfolio", stored_portfolio)};
 }
 
 Finalist read_finalist(Query& row) {
@@ -185,14 +193,15 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
       connection,
       fmt::format(
           "REPLACE INTO runs (before_format_3, id, {}) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           run_columns),
       is_from_format_2(run), row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count,
       run.gpu.shared_bytes, run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin),
       run.driver, run.compiler, name_of(run.cache), name_of(run.objective), run.strategy, run.seed,
       run.started_ms, run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s,
       run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks, run.flops,
-      run.baselines.empty() ? std::nullopt : std::optional(baselines_json(run.baselines).text()));
+      run.baselines.empty() ? std::nullopt : std::optional(baselines_json(run.baselines).text()), run.sampled,
+      run.portfolio ? std::optional(portfolio_json(*run.portfolio).text()) : std::nullopt);
   return connection.last_insert_id();
 }
 

@@ -59,9 +59,9 @@ CREATE VIEW best_configs AS
 
 constexpr std::string_view format_2 = "ALTER TABLE runs ADD COLUMN checks TEXT NOT NULL DEFAULT '';";
 
-// NULL stands for a value that is unknown. `checked_sizes` and `baselines` are JSON arrays. spec_rows.hpp
-// describes `sources` and `file_hashes`. Lookup uses the times of a run from `before_format_3` even if it
-// held no finals.
+// NULL stands for a value that is unknown. `checked_sizes`, `baselines` and `portfolio` are JSON.
+// spec_rows.hpp describes `sources` and `file_hashes`. Lookup uses the times of a run from `before_format_3`
+// even if it held no finals.
 constexpr std::string_view format_3 = R"(
 ALTER TABLE results ADD COLUMN inconclusive INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE finalists ADD COLUMN kernel_time_us REAL;
@@ -73,6 +73,9 @@ ALTER TABLE winners ADD COLUMN checked_sizes TEXT;
 ALTER TABLE runs ADD COLUMN before_format_3 INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE runs ADD COLUMN flops REAL;
 ALTER TABLE runs ADD COLUMN baselines TEXT;
+ALTER TABLE runs ADD COLUMN sampled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN portfolio TEXT;
+CREATE INDEX portfolios ON runs (started_ms, uid) WHERE portfolio IS NOT NULL;
 ALTER TABLE specs ADD COLUMN file_hashes TEXT NOT NULL DEFAULT '';
 
 CREATE TABLE sources (hash TEXT NOT NULL PRIMARY KEY, bytes INTEGER NOT NULL, compressed BLOB NOT NULL);

@@ -105,6 +105,8 @@ class Store {
   /// Stores the run's closing fields and publishes the finalists, if there are any. With them, the spec
   /// given to begin_run replaces the stored one.
   void end_run(const Run& run, std::span<const Finalist> finalists);
+  /// Gives a run that has ended the portfolio of its range.
+  void set_portfolio(const std::string& run_id, const Portfolio& portfolio);
 
   /// Adds whole runs, all or nothing. A run that is already here changes nothing, unless this copy of it
   /// is more complete. Returns how many were added. Only a record with finalists publishes a winner.
@@ -113,8 +115,8 @@ class Store {
   MergeCounts merge(std::span<const Store> sources);
 
   /// Drops the runs of kernel versions that a later winner has replaced, and all runs that began before
-  /// `before_ms`, and then shrinks the file. It keeps the finals of current winners, and blocking_records.
-  /// With `dry_run`, it only counts.
+  /// `before_ms`, and then shrinks the file. It keeps the finals of current winners, their portfolios, and
+  /// blocking_records. With `dry_run`, it only counts.
   PruneCounts prune(std::optional<std::int64_t> before_ms, bool dry_run);
 
   /// Makes all reads see one state of the file, and makes writers wait, until the result is destroyed.
@@ -134,6 +136,9 @@ class Store {
 
   /// Returns the winners of a kernel, or of all kernels if `kernel` is empty, oldest first.
   std::vector<CurrentWinner> current_winners(const std::string& kernel = {}) const;
+
+  /// Returns the runs that hold the latest portfolio of each range and version, the latest first.
+  std::vector<Run> portfolio_runs() const;
 
   /// Returns the current winner for one key, cache mode and objective. It reads only the runs of that key.
   std::optional<CurrentWinner> current_winner(const TuningKey& key, CacheMode cache,
@@ -217,8 +222,9 @@ class Store {
 };
 
 /// Writes a new database to an OutputFile, with only the current winners of `stores` and their finals,
-/// blocking records and specs. An earlier store takes precedence, and replayed runs are left out. Returns
-/// the number of winners. Throws InputError if replacing an existing file would lose results or a winner.
+/// portfolios, blocking records and specs. An earlier store takes precedence, and replayed runs are left out.
+/// Returns the number of winners. Throws InputError if replacing an existing file would lose results or a
+/// winner.
 std::size_t write_winners_only(std::span<const Store> stores, const std::filesystem::path& file);
 
 /// Returns the bandwidth in GB/s that a run's result is compared with. That is the GPU's best `ceiling`

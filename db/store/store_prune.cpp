@@ -101,6 +101,7 @@ struct PrunableRun {
   RunRowId row = 0;
   /// The run that holds the winner for the same key, version and modes. It may be this run.
   std::optional<RunRowId> winner;
+  bool is_replaced = false;  ///< Whether a later version has the winner.
 };
 
 /// Returns the runs that are too old or of a replaced version. An undated import is never too old.
@@ -120,13 +121,12 @@ std::vector<PrunableRun> prunable_runs(Connection& connection, std::optional<std
   for (Query rows(connection, fmt::format("SELECT id, {} FROM runs", run_columns)); rows.next();) {
     PrunableRun each{rows.integer()};
     const Run run = read_run(rows);
-    bool is_replaced = false;
     if (const auto found = winners.find(setting_of(run)); found != winners.end()) {
       const auto& [row, winner] = found->second;
       if (winner.fingerprint == run.fingerprint) each.winner = row;
-      is_replaced = !each.winner && winner.started_ms > run.started_ms;
+      each.is_replaced = !each.winner && winner.started_ms > run.started_ms;
     }
-    if (is_replaced || (before_ms && run.started_ms < *before_ms && run.started_ms != 0))
+    if (each.is_replaced || (before_ms && run.started_ms < *before_ms && run.started_ms != 0))
       prunable.push_back(each);
   }
   return prunable;
@@ -149,8 +149,11 @@ PruneCounts Store::prune(std::optional<std::int64_t> before_ms, bool dry_run) {
   CheckedTransaction transaction(*connection_, dry_run ? Connection::Mode::Read : Connection::Mode::Write);
   std::map<RunRowId, BlockingRows> blocking = blocking_rows(*connection_);
   PruneCounts pruned;
-  for (const auto& [run, winner] : prunable_runs(*connection_, before_ms)) {
-    const bool stays = winner == run || blocking.contains(run);
+  std::set<std::optional<RunRowId>> with_portfolio;
+  for (const Run& run : portfolio_runs()) with_portfolio.insert(find_run(*connection_, run.id));
+  for (const auto& [run, winner, is_replaced] : prunable_runs(*connection_, before_ms)) {
+    const bool stays =
+        winner == run || blocking.contains(run) || (with_portfolio.contains(run) && !is_replaced);
     const BlockingRows& kept = blocking[run];
     const std::int64_t dropped = count_results(*connection_, run) - std::ssize(kept.result_positions);
     pruned.results += dropped;

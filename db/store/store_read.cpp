@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 #include <unordered_set>
 
 #include "db/store/rows.hpp"
@@ -47,6 +49,20 @@ std::vector<Run> Store::runs(const std::string& kernel) const {
   const std::string sql =
       fmt::format("SELECT {} FROM runs WHERE {} ORDER BY started_ms, uid", run_columns, of_kernel(kernel));
   return read_rows(*connection_, sql, read_run, kernel);
+}
+
+std::vector<Run> Store::portfolio_runs() const {
+  const std::string sql = fmt::format(
+      "SELECT {} FROM runs WHERE portfolio IS NOT NULL ORDER BY started_ms DESC, uid DESC", run_columns);
+  std::vector<Run> latest;
+  std::set<std::tuple<TuningKey, Problem, std::string, Origin, CacheMode>> ranges;
+  for (Run& run : read_rows(*connection_, sql, read_run)) {
+    const auto& [low, high] = run.portfolio.value().range;
+    if (ranges.emplace(TuningKey{run.kernel, run.gpu, low}, high, run.fingerprint, run.origin, run.cache)
+            .second)
+      latest.push_back(std::move(run));
+  }
+  return latest;
 }
 
 std::vector<Run> Store::failing_runs() const {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <set>
 #include <tuple>
 
-#include <set>
 #include "db/base/hash.hpp"
 #include "db/store/spec_rows.hpp"
 #include "db/store/store.hpp"
@@ -106,9 +106,10 @@ class RunInserter {
     const Run stored = run_at(connection_, known);
     const std::int64_t finalists = std::ssize(read_finalists(connection_, stored.id, "TRUE"));
     const std::int64_t results = count_results(connection_, known);
-    return std::tuple(record.run.finished, std::ssize(record.finalists), std::ssize(record.results),
-                      record.run.elapsed_s, record.run.dropped) >
-           std::tie(stored.finished, finalists, results, stored.elapsed_s, stored.dropped);
+    return std::tuple(record.run.finished, record.run.portfolio.has_value(), std::ssize(record.finalists),
+                      std::ssize(record.results), record.run.elapsed_s,
+                      record.run.dropped) > std::tuple(stored.finished, stored.portfolio.has_value(),
+                                                       finalists, results, stored.elapsed_s, stored.dropped);
   }
 
   Connection& connection_;
@@ -169,6 +170,15 @@ void Store::end_run(const Run& run, std::span<const Finalist> finalists) {
     write_spec_row(*connection_, spec, spec_use_of(run, true), ReplaceSpec::Always);
   writing.commit();
   open_runs_.erase(run.id);
+}
+
+void Store::set_portfolio(const std::string& run_id, const Portfolio& portfolio) {
+  CheckedTransaction writing(*connection_, writing_mode);
+  const RunRowId row = require_run(*connection_, run_id);
+  Run run = run_at(*connection_, row);
+  run.portfolio = portfolio;
+  write_run(*connection_, run, row);
+  writing.commit();
 }
 
 std::size_t Store::add_records(std::span<const RunRecord> records, std::span<const StoredSpec> specs) {

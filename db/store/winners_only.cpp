@@ -40,6 +40,7 @@ void add_winners_of(const Store& store, WinnersOnlyContents& contents) {
   const auto reading = store.lock_for_reading();
   std::map<TuningKey, KeySummary> summaries = store.key_summaries();
   std::map<std::string, RunRecord> blocking = blocking_records_by_id(store);
+  for (Run& run : store.portfolio_runs()) blocking.try_emplace(run.id, RunRecord{run});
   for (CurrentWinner& winner : store.current_winners()) {
     Run& run = winner.run;
     std::vector<Result> failures = std::move(blocking[run.id].results);

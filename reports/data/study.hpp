@@ -31,6 +31,8 @@ struct Study {
   std::vector<Finalist> finalists;   ///< The winner is first. Each has a row with its time.
   CandidateTable candidates;
 
+  std::vector<Portfolio> portfolios;  ///< Those of the ranges whose largest size this is.
+
   std::vector<std::size_t> ranking;  ///< See CandidateTable::ranking.
   std::size_t timed = 0;             ///< How many rows of the ranking have a time.
   /// The winner's row, or the fastest row if there were no finals. It is empty if no candidate has a time.

@@ -46,6 +46,7 @@ StudyReader::StudyReader(const DatabasePaths& paths)
   for (std::size_t store = 0; store < stores_.size(); ++store) {
     for (Run& run : stores_[store].runs()) runs_.push_back(std::move(run));
     store_of_run.resize(runs_.size(), store);
+    for (const Run& run : stores_[store].portfolio_runs()) current_portfolios_.insert(run.id);
   }
   for (std::size_t i = 0; i < runs_.size(); ++i) {
     const Run& run = runs_[i];
@@ -144,6 +145,7 @@ void StudyReader::read_candidates(const StudyRuns& group, Study& study) const {
   for (const Run* run : group.runs) {
     if (run->fingerprint != study.run.fingerprint || run->origin != study.run.origin) continue;
     study.runs.push_back(*run);
+    if (run->portfolio && current_portfolios_.contains(run->id)) study.portfolios.push_back(*run->portfolio);
     study.thinned |= run->dropped > 0;
     const double start_s = study.end.at_s;
     stores_[group.store].for_each_result(run->id, [&](const Result& result) {

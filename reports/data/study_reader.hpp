@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <memory>
 #include <optional>
 #include <span>
@@ -53,7 +54,7 @@ class StudyReader {
   std::vector<CurrentWinner> ceilings_;
   std::map<std::string, std::vector<Gpu>> gpus_by_name_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const Spec>> specs_;
-  
+  std::set<std::string> current_portfolios_;  ///< The ids of the runs that hold them.
 };
 
 /// Returns the selected studies of one side of a comparison. `name` is a database file, or else a prefix of the id of one run in `databases`. Throws InputError if it is neither, and StoreError.

@@ -9,6 +9,7 @@
 #include "reports/analysis/search_summary.hpp"
 #include "reports/analysis/variant_comparison.hpp"
 #include "reports/data/wording.hpp"
+#include "reports/html/portfolio_data.hpp"
 
 namespace warptune::reports {
 namespace {
@@ -183,6 +184,7 @@ JsonText study_data(const Study& study) {
       {"progress", progress_data(study)},
       {"energy", energy_data(study)},
       {"failures", failures_data(study)},
+      {"portfolios", JsonText::array(study.portfolios, portfolio_data)},
       {"runCount", study.runs.size()},
       {"runs", JsonText::array(at_most_last(study.runs, max_runs), run_data)},
   });

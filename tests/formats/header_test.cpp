@@ -44,7 +44,7 @@ Spec spec_with_rules(const std::string& constraint, const std::string& grid) {
   spec.files = {{"k.cu", ""}};
   spec.dimensions = {{"n", 64}, {"m", 64}};
   spec.labels = {{"type", {"f32", "f16"}}};
-  spec.sizes = {default_problem(spec)};
+  spec.sizes = {{default_problem(spec), default_problem(spec)}};
   spec.parameters = {{.name = "VEC", .values = {1, 2, 4}, .default_value = 1}};
   spec.constraints = {Expression(constraint)};
   spec.arguments = {
@@ -294,7 +294,7 @@ TEST(HeaderExport, ChecksTheRulesOfEveryBuiltInKernel) {
         const Parameter& parameter = spec.parameters[random() % spec.parameters.size()];
         next.set(parameter.name, parameter.values[random() % parameter.values.size()]);
       }
-      const Problem& problem = spec.sizes[random() % spec.sizes.size()];
+      const Problem& problem = spec.sizes[random() % spec.sizes.size()].high;
       if (RulesComparison::tuners_verdict(spec, typical_gpu(90), problem, next) != "illegal") config = next;
     }
   }

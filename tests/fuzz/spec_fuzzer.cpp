@@ -46,7 +46,7 @@ void fuzz_spec(std::string_view text) {
   const Spec spec = parse_spec(text, "fuzzed.json", UniformFolder{"template <int VEC> void f();"});
   if (!spec.unsupported.empty()) return;
   check_round_trip(spec);
-  const Bindings scope = make_scope(spec, typical_gpu(90), spec.sizes.front(), default_config(spec));
+  const Bindings scope = make_scope(spec, typical_gpu(90), spec.sizes.front().high, default_config(spec));
   macros(spec, scope);
   broken_limit(make_job(spec, scope), typical_gpu(90));
 }

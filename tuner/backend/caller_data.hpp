@@ -33,6 +33,8 @@ struct CallerData {
   bool has_reference = false;         ///< Whether the values include expected outputs.
   bool has_other_sizes = false;       ///< Whether there are values for other sizes than the task's.
   bool can_start_from_zeros = false;  ///< Whether `zeroed` may be other than empty.
+  /// Says that the values given so far are no longer needed. It is called between the sizes of a range.
+  std::function<void()> release = [] {};
 };
 
 /// The arrays to copy into a workload's staging memory.

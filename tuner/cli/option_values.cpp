@@ -56,6 +56,11 @@ double parse_age_hours(std::string_view text) {
   throw BadOptionValue("an age such as 12h, 90d or 8w");
 }
 
+double parse_positive_number(std::string_view text) {
+  if (const auto number = parse_quantity(text, {{"", 1}}); number > 0) return *number;
+  throw BadOptionValue("a number above zero");
+}
+
 double parse_fraction(std::string_view text) {
   const auto fraction = parse_quantity(text, {{"%", 0.01}, {"", 1}});
   // A bare 3 is rejected, because it could mean 3% or 300%.

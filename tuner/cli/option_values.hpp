@@ -30,6 +30,9 @@ double parse_duration_s(std::string_view text);
 /// Parses an age such as "12h", "90d" or "8w" into hours.
 double parse_age_hours(std::string_view text);
 
+/// Parses a number above zero, such as "1.5".
+double parse_positive_number(std::string_view text);
+
 /// Parses "3%" or "0.03" into 0.03.
 double parse_fraction(std::string_view text);
 

@@ -8,8 +8,10 @@
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/model/timing_thresholds.hpp"
+#include "db/store/portfolio_json.hpp"
 #include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/progress.hpp"
+#include "tuner/tuning/recorded_calls.hpp"
 
 namespace warptune {
 
@@ -103,8 +105,35 @@ void print_baselines(const Run& run, const Finalist& winner) {
   }
 }
 
+void print_portfolio(const TaskOutcome& outcome) {
+  if (!outcome.run.portfolio) return;
+  const Portfolio& portfolio = *outcome.run.portfolio;
+  const std::size_t count = portfolio.configs().size();
+  print_line(fmt::format("\n{} {}: {} configuration{}", outcome.run.kernel, to_text(portfolio.range), count,
+                         count == 1 ? "" : "s"));
+  for (const std::string& line : rule_lines(portfolio)) print_line("  " + line);
+  print_line(losses_text(portfolio));
+}
+
+void print_call_times(const CallTimes& times) {
+  if (times.calls == 0) return;
+  print_line(fmt::format(
+      "\nThe {:.0f} recorded calls at these sizes took {} before, and now take {}: {:.2f}x as fast.",
+      times.calls, format_time(times.before_us), format_time(times.after_us),
+      times.before_us / times.after_us));
+}
+
+Json call_times_json(const CallTimes& times) {
+  if (times.calls == 0) return nullptr;
+  return {{"calls", count_json(times.calls)},
+          {"before_us", times.before_us},
+          {"after_us", times.after_us},
+          {"gain", times.before_us / times.after_us}};
+}
+
 void print_details(const TaskOutcome& outcome) {
   const Finalist* winner = winner_of(outcome);
+  if (outcome.from_range && outcome.failures.total() == 0 && winner != nullptr) return;
   print_line(fmt::format("{}: {}", title_of(outcome.run),
                          winner != nullptr ? to_text(winner->config) : "no winner"));
   if (winner != nullptr) print_checks(outcome.run, *winner);
@@ -179,7 +208,9 @@ Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> cur
           {"cache", name_of(run.cache)},
           {"objective", name_of(run.objective)},
           {"tflops", winner != nullptr ? rate(winner->timing.median_us) : Json()},
-          {"baselines", baselines}};
+          {"baselines", baselines},
+          {"portfolio", run.portfolio ? Json::parse(portfolio_json(*run.portfolio).text()) : Json()},
+          {"workload", call_times_json(call_times({&outcome, 1}))}};
 }
 
 }  // namespace
@@ -195,9 +226,12 @@ void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const Cur
     std::for_each(first, end, print_details);
     Table table({"kernel", "size", ">time", ">±", ">GB/s", ">of ceiling", ">over default", ">ties", ">tried",
                  ">failed", ""});
-    for (; first != end; ++first) table.add(row_for(*first, current_winners));
+    const std::span on_this_gpu(std::exchange(first, end), end);
+    for (const TaskOutcome& outcome : on_this_gpu) table.add(row_for(outcome, current_winners));
     print_line("");
     table.print();
+    std::ranges::for_each(on_this_gpu, print_portfolio);
+    print_call_times(call_times(on_this_gpu));
     if (first != outcomes.end()) print_line("");
   }
 }
@@ -206,8 +240,11 @@ void print_tune_json(std::span<const TaskOutcome> outcomes, std::span<const Curr
                      double elapsed_s, bool interrupted, const std::vector<std::string>& errors) {
   Json results = Json::array();
   for (const TaskOutcome& outcome : outcomes) results.push_back(outcome_json(outcome, current_winners));
-  print_json(
-      {{"results", results}, {"interrupted", interrupted}, {"elapsed_s", elapsed_s}, {"errors", errors}});
+  print_json({{"results", results},
+              {"interrupted", interrupted},
+              {"elapsed_s", elapsed_s},
+              {"errors", errors},
+              {"workload", call_times_json(call_times(outcomes))}});
 }
 
 }  // namespace warptune

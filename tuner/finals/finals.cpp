@@ -102,7 +102,9 @@ class Finals {
           static_cast<double>(entrants.size()) < affordable && timing.low_us <= best_us * reach;
       if (entrants.size() < min_entrants || has_room) entrants.push_back({config, timing.median_us});
     }
-    for (const auto& extra : {plan_.default_config, plan_.incumbent}) {
+    std::vector extras{plan_.default_config, plan_.incumbent};
+    extras.insert(extras.end(), plan_.others.begin(), plan_.others.end());
+    for (const std::optional<Config>& extra : extras) {
       const auto is_it = [&](const Entrant& entrant) { return entrant.config == extra; };
       if (extra && std::none_of(entrants.begin(), entrants.end(), is_it))
         entrants.push_back({*extra, 0, false});
@@ -214,6 +216,7 @@ class Finals {
         throw InputError(default_failed(result));
       if (result.config == plan_.default_config) plan_.default_config.reset();
       if (result.config == plan_.incumbent) plan_.incumbent.reset();
+      std::erase(plan_.others, result.config);
     }
   }
 

@@ -49,6 +49,8 @@ void Dispatcher::take_callers_spec() {
     throw InputError(fmt::format("the request has the fingerprint {}, but that of {} is {}",
                                  question_.fingerprint, spec_.location, version));
   }
+  if (std::error_code not_a_file; std::filesystem::exists(question_.kernel, not_a_file))
+    spec_file_ = std::filesystem::absolute(question_.kernel);
   question_.kernel = spec_.name;
   question_.version = std::make_shared<const KernelVersion>(spec_, std::move(version));
 }
@@ -106,6 +108,7 @@ const std::shared_ptr<LaunchPlan>& Dispatcher::plan_for(const LaunchContext& con
   question_.alignment = alignment;
   auto plan =
       std::make_shared<LaunchPlan>(catalog_.use([&](Catalog& catalog) { return catalog.choose(question_); }));
+  plan->counter() = CallCounter::make(log_, plan->choice(), spec_file_);
   if (plans_.size() >= max_plans) plans_.clear();
   return plans_.emplace(key_, std::move(plan)).first->second;
 }
@@ -143,6 +146,7 @@ void Dispatcher::launch(unsigned parts, std::span<const std::int64_t> dimensions
   CudaStream queue(devices().driver(), stream, context.textures());
   chosen.job().bind_arrays(parts, queue);
   chosen.job().queue(parts, queue);
+  if (chosen.counter() && (parts & WARPTUNE_PART_TIMED) != 0) chosen.counter()->count();
 }
 
 }  // namespace warptune

@@ -57,6 +57,8 @@ class Dispatcher {
   LookupRequest question_;
   Spec spec_;
   bool has_callers_spec_ = false;  ///< Whether the version is the caller's, and not one of the catalog.
+  std::string spec_file_;          ///< The absolute path of the caller's spec, if that is a file.
+  const std::shared_ptr<const CallLog> log_ = CallLog::from_environment();
   std::optional<Devices> devices_;
   std::optional<int> device_;
   std::map<CUcontext, LaunchContext> contexts_;  ///< Declared before the plans, so that it outlives them.

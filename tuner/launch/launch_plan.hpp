@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "db/lookup/choice.hpp"
+#include "db/lookup/call_log.hpp"
 #include "tuner/driver/bound_job.hpp"
 
 namespace warptune {
@@ -36,6 +36,7 @@ class LaunchPlan {
   BoundJob& job() { return job_; }
   Code& code() { return code_; }
   std::span<Array> arrays() { return arrays_; }
+  std::unique_ptr<CallCounter>& counter() { return counter_; }  ///< It is null unless calls are recorded.
 
   /// Returns whether an argument is a whole struct. The plan must then have its image before `bind`.
   bool takes_whole_struct(std::span<const warptune_argument> arguments) const;
@@ -88,6 +89,7 @@ class LaunchPlan {
   Choice choice_;
   BoundJob job_;
   Code code_;
+  std::unique_ptr<CallCounter> counter_;
   std::vector<Array> arrays_;
   std::vector<Scalar> scalars_;  ///< The scalars that at least one launch takes.
   std::vector<TextureUse> textures_;

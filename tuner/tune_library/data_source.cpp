@@ -96,6 +96,11 @@ CallerValues DataSource::values(const Problem& problem, const std::set<std::stri
   return values;
 }
 
+void DataSource::release() {
+  expected_.clear();
+  if (tuning_.release_data != nullptr) tuning_.release_data(tuning_.context);
+}
+
 /// Returns memory that holds a copy of `array`, or zeros if that is null.
 DataSource::Memory DataSource::copy_of(const void* array, std::int64_t bytes, bool on_host) const {
   const auto size = static_cast<std::size_t>(std::max<std::int64_t>(bytes, 1));

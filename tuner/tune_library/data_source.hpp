@@ -21,6 +21,9 @@ class DataSource {
   /// See CallerData::values. Throws InputError for data that does not suit the spec, or if a callback fails.
   CallerValues values(const Problem& problem, const std::set<std::string>& zeroed);
 
+  /// Frees what `values` has returned so far.
+  void release();
+
  private:
   using Memory = std::unique_ptr<void, std::function<void(void*)>>;
 

@@ -7,6 +7,7 @@
 
 #include "db/json/json_text.hpp"
 #include "db/store/baselines_json.hpp"
+#include "db/store/portfolio_json.hpp"
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/history/priors.hpp"
 
@@ -80,6 +81,7 @@ std::string result_json(const TaskOutcome& outcome, const Spec& spec, const Data
               {"elapsed_s", run.elapsed_s},
               {"tflops", run.flops ? JsonText(tflops(*run.flops, winner->timing.median_us)) : JsonText()},
               {"baselines", baselines_json(run.baselines)},
+              {"portfolio", run.portfolio ? portfolio_json(*run.portfolio) : JsonText()},
               {"candidates", JsonText::array(candidates, candidate_json)}})
       .text();
 }

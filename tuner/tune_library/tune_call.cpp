@@ -22,6 +22,8 @@ const warptune_tuning& checked(const warptune_tuning* tuning) {
   require_argument(tuning->timeout_s >= 0 && std::isfinite(tuning->timeout_s),
                    "the timeout must be a time above zero");
   require_argument(tuning->max_evals >= 0, "max_evals is negative");
+  require_argument(tuning->mean_loss >= 0 && tuning->worst_loss >= 0 && tuning->configs >= 0,
+                   "mean_loss, worst_loss and configs must not be negative");
   require_argument(tuning->device >= 0, "the device is negative");
   return *tuning;
 }
@@ -39,9 +41,12 @@ TuneCall::TuneCall(const warptune_request* request, const warptune_tuning* tunin
   const LookupRequest question = to_lookup_request(*request);
   load(question.kernel);
   const Spec& spec = *options_.spec;
-  const Problem problem = with_dimensions(
-      question.size.empty() ? default_problem(spec) : parse_problem(question.size, spec), question);
-  if (problem != Problem{}) options_.sizes = {to_text(problem)};
+  const auto [low, high] = parse_size_range(question.size, spec);
+  const SizeRange range{with_dimensions(low, question), with_dimensions(high, question)};
+  if (range != SizeRange{}) options_.sizes = {to_text(range)};
+  options_.goal = {unless_zero(tuning_.mean_loss).value_or(options_.goal.mean_loss),
+                   unless_zero(tuning_.worst_loss).value_or(options_.goal.worst_loss),
+                   unless_zero(tuning_.configs)};
   options_.pins = question.pins;
   options_.budget_s = unless_zero(tuning_.budget_s);
   options_.max_evals = unless_zero(tuning_.max_evals);
@@ -59,6 +64,7 @@ TuneCall::TuneCall(const warptune_request* request, const warptune_tuning* tunin
   data->values = [this](const Problem& size, const std::set<std::string>& zeroed) {
     return calling_thread_.call([&] { return data_->values(size, zeroed); });
   };
+  data->release = [this] { calling_thread_.call([&] { data_->release(); }); };
   options_.data = std::make_shared<const CallerData>(std::move(*data));
 }
 
@@ -101,7 +107,7 @@ std::string TuneCall::tune(const std::string& database) {
     const TuneResult result = warptune::tune(options_, hooks()).value();
     if (result.interrupted) throw Interrupted();
     if (!result.errors.empty()) std::rethrow_exception(result.errors.front());
-    return result_json(result.outcomes.at(0), *options_.spec, database_paths(database));
+    return result_json(result.outcomes.back(), *options_.spec, database_paths(database));
   };
   return calling_thread_.serve_during(work, [this] { report_progress(); });
 }

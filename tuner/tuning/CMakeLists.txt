@@ -1,1 +1,1 @@
-warptune_library(tuning warptune_finals warptune_history warptune_spec_load)
+warptune_library(tuning warptune_finals warptune_history warptune_ranges warptune_lookup warptune_spec_load)

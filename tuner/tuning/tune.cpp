@@ -18,6 +18,7 @@
 #include "tuner/backend/mpi/remote_backend.hpp"
 #include "tuner/process/child_process.hpp"
 #include "tuner/process/clock.hpp"
+#include "tuner/tuning/recorded_calls.hpp"
 
 namespace warptune {
 
@@ -27,22 +28,53 @@ using Backends = std::vector<std::unique_ptr<GpuBackend>>;
 
 constexpr double default_budget_s = 60;
 
-void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& spec, TunePlan& plan) {
+/// A range takes as much of a shared budget as this many single sizes.
+constexpr double range_weight = 8;
+
+void make_range(PlannedTask& planned, const SizeRange& range) {
+  const auto refuse = [&](std::string_view why) {
+    throw InputError(fmt::format("the range {} cannot be tuned {}", to_text(range), why));
+  };
+  if (!planned.pins.empty()) refuse("with --where, because its rule answers lookups that have no pins");
+  if (planned.task.settings.objective != Objective::Time) refuse("for energy, because its losses are times");
+  if (!planned.task.can_check_other_sizes())
+    refuse("on arrays of one size; give a function that makes them for any size");
+  planned.range = range;
+  planned.weight = range_weight;
+}
+
+/// `recorded` has the calls of all kernels. If it is not empty, the sizes come from there.
+void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& spec, TunePlan& plan,
+               std::span<const RecordedCalls> recorded = {}) {
   require_runnable(*spec);
-  PlannedTask planned{.task = {spec, {}, options.settings, options.data},
-                      .pins = checked_pins(*spec, options.pins),
-                      .strategy = options.strategy.value_or(spec->strategy.empty() ? "auto" : spec->strategy),
-                      .max_evals = options.max_evals ? options.max_evals : spec->max_evals,
-                      .reuse = {!options.fresh, !options.settings.timeout_s, !options.compile_timeout_s},
-                      .may_shrink = options.sizes.empty() && spec->location == "built-in"};
+  PlannedTask planned{
+      .task = {spec, {}, options.settings, options.data},
+      .pins = checked_pins(*spec, options.pins),
+      .strategy = options.strategy.value_or(spec->strategy.empty() ? "auto" : spec->strategy),
+      .max_evals = options.max_evals ? options.max_evals : spec->max_evals,
+      .reuse = {!options.fresh, !options.settings.timeout_s, !options.compile_timeout_s},
+      .may_shrink = options.sizes.empty() && recorded.empty() && spec->location == "built-in"};
   check_strategy(planned.strategy);
   planned.reuse.wrong_outputs = !planned.task.has_caller_reference();
   if (spec->reference.kind == Reference::Kind::None && !planned.task.has_caller_reference())
     planned.task.settings.compare = false;
 
-  std::vector<Problem> sizes = options.sizes.empty() ? spec->sizes : std::vector<Problem>{};
-  for (const std::string& size : options.sizes) sizes.push_back(parse_problem(size, *spec));
-  for (const Problem& size : sizes) plan.tasks.emplace_back(planned).task.problem = size;
+  std::vector<PlannedTask> tasks;
+  for (const RecordedCalls& each : recorded) {
+    if (each.kernel != spec->name) continue;
+    tasks.emplace_back(planned).task.problem = parse_problem(each.size, *spec);
+    tasks.back().calls = {each.calls};
+  }
+  std::vector<SizeRange> sizes =
+      options.sizes.empty() && recorded.empty() ? spec->sizes : std::vector<SizeRange>{};
+  for (const std::string& size : options.sizes) sizes.push_back(parse_size_range(size, *spec));
+  for (const SizeRange& range : sizes) {
+    tasks.emplace_back(planned).task.problem = range.high;
+    if (!range.is_one_size()) make_range(tasks.back(), range);
+  }
+  if (tasks.empty())
+    throw InputError(fmt::format("{} has no calls of {}", options.recorded_calls, spec->name));
+  std::ranges::move(tasks, std::back_inserter(plan.tasks));
   if (!plan.budget_s) plan.budget_s = spec->budget_s;
 }
 
@@ -50,22 +82,36 @@ void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& sp
 /// first.
 TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_s,
                    std::vector<std::exception_ptr>& errors) {
-  const bool all_built_in = options.kernels.empty() && options.spec == nullptr;
-  TunePlan plan{{}, options.budget_s, start_s, all_built_in && !options.fresh};
+  std::vector<RecordedCalls> recorded;
+  if (!options.recorded_calls.empty()) {
+    if (!options.sizes.empty()) throw InputError("give either --workload or --size");
+    recorded = read_call_log(options.recorded_calls);
+  }
+  const bool all_built_in = options.kernels.empty() && options.spec == nullptr && recorded.empty();
+  TunePlan plan{{}, options.budget_s, start_s, all_built_in && !options.fresh, options.goal};
+  std::vector<std::string> names = all_built_in ? builtin_names() : options.kernels;
+  std::map<std::string, RecordedCalls> recorded_kernels;  // Those that the user did not name.
+  for (const RecordedCalls& each : options.kernels.empty() ? recorded : std::vector<RecordedCalls>{}) {
+    const auto [first, is_new] = recorded_kernels.emplace(each.kernel, each);
+    if (is_new) names.push_back(each.kernel);
+    if (!each.spec_file.empty()) first->second = each;
+  }
   if (options.spec != nullptr) {
     note_guesses(*options.spec, note);
     add_tasks(options, options.spec, plan);
   }
   std::map<std::string, std::shared_ptr<const Spec>> by_name;
-  for (const std::string& name : all_built_in ? builtin_names() : options.kernels) {
+  for (const std::string& name : names) {
     std::shared_ptr<const Spec> spec;
     try {
       spec = std::make_shared<const Spec>(
-          load_spec(name, [&](std::string_view text) { note(std::string(text)); }));
+          recorded_kernels.contains(name)
+              ? spec_of_calls(recorded_kernels.at(name), database_paths(options.database))
+              : load_spec(name, [&](std::string_view text) { note(std::string(text)); }));
       note_guesses(*spec, note);
-      add_tasks(options, spec, plan);
+      add_tasks(options, spec, plan, recorded);
     } catch (const InputError& error) {
-      if (options.kernels.size() > 1) note(fmt::format("{} is left out: {}", name, error.what()));
+      if (names.size() > 1 && !all_built_in) note(fmt::format("{} is left out: {}", name, error.what()));
       errors.push_back(std::current_exception());
       continue;
     }

@@ -5,8 +5,9 @@
 // `tune` turns its options into a TunePlan, opens the GPUs as backends, and calls run_plan (tune_plan.hpp),
 // which divides the budget among the tasks. A task is one kernel at one size. For each, tune_task
 // (tune_task.hpp) reads the history, runs the search (search_loop.hpp) and holds the finals. TaskBudget
-// divides the task's time, and FailurePolicy decides which failures are remembered. Each GPU model has a
-// thread and a Store of its own.
+// divides the task's time, and FailurePolicy decides which failures are remembered. tune_range
+// (tune_range.hpp) turns a range of sizes into such tasks. Each GPU model has a thread and a Store of its
+// own.
 
 #include <optional>
 #include <string>
@@ -26,7 +27,9 @@ struct TuneOptions {
   std::vector<std::string> kernels;  ///< Built-in names or spec files. Without any, all built-in kernels.
   std::shared_ptr<const Spec> spec;  ///< A spec that is loaded already, in place of `kernels`.
   std::shared_ptr<const CallerData> data;  ///< The data for `spec`. It needs one local device.
-  std::vector<std::string> sizes;
+  std::vector<std::string> sizes;          ///< Sizes, or ranges of sizes.
+  std::string recorded_calls;              ///< A file that WARPTUNE_RECORD wrote, in place of `sizes`.
+  PortfolioGoal goal;
   Bindings pins;
   std::optional<double> budget_s;
   std::optional<std::int64_t> max_evals;

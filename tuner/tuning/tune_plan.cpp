@@ -11,12 +11,13 @@
 #include "tuner/history/history.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/fit_memory.hpp"
+#include "tuner/tuning/recorded_calls.hpp"
 
 namespace warptune {
 
 namespace {
 
-/// The share of a budget that is spread evenly over the tasks, before anything is known about them.
+/// The share of a budget that is spread over the tasks by their weights, before anything is known about them.
 constexpr double first_pass_share = 0.55;
 /// A shorter pass would spend all of its time on the inputs and the finals.
 constexpr double min_pass_s = 1;
@@ -36,20 +37,22 @@ double likely_gain(const TaskOutcome& outcome, std::span<const CurrentWinner> cu
   return std::max(untried, 0.0) * headroom * (outcome.still_improving ? 2 : 1);
 }
 
-/// Runs a plan on one backend. A first pass gives every task the same time. Further passes give the rest of
-/// the budget to the tasks that are likely to gain.
+/// Runs a plan on one backend. Ranges get their whole share of the budget first. Then a first pass gives the
+/// other tasks time by their weights, and further passes give the rest to those that are likely to gain.
 class PlanRunner {
  public:
   PlanRunner(const TunePlan& plan, GpuBackend& backend, const DatabasePaths& paths, const TuneHooks& hooks)
       : plan_(plan),
         backend_(backend),
         hooks_(hooks),
+        paths_(paths),
         own_(open_for_writing(paths, hooks.on_note)),
         shipped_(open_for_reading({std::nullopt, paths.shipped})) {}
 
   TuneResult run(bool alone) && {
     try {
       select_tasks();
+      tune_ranges();
       first_pass();
       while (shares_budget() && further_pass()) {
       }
@@ -63,6 +66,7 @@ class PlanRunner {
     }
     for (Item& item : items_) {
       if (item.outcome) result_.outcomes.push_back(std::move(*item.outcome));
+      std::ranges::move(item.range_outcomes, std::back_inserter(result_.outcomes));
     }
     return std::move(result_);
   }
@@ -71,7 +75,8 @@ class PlanRunner {
   struct Item {
     PlannedTask planned;
     std::optional<TaskOutcome> outcome;
-    bool failed = false;
+    std::vector<TaskOutcome> range_outcomes;
+    bool closed = false;  ///< Whether it has failed, or is a range that has been tuned.
   };
 
   bool shares_budget() const { return plan_.budget_s && items_.size() > 1; }
@@ -80,8 +85,10 @@ class PlanRunner {
   double now_s() const { return steady_s() - backend_.lock_wait_s(); }
 
   /// Does some work on a task. If that task cannot be tuned, it keeps the error and returns false.
-  bool attempt(const Task& task, const std::function<void()>& work) {
-    std::string title = title_of(task.spec->name, task.problem);
+  bool attempt(const PlannedTask& planned, const std::function<void()>& work) {
+    const std::string& name = planned.task.spec->name;
+    std::string title =
+        planned.range ? name + " " + to_text(*planned.range) : title_of(name, planned.task.problem);
     try {
       with_context([&] { return title; }, work);
       return true;
@@ -97,21 +104,28 @@ class PlanRunner {
   void select_tasks() {
     const BackendInfo& info = backend_.info();
     const std::int64_t free_bytes = backend_.free_bytes();
-    for (const PlannedTask& wanted : plan_.tasks)
-      attempt(wanted.task, [&] { add_item(fit_memory(wanted, info.device.gpu, free_bytes)); });
+    const bool is_recorded = plan_.tasks.front().calls.has_value();
+    for (const PlannedTask& wanted :
+         is_recorded ? busiest_tasks(plan_.tasks, info, paths_, plan_.budget_s, hooks_.on_note) : plan_.tasks)
+      attempt(wanted,
+              [&] { add_item(wanted.range ? wanted : fit_memory(wanted, info.device.gpu, free_bytes)); });
     if (!plan_.budget_s || items_.empty()) return;
+    double all_weight = 0;
+    for (const Item& item : items_) all_weight += item.planned.weight;
     // A plan that resumes gets the part of the budget that its remaining tasks would have had. A little is
     // kept for the last commit and for ending the worker.
-    const double budget_s = *plan_.budget_s * untuned_count() / static_cast<double>(items_.size());
+    const double budget_s = *plan_.budget_s * untuned_weight() / all_weight;
     end_s_ = plan_.start_s + budget_s - std::min(0.02 * budget_s, 2.0);
   }
 
   void add_item(PlannedTask planned) {
     const auto repeats = [&](const Item& item) {
-      return item.planned.task.spec == planned.task.spec && item.planned.task.problem == planned.task.problem;
+      return item.planned.task.spec == planned.task.spec &&
+             item.planned.task.problem == planned.task.problem && item.planned.range == planned.range;
     };
     if (std::ranges::any_of(items_, repeats)) return;
-    std::optional<TaskOutcome> stored = plan_.skip_tuned ? already_tuned(planned) : std::nullopt;
+    std::optional<TaskOutcome> stored =
+        plan_.skip_tuned && !planned.range ? already_tuned(planned) : std::nullopt;
     items_.push_back({std::move(planned), std::move(stored)});
   }
 
@@ -130,15 +144,31 @@ class PlanRunner {
         .run = std::move(current->run), .finalists = std::move(current->finalists), .already_tuned = true};
   }
 
-  double untuned_count() const {
-    return static_cast<double>(
-        std::ranges::count_if(items_, [](const Item& item) { return !item.outcome && !item.failed; }));
+  double untuned_weight() const {
+    double sum = 0;
+    for (const Item& item : items_) sum += item.outcome || item.closed ? 0 : item.planned.weight;
+    return sum;
+  }
+
+  double share_until(double until_s, const Item& item) const {
+    return std::max(0.0, (until_s - now_s()) * item.planned.weight / untuned_weight());
+  }
+
+  void tune_ranges() {
+    for (Item& item : items_) {
+      if (!item.planned.range) continue;
+      attempt(item.planned, [&] {
+        tune_range(backend_, {own_, shipped_}, item.planned, plan_.goal, share_until(end_s_, item), hooks_,
+                   item.range_outcomes);
+      });
+      item.closed = true;
+    }
   }
 
   void first_pass() {
     const double until_s = shares_budget() ? std::lerp(now_s(), end_s_, first_pass_share) : end_s_;
     for (Item& item : items_) {
-      if (!item.outcome) tune(item, (until_s - now_s()) / untuned_count());
+      if (!item.outcome && !item.closed) tune(item, share_until(until_s, item));
     }
   }
 
@@ -147,8 +177,8 @@ class PlanRunner {
     const std::vector<CurrentWinner> current_winners = own_.current_winners();
     std::vector<std::pair<double, Item*>> by_gain;
     for (Item& item : items_) {
-      if (const double gain = item.failed ? 0 : likely_gain(*item.outcome, current_winners); gain > 0)
-        by_gain.emplace_back(gain, &item);
+      if (const double gain = item.closed ? 0 : likely_gain(*item.outcome, current_winners); gain > 0)
+        by_gain.emplace_back(gain * item.planned.weight, &item);
     }
     std::stable_sort(by_gain.begin(), by_gain.end(),
                      [](const auto& a, const auto& b) { return a.first > b.first; });
@@ -170,11 +200,11 @@ class PlanRunner {
     // A run records the command's budget only if nothing else limited its search.
     const bool unrestricted = planned.pins.empty() && !planned.max_evals;
     TaskOutcome outcome;
-    item.failed = !attempt(planned.task, [&] {
+    item.closed = !attempt(planned, [&] {
       outcome = tune_task(backend_, {own_, shipped_}, planned, {std::max(task_s, 0.0)}, hooks_,
                           unrestricted ? plan_.budget_s.value_or(0) : 0);
     });
-    if (item.failed) return;
+    if (item.closed) return;
     const bool interrupted = outcome.end == SearchEnd::Interrupted;
     if (planned.max_evals) *planned.max_evals -= outcome.evaluated;
     planned.reuse = {};
@@ -183,19 +213,10 @@ class PlanRunner {
     if (interrupted) throw Interrupted();
   }
 
-  static void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier) {
-    outcome.evaluated += earlier.evaluated;
-    outcome.reused = earlier.reused;
-    outcome.failed_earlier = earlier.failed_earlier;
-    outcome.run.elapsed_s += earlier.run.elapsed_s;
-    for (const FailureTally::Cause& cause : earlier.failures.causes())
-      outcome.failures.add(cause.example, cause.count);
-    if (outcome.end == SearchEnd::Interrupted) outcome.finalists = earlier.finalists;
-  }
-
   const TunePlan& plan_;
   GpuBackend& backend_;
   const TuneHooks& hooks_;
+  const DatabasePaths& paths_;
   Store own_;
   std::vector<Store> shipped_;
   std::vector<Item> items_;

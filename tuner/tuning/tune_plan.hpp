@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "tuner/tuning/tune_task.hpp"
+#include "tuner/tuning/tune_range.hpp"
 
 namespace warptune {
 
@@ -16,10 +16,11 @@ struct TunePlan {
   double start_s = 0;  ///< When the budget began, by steady_s. It includes starting the GPUs.
   /// Whether to skip tasks that were tuned with the same code and toolchain, and at least this budget.
   bool skip_tuned = false;
+  PortfolioGoal goal;  ///< For the tasks that are ranges.
 };
 
 struct TuneResult {
-  std::vector<TaskOutcome> outcomes;  ///< One per GPU model and task that was reached.
+  std::vector<TaskOutcome> outcomes;  ///< One per GPU model and size that was reached.
   /// The errors that ended a task, or all work on a GPU. The other tasks and GPUs went on.
   std::vector<std::exception_ptr> errors;
   bool interrupted = false;

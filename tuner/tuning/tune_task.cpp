@@ -41,6 +41,8 @@ class TaskDriver {
                 [this](const Result& result) { record(result); }) {
     run_.budget_s = command_budget_s;
     outcome_.valid = space_.valid();
+    outcome_.from_range = planned.range.has_value();
+    outcome_.calls = planned.calls;
   }
 
   TaskOutcome run() && {
@@ -186,10 +188,11 @@ class TaskDriver {
                                kept ? "kept their order" : "moved, so the search starts over"));
   }
 
-  /// Returns the default and the spec's variants, which are always timed, unless their results are known.
+  /// Returns the default, the spec's variants and the contenders, unless their results are known.
   std::vector<Point> first_points() const {
     std::vector<Config> configs{default_config(spec_)};
     for (const Variant& variant : spec_.variants) configs.push_back(variant.config);
+    configs.insert(configs.end(), planned_.contenders.begin(), planned_.contenders.end());
     std::vector<Point> points;
     for (const Config& config : configs) {
       const auto point = space_.locate(config);
@@ -232,8 +235,11 @@ class TaskDriver {
     last_gain_us_ = leaders_.best_us();
     if (last_gain_us_ > 0) evaluator_->note_best(last_gain_us_);
     if (search_is_unnecessary_) return;
-    outcome_.end = evaluate(*strategy, first, {budget_.search_s(spent_s()), evals_left()},
-                            [&](const Result& result) { on_search_result(result); });
+    const SearchLimits limits = planned_.only_contenders
+                                    ? SearchLimits{.max_evals = first.size()}
+                                    : SearchLimits{budget_.search_s(spent_s()), evals_left()};
+    outcome_.end =
+        evaluate(*strategy, first, limits, [&](const Result& result) { on_search_result(result); });
     policy_.flush();
     // The size of a space that is not listed is only an estimate.
     outcome_.valid = std::max(outcome_.valid, static_cast<double>(outcome_.evaluated + outcome_.reused));
@@ -242,10 +248,13 @@ class TaskDriver {
 
   void hold_finals() {
     recorder_->save_if_due(caveats());
+    std::vector<Config> entrants = planned_.entrants;
+    std::erase_if(entrants,
+                  [&](const Config& config) { return !space_.locate(config) || !if_legal(config); });
     RaceResult result = run_finals(
         *evaluator_,
         {planned_.task, run_.gpu, leaders_, policy_.default_failure() ? std::nullopt : default_, incumbent_,
-         budget_.race_time(spent_s()), [&](Result& failure) { policy_.store(failure); }});
+         budget_.race_time(spent_s()), [&](Result& failure) { policy_.store(failure); }, entrants});
     run_.caveats.unstable = result.unstable;
     outcome_.finalists = std::move(result.finalists);
     if (outcome_.finalists.empty()) return;
@@ -295,6 +304,16 @@ const Finalist* winner_of(const TaskOutcome& outcome) {
   return found != outcome.finalists.end() ? &*found : nullptr;
 }
 
+void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier) {
+  outcome.evaluated += earlier.evaluated;
+  outcome.reused = earlier.reused;
+  outcome.failed_earlier = earlier.failed_earlier;
+  outcome.run.elapsed_s += earlier.run.elapsed_s;
+  for (const FailureTally::Cause& cause : earlier.failures.causes())
+    outcome.failures.add(cause.example, cause.count);
+  if (outcome.end == SearchEnd::Interrupted) outcome.finalists = earlier.finalists;
+}
+
 Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   const Task& task = planned.task;
   const Spec& spec = *task.spec;
@@ -319,6 +338,7 @@ Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   if (!spec.flops.empty()) run.flops = spec.flops.number(scope);
   if (!spec.traffic.text().empty()) run.traffic = spec.traffic.expand(scope);
   run.ceiling = spec.ceiling;
+  run.sampled = planned.sampled;
   run.copy_gbps = backend.calibration.copy_gbps;
   run.caveats.unverified = !task.settings.compare;
   return run;

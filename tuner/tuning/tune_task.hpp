@@ -14,6 +14,12 @@
 
 namespace warptune {
 
+/// How often a program has called a kernel at one size, and what lookup gave it before this tuning.
+struct CallHistory {
+  double count = 0;
+  std::optional<Config> config;
+};
+
 /// A task, and how to search its space.
 struct PlannedTask {
   Task task;
@@ -25,6 +31,15 @@ struct PlannedTask {
   /// candidates have changed their order.
   bool searched_before = false;
   bool may_shrink = false;  ///< Whether the size may be reduced to fit the GPU's memory.
+
+  std::vector<Config> contenders;  ///< They are timed before the search, where they are legal.
+  bool only_contenders = false;    ///< Whether to time them without a search, however long that takes.
+  std::vector<Config> entrants;    ///< They enter the finals even if they are slow, where they are legal.
+  bool sampled = false;            ///< See Run::sampled.
+
+  std::optional<SizeRange> range;  ///< If it is set, tune_range replaces the task's size with sizes from it.
+  std::optional<CallHistory> calls;  ///< It is set if the size comes from recorded calls.
+  double weight = 1;                 ///< The task's claim on a budget that it shares.
 };
 
 /// The state of a run that is in progress.
@@ -58,7 +73,12 @@ struct TaskOutcome {
   std::int64_t failed_earlier = 0;  ///< Failures among the reused results.
   bool still_improving = false;     ///< Whether the second half of the search found a clearly better time.
   bool already_tuned = false;       ///< Whether nothing ran, and this is the stored outcome.
+  bool from_range = false;
+  std::optional<CallHistory> calls;
 };
+
+/// Adds the counts and the failures of an earlier run of the same task, in the same command.
+void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier);
 
 /// Returns the best finalist that has the pins, or null if there is none.
 const Finalist* winner_of(const TaskOutcome& outcome);

@@ -8,6 +8,7 @@
 #include "db/formats/native_fields.hpp"
 #include "db/json/json_text.hpp"
 #include "db/store/baselines_json.hpp"
+#include "db/store/portfolio_json.hpp"
 
 namespace warptune {
 namespace {
@@ -33,6 +34,8 @@ std::string field_text(const std::vector<Problem>& sizes) {
 std::string field_text(const std::vector<BaselineTime>& baselines) {
   return baselines.empty() ? "" : baselines_json(baselines).text();
 }
+
+std::string field_text(const Portfolio& portfolio) { return portfolio_json(portfolio).text(); }
 
 /// Returns "" if the field has no value.
 template <class T>

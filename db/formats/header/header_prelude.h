@@ -1,11 +1,11 @@
 /* Tuned kernel configurations, written by `warptune export --format header`. C99 or C++11; no includes.
  *
  * For each kernel K there are the table warptune_tuned_K_configs (constexpr in C++, so its values can be
- * template arguments) and the function warptune_tuned_K_choose. That picks from the stored size nearest to
- * the caller's, on a logarithmic scale and with equal labels, the first configuration that keeps the kernel's
- * constraints and the GPU's launch limits at the caller's size. Where those rules are unknown, as for
- * imported results, or need more than integer arithmetic, a configuration serves only the GPU and size that
- * it was timed at. */
+ * template arguments) and the function warptune_tuned_K_choose. In a tuned range of sizes, that follows the
+ * range's rule. Elsewhere it picks from the stored size nearest to the caller's, on a logarithmic scale and
+ * with equal labels. It takes the first configuration that keeps the kernel's constraints and the GPU's
+ * launch limits at the caller's size. Where those are unknown, as for imported results, or need more than
+ * integer arithmetic, a configuration serves only the GPU and size that it was timed at. */
 
 #ifndef WARPTUNE_TUNED_SHARED_1
 #define WARPTUNE_TUNED_SHARED_1
@@ -157,6 +157,29 @@ WARPTUNE_TUNED_FUNCTION int warptune_same_gpu_(const warptune_entry_* entry, war
          (gpu.sm_count == entry->gpu.sm_count || gpu.sm_count == 0 || entry->gpu.sm_count == 0);
 }
 
+/* As in the lookup library: if a dimension can be doubled without a larger grid, half of the threads are
+ * idle. `choice` is the entry's launch at the caller's size. */
+WARPTUNE_TUNED_FUNCTION double warptune_idle_cost_(const warptune_entry_* entry, const warptune_int_* size,
+                                                   warptune_int_ sms, const warptune_tuned_choice* choice) {
+  warptune_int_ larger[65] = {0};
+  int count = 0, doublings = 0;
+  for (; size[count] && count < 64; ++count) larger[count] = size[count];
+  for (int i = 0; i < count && !size[count]; larger[i] = size[i], ++i) {
+    int idle = 0;
+    for (int step = 0; size[i] <= entry->size[i] / 2 && step < 12 && larger[i] <= WARPTUNE_MAX_ / 2; ++step) {
+      warptune_tuned_choice next = {WARPTUNE_TUNED_NONE, -1, 0, {0, 0, 0}, {0, 0, 0}, 0};
+      larger[i] *= 2;
+      if (!entry->is_legal(larger, sms, &next)) break;
+      if (next.grid[0] * next.grid[1] * next.grid[2] > choice->grid[0] * choice->grid[1] * choice->grid[2]) {
+        doublings += idle;
+        break;
+      }
+      idle += larger[i] <= entry->size[i];
+    }
+  }
+  return doublings > 1 ? 4 * (doublings - 1) : 0;
+}
+
 WARPTUNE_TUNED_FUNCTION warptune_tuned_choice warptune_choose_(const warptune_entry_* entries, int count,
                                                                warptune_tuned_gpu gpu,
                                                                const warptune_int_* size,
@@ -165,15 +188,16 @@ WARPTUNE_TUNED_FUNCTION warptune_tuned_choice warptune_choose_(const warptune_en
   const warptune_entry_* const end = entries + count;
   warptune_tuned_choice best = none;
   double best_distance = 0;
+  const warptune_int_* served = 0; /* The latest stored size that had a legal configuration. */
   for (const warptune_entry_* entry = entries; entry != end && entry->is_legal; ++entry) {
     const int same_gpu = warptune_same_gpu_(entry, gpu);
     if (!same_gpu && (gpu.arch == 0 || gpu.arch != entry->gpu.arch)) continue;
-    const double distance = warptune_distance_(entry, size, labels);
+    double distance = warptune_distance_(entry, size, labels);
     warptune_tuned_choice choice = none;
     choice.match = !same_gpu       ? WARPTUNE_TUNED_SIMILAR_GPU
                    : distance == 0 ? WARPTUNE_TUNED_EXACT
                                    : WARPTUNE_TUNED_NEAREST_SIZE;
-    if (distance < 0 || choice.match > best.match ||
+    if (distance < 0 || entry->size == served || choice.match > best.match ||
         (choice.match == best.match && distance >= best_distance))
       continue;
     int failed = 0;
@@ -182,8 +206,11 @@ WARPTUNE_TUNED_FUNCTION warptune_tuned_choice warptune_choose_(const warptune_en
       failed |= other->config == entry->config && warptune_same_gpu_(other, gpu) &&
                 warptune_distance_(other, size, labels) == 0;
     }
-    if (failed || !entry->is_legal(size, gpu.sm_count > 0 ? gpu.sm_count : entry->gpu.sm_count, &choice))
-      continue;
+    const warptune_int_ sms = gpu.sm_count > 0 ? gpu.sm_count : entry->gpu.sm_count;
+    if (failed || !entry->is_legal(size, sms, &choice)) continue;
+    served = entry->size;
+    distance += warptune_idle_cost_(entry, size, sms, &choice);
+    if (choice.match == best.match && distance >= best_distance) continue;
     choice.config = entry->config;
     choice.time_us = entry->time_us;
     best = choice;

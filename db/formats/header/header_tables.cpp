@@ -79,16 +79,51 @@ Config completed_if_possible(const Spec* spec, const Config& config) {
   return spec != nullptr ? completed(*spec, config).value_or(config) : config;
 }
 
+/// Returns the selected runs that have a portfolio for the winners' table.
+std::vector<Run> portfolio_runs_for(const ExportSource& source, const Winners& winners) {
+  const Run& like = winners.front()->run;
+  const std::set<std::string_view> ids = selected_ids(source);
+  std::vector<Run> runs;
+  for (const Store& store : source.stores()) {
+    std::vector<Run> latest_first = store.portfolio_runs();
+    std::ranges::stable_sort(latest_first, {}, [](const Run& run) { return winner_precedence(run, {}); });
+    for (Run& run : latest_first) {
+      if (ids.contains(run.id) && run.fingerprint == like.fingerprint &&
+          signature_of(run) == signature_of(like))
+        runs.push_back(std::move(run));
+    }
+  }
+  return runs;
+}
+
+/// Returns the configurations of the portfolios whose ranges have the run's size.
+std::set<Config> portfolio_configs(const HeaderTable& table, const Run& run) {
+  std::set<Config> configs;
+  for (const Run& holder : table.portfolio_runs) {
+    if (holder.gpu != run.gpu || !holder.portfolio->range.contains(run.problem)) continue;
+    for (const Portfolio::Clause& clause : holder.portfolio->rule) configs.insert(clause.config);
+  }
+  return configs;
+}
+
 HeaderTable table_of(const ExportSource& source, const Winners& winners, std::optional<double> within) {
-  HeaderTable table;
+  HeaderTable table{.portfolio_runs = portfolio_runs_for(source, winners)};
   std::vector<std::vector<Finalist>> rankings;
+  std::set<Config> in_portfolios;
   for (const LayeredWinner* winner : winners) {
     const Run& run = winner->run;
     const Store* store = &source.stores()[winner->layer];
     const std::vector<RankedConfig> ranked = store->ranking(run.id);
     std::vector<Finalist> ranking(ranked.begin(), ranked.end());
-    std::erase_if(ranking,
-                  [&](const Finalist& each) { return winner->failures_above.contains(each.config); });
+    const std::set<Config> members = portfolio_configs(table, run);
+    // The winners of a range's sizes are left out unless its rule uses them, so that the table stays small.
+    std::erase_if(ranking, [&](const Finalist& each) {
+      return winner->failures_above.contains(each.config) ||
+             (run.sampled && !members.empty() && !members.contains(each.config));
+    });
+    for (const Finalist& each : ranking) {
+      if (members.contains(each.config)) in_portfolios.insert(each.config);
+    }
     if (ranking.empty()) continue;
     const Spec* spec = source.rules_of({run, store});
     table.entries.push_back({.run = run, .spec = spec});
@@ -97,7 +132,8 @@ HeaderTable table_of(const ExportSource& source, const Winners& winners, std::op
     if (run.objective != Objective::Time) ranking.resize(1);
     rankings.push_back(std::move(ranking));
   }
-  table.configs = config_subset(rankings, within);
+  std::ranges::set_union(config_subset(rankings, within), in_portfolios, std::back_inserter(table.configs),
+                         std::less{});
   for (std::size_t i = 0; i < rankings.size(); ++i) {
     std::vector<Finalist>& choices = table.entries[i].choices;
     const Config winner = rankings[i].front().config;
@@ -108,7 +144,8 @@ HeaderTable table_of(const ExportSource& source, const Winners& winners, std::op
     std::ranges::stable_sort(choices, {}, [&](const Finalist& each) {
       return std::pair(each.config != winner, each.timing.median_us);
     });
-    choices.resize(std::min(choices.size(), max_choices_per_entry));
+    if (portfolio_configs(table, table.entries[i].run).empty())
+      choices.resize(std::min(choices.size(), max_choices_per_entry));
   }
   return table;
 }

@@ -21,6 +21,7 @@ struct HeaderTable {
   std::vector<Config> configs;  ///< Sorted.
   std::vector<HeaderEntry> entries;
   std::vector<std::pair<Run, Config>> failures;  ///< Where one of `configs` is known not to work.
+  std::vector<Run> portfolio_runs;               ///< In the order in which lookup prefers their portfolios.
 };
 
 /// Builds the tables from the current winners among the selected runs. Each TuningKey gets the one that

@@ -11,6 +11,7 @@
 #include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 #include "db/formats/export/export.hpp"
+#include "db/formats/header/c_expression.hpp"
 #include "db/formats/header/c_rules.hpp"
 #include "db/formats/header/header_tables.hpp"
 #include "db/formats/header/launch_table.hpp"
@@ -104,7 +105,13 @@ std::string problem_arrays(std::string_view storage, std::string_view suffix, st
 class TableWriter {
  public:
   TableWriter(const HeaderTable& table, std::string name) : table_(table), name_(std::move(name)) {
-    for (const HeaderEntry& entry : table.entries) add_choices(entry);
+    for (const HeaderEntry& entry : table.entries) {
+      if (!entry.run.sampled) add_choices(entry);
+    }
+    unsampled_entries_ = entries_.size();
+    for (const HeaderEntry& entry : table.entries) {
+      if (entry.run.sampled) add_choices(entry);
+    }
     for (const auto& [run, config] : table.failures)
       add_entry(run, 0, add_problem(run.problem), {config}, "0");
   }
@@ -126,15 +133,75 @@ class TableWriter {
     return fmt::format(
         "\n#ifndef {0}_included_\n#define {0}_included_\n\n{1}{2}"
         "WARPTUNE_TUNED_FUNCTION warptune_tuned_choice {0}_choose({3}) {{\n{4}"
-        "  static const warptune_entry_ entries[] = {{\n{5}  }};\n{6}"
-        "  (void){0}_configs;\n"
-        "  return warptune_choose_(entries, (int)(sizeof entries / sizeof *entries), gpu, size, "
-        "labels);\n}}\n\n#endif\n",
+        "{5}{6}  (void){0}_configs;\n"
+        "  const warptune_tuned_choice nearest = {7};\n{8}  return nearest;\n}}\n\n#endif\n",
         name_, configs_text(table_, name_) + launch_table_text(table_, name_), functions_, parameters,
-        problems_, entries_, problem_arrays("", "", size, labels));
+        problems_, entry_array("entries", [](const Entry&) { return true; }),
+        problem_arrays("", "", size, labels), choice_among("entries"), portfolios_text());
   }
 
  private:
+  struct Entry {
+    const Run* run = nullptr;
+    Config config;
+    std::string text;
+  };
+
+  /// Declares an array of the entries that `include` accepts. Returns "" if there are none.
+  std::string entry_array(std::string_view name, const std::function<bool(const Entry&)>& include) const {
+    std::string lines;
+    for (const Entry& entry : entries_) lines += include(entry) ? entry.text : "";
+    return lines.empty() ? ""
+                         : fmt::format("  static const warptune_entry_ {}[] = {{\n{}  }};\n", name, lines);
+  }
+
+  static std::string choice_among(std::string_view array) {
+    return fmt::format("warptune_choose_({0}, (int)(sizeof {0} / sizeof *{0}), gpu, size, labels)", array);
+  }
+
+  /// Returns the statements that follow the rules of the table's portfolios.
+  std::string portfolios_text() const {
+    if (table_.portfolio_runs.empty()) return "";
+    std::string text = fmt::format(
+        "  if (warptune_choose_(entries, {}, gpu, size, labels).match == WARPTUNE_TUNED_EXACT) return "
+        "nearest;\n",
+        unsampled_entries_);
+    for (const Run& holder : table_.portfolio_runs) {
+      for (const Portfolio::Clause& clause : holder.portfolio->rule) text += clause_text(holder, clause);
+    }
+    return text;
+  }
+
+  std::string clause_text(const Run& holder, const Portfolio::Clause& clause) const {
+    const auto& [low, high] = holder.portfolio->range;
+    const std::string entries = entry_array("timed", [&](const Entry& entry) {
+      return entry.config == clause.config && entry.run->gpu == holder.gpu &&
+             same_shape(entry.run->problem, low);
+    });
+    if (entries.empty()) return "";
+    std::map<std::string, std::string> variables;
+    std::string in_range;
+    for (std::size_t i = 0; const auto& [name, first] : low.dimensions) {
+      variables[name] = fmt::format("size[{}]", i);
+      in_range +=
+          fmt::format("{0} >= {1} && {0} <= {2} && ", variables[name], first, high.dimensions[i++].second);
+    }
+    return fmt::format(
+        "  if ({}warptune_holds_({})) {{\n{}"
+        "  warptune_tuned_choice choice = {};\n"
+        "  if (choice.match == WARPTUNE_TUNED_EXACT) choice.match = WARPTUNE_TUNED_NEAREST_SIZE;\n"
+        "  if (choice.match == WARPTUNE_TUNED_NEAREST_SIZE || choice.match == nearest.match) return "
+        "choice;\n  }}\n",
+        in_range, c_condition(clause.condition, variables), entries, choice_among("timed"));
+  }
+
+  static std::string c_condition(const std::string& condition,
+                                 const std::map<std::string, std::string>& variables) try {
+    return CTranslator({}, variables, {}).truth(Expression(condition));
+  } catch (const CTranslator::Unsupported&) {
+    throw InputError(fmt::format("a header cannot hold the condition '{}' of a range's rule", condition));
+  }
+
   std::size_t add_problem(const Problem& problem) {
     const auto size =
         transformed(problem.dimensions, [](const auto& each) { return std::to_string(each.second); });
@@ -145,11 +212,13 @@ class TableWriter {
 
   void add_entry(const Run& run, int arch, std::size_t problem, const Finalist& choice,
                  const std::string& rules, bool unchecked = false) {
-    entries_ += fmt::format(
-        "    {{{{{}, {}, {}}}, labels{}, size{}, {}, {}, {}}},{}\n", c_string(run.gpu.name), arch,
-        run.gpu.sm_count, problem, problem,
-        std::ranges::lower_bound(table_.configs, choice.config, std::less{}) - table_.configs.begin(),
-        to_text(Value(choice.timing.median_us)), rules, remark_on(run, unchecked));
+    entries_.push_back(
+        {&run, choice.config,
+         fmt::format(
+             "    {{{{{}, {}, {}}}, labels{}, size{}, {}, {}, {}}},{}\n", c_string(run.gpu.name), arch,
+             run.gpu.sm_count, problem, problem,
+             std::ranges::lower_bound(table_.configs, choice.config, std::less{}) - table_.configs.begin(),
+             to_text(Value(choice.timing.median_us)), rules, remark_on(run, unchecked))});
   }
 
   void add_choices(const HeaderEntry& entry) {
@@ -187,7 +256,9 @@ class TableWriter {
   const HeaderTable& table_;
   std::string name_;
   std::map<std::string, std::string> function_of_body_;
-  std::string functions_, problems_, entries_;
+  std::string functions_, problems_;
+  std::vector<Entry> entries_;  ///< Sizes that were tuned by themselves, then sampled ones, then failures.
+  std::size_t unsampled_entries_ = 0;
   std::size_t fixed_size_winners_ = 0, problem_count_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include "db/formats/import/format_reader.hpp"
 #include "db/formats/native_fields.hpp"
 #include "db/store/baselines_json.hpp"
+#include "db/store/portfolio_json.hpp"
 
 namespace warptune {
 namespace {
@@ -55,6 +56,10 @@ void read_field(JsonReader& json, std::optional<std::vector<Problem>>& sizes) {
 }
 
 void read_field(JsonReader& json, std::vector<BaselineTime>& baselines) { baselines = read_baselines(json); }
+
+void read_field(JsonReader& json, std::optional<Portfolio>& portfolio) {
+  if (!json.skip_null()) portfolio = read_portfolio(json);
+}
 
 /// Reads an object whose keys are the fields that `visit_fields` visits, or are in `others`. Any other key is
 /// refused.

@@ -6,7 +6,8 @@
  *   if (warptune_open(NULL, &db) || warptune_lookup(db, &request, &answer)) puts(warptune_last_error());
  *
  * Every function may be called from any thread, on the same handles too. None throws, aborts, prints or
- * creates a file. Text is UTF-8. Given a null answer, an accessor returns zero or "".
+ * creates a file, apart from the one that WARPTUNE_RECORD names. Text is UTF-8. Given a null answer, an
+ * accessor returns zero or "".
  */
 #ifndef WARPTUNE_LOOKUP_H
 #define WARPTUNE_LOOKUP_H
@@ -40,7 +41,7 @@ typedef enum warptune_status {
 typedef enum warptune_match {
   WARPTUNE_MATCH_DEFAULT = 0,      /* The spec's default; nothing was measured. */
   WARPTUNE_MATCH_SIMILAR_GPU = 1,  /* Measured on another GPU. */
-  WARPTUNE_MATCH_NEAREST_SIZE = 2, /* Measured on this GPU at another size. */
+  WARPTUNE_MATCH_NEAREST_SIZE = 2, /* Measured on this GPU at another size, or chosen by a range's rule. */
   WARPTUNE_MATCH_EXACT = 3
 } warptune_match;
 
@@ -61,10 +62,11 @@ typedef struct warptune_request {
   int64_t alignment;     /* Bytes that all of the caller's arrays are aligned to. Zero: any that is needed. */
   int32_t arch;          /* The architecture of a GPU that the databases lack: 90 for sm_90. */
   int32_t accept;        /* The weakest warptune_match that will do. */
+  double max_distance;   /* The largest warptune_answer_distance that will do. It rules out a default. */
 } warptune_request;
 
 #define WARPTUNE_REQUEST(kernel, size) \
-  {sizeof(warptune_request), (kernel), (size), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(warptune_request), (kernel), (size), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 typedef enum warptune_launch_kind {
   WARPTUNE_LAUNCH_KERNEL = 0,
@@ -126,6 +128,9 @@ WARPTUNE_API void warptune_answer_free(warptune_answer* answer);
 /* The pointers that the functions below return are valid until the answer is freed. */
 
 WARPTUNE_API warptune_match warptune_answer_match(const warptune_answer* answer);
+/* How far the size is from what was measured, in doublings of a dimension. It is zero inside a tuned range,
+ * and -1 for a default or for null. */
+WARPTUNE_API double warptune_answer_distance(const warptune_answer* answer);
 /* The time measured at the source's size, on the source's GPU. Zero for a default. */
 WARPTUNE_API double warptune_answer_time_us(const warptune_answer* answer);
 /* That time without the fixed cost of measuring it. Zero if it is unknown. */

@@ -54,7 +54,11 @@ class Answer {
   std::string_view stale_reason() const { return warptune_answer_stale_reason(get()); }
   std::string_view toolchain_change() const { return warptune_answer_toolchain_change(get()); }
 
-  // These three are empty if they are unknown.
+  // These four are empty if they are unknown.
+  std::optional<double> distance() const {
+    const double doublings = warptune_answer_distance(get());
+    return doublings >= 0 ? std::optional<double>(doublings) : std::nullopt;
+  }
   std::optional<double> kernel_time_us() const {
     const double time = warptune_answer_kernel_time_us(get());
     return time > 0 ? std::optional<double>(time) : std::nullopt;

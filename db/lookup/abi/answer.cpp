@@ -35,7 +35,8 @@ const char* made_text(const warptune_answer* answer, std::string warptune_answer
 
 }  // namespace
 
-warptune_answer::warptune_answer(warptune::Choice chosen) : choice(std::move(chosen)) {
+warptune_answer::warptune_answer(warptune::Choice chosen, const std::shared_ptr<const warptune::CallLog>& log)
+    : choice(std::move(chosen)), counter(warptune::CallCounter::make(log, choice)) {
   for (const warptune::Step& step : choice.job.timed) {
     warptune_geometry& geometry = launches.emplace_back();
     geometry.kernel = step.kernel.c_str();
@@ -72,6 +73,10 @@ void warptune_answer_free(warptune_answer* answer) {
 
 warptune_match warptune_answer_match(const warptune_answer* answer) {
   return answer != nullptr ? static_cast<warptune_match>(answer->choice.match) : WARPTUNE_MATCH_DEFAULT;
+}
+
+double warptune_answer_distance(const warptune_answer* answer) {
+  return answer != nullptr ? answer->choice.distance().value_or(-1) : -1;
 }
 
 double warptune_answer_time_us(const warptune_answer* answer) {

@@ -5,11 +5,11 @@
 #include <atomic>
 #include <mutex>
 
-#include "db/lookup/choice.hpp"
+#include "db/lookup/call_log.hpp"
 
 /// Immutable, and shared by count between its database's cache and every caller who asked the same.
 struct warptune_answer {
-  explicit warptune_answer(warptune::Choice chosen);
+  warptune_answer(warptune::Choice chosen, const std::shared_ptr<const warptune::CallLog>& log);
 
   struct Texts {
     std::string source_size, defines, json;
@@ -19,6 +19,7 @@ struct warptune_answer {
   const Texts& texts() const;
 
   const warptune::Choice choice;
+  const std::unique_ptr<warptune::CallCounter> counter;  ///< Null unless calls are recorded.
   std::vector<warptune_geometry> launches;
   std::atomic<std::size_t> owners{1};
 

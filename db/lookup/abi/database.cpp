@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -18,7 +19,7 @@ using warptune::require_argument;
 
 namespace warptune {
 
-/// Caches answers by the bytes of their requests.
+/// Caches answers by the bytes of their requests, and counts how often each is given out.
 class AnswerCache {
  public:
   /// The caller shares ownership of the answer that find or add returns.
@@ -29,7 +30,7 @@ class AnswerCache {
   }
 
   warptune_answer* add(std::string_view key, Choice choice) {
-    Owner answer(new warptune_answer(std::move(choice)), warptune_answer_free);
+    Owner answer(new warptune_answer(std::move(choice), log_), warptune_answer_free);
     const std::unique_lock lock(mutex_);
     if (const auto found = answers_.find(key); found != answers_.end()) return shared(found->second);
     // The oldest answer is evicted, so that asking about ever new sizes does not exhaust memory.
@@ -53,9 +54,11 @@ class AnswerCache {
 
   static warptune_answer* shared(const Owner& answer) {
     answer->owners.fetch_add(1, std::memory_order_relaxed);
+    if (answer->counter) answer->counter->count();
     return answer.get();
   }
 
+  const std::shared_ptr<const CallLog> log_ = CallLog::from_environment();
   std::shared_mutex mutex_;
   std::deque<std::string> keys_;  ///< Oldest first.
   std::unordered_map<std::string_view, Owner> answers_;
@@ -85,10 +88,10 @@ void write_key(fmt::memory_buffer& key, const warptune_request& request, std::op
   const auto append_numbers = [&](const std::int64_t* numbers, std::size_t count) {
     key.append(reinterpret_cast<const char*>(numbers), reinterpret_cast<const char*>(numbers + count));
   };
-  const std::array<std::int64_t, 3> settings{
+  const std::array<std::int64_t, 4> settings{
       request.alignment,
       std::int64_t{request.arch} * (1LL << 32) + static_cast<std::uint32_t>(request.accept),
-      device.value_or(-1)};
+      device.value_or(-1), std::bit_cast<std::int64_t>(warptune::max_distance_of(request))};
   append_numbers(settings.data(), settings.size());
   for (const char* text : {request.kernel, request.size, request.gpu, request.where, request.fingerprint,
                            request.driver, request.compiler, request.cache, request.objective}) {

@@ -39,7 +39,7 @@ std::string size_part(const Field& field) {
   return field.is(JsonKind::Number) ? std::to_string(field.integer(1)) : field.spelling();
 }
 
-Problem read_size(const Field& field, const Spec& spec) {
+std::string size_text(const Field& field) {
   std::string text;
   if (field.is(JsonKind::Object)) {
     for (const Field& member : field.members())
@@ -47,7 +47,7 @@ Problem read_size(const Field& field, const Spec& spec) {
   } else {
     text = size_part(field);
   }
-  return text.empty() ? default_problem(spec) : field.located([&] { return parse_problem(text, spec); });
+  return text;
 }
 
 void read_problem(const Field& root, Spec& spec, NameTable& names) {
@@ -59,10 +59,14 @@ void read_problem(const Field& root, Spec& spec, NameTable& names) {
     names.declare(field, field.key(), false);
     spec.labels.push_back(read_label(field));
   }
-  for (const Field& field : root.items_of("sizes")) spec.sizes.push_back(read_size(field, spec));
-  if (spec.sizes.empty()) spec.sizes.push_back(default_problem(spec));
+  for (const Field& field : root.items_of("sizes"))
+    spec.sizes.push_back(
+        field.located([&, text = size_text(field)] { return parse_size_range(text, spec); }));
+  if (spec.sizes.empty()) spec.sizes.push_back({default_problem(spec), default_problem(spec)});
   if (root.find("check_sizes")) spec.check_sizes.emplace();
-  for (const Field& field : root.items_of("check_sizes")) spec.check_sizes->push_back(read_size(field, spec));
+  for (const Field& field : root.items_of("check_sizes"))
+    spec.check_sizes->push_back(
+        field.located([&, text = size_text(field)] { return parse_problem(text, spec); }));
 }
 
 /// Returns the value that `field` gives to a parameter, as the parameter's list spells it.

@@ -13,8 +13,8 @@ JsonText unless_empty(std::string_view text) { return text.empty() ? JsonText::o
 JsonText expression_json(const Expression& expression) { return unless_empty(expression.text()); }
 JsonText value_json(const Value& value) { return JsonText::raw(to_json(value)); }
 
-JsonText sizes_json(const std::vector<Problem>& sizes) {
-  return JsonText::array(sizes, [](const Problem& size) { return to_text(size); });
+JsonText sizes_json(const auto& sizes) {
+  return JsonText::array(sizes, [](const auto& size) { return to_text(size); });
 }
 
 JsonText::Member label_member(const Label& label) { return {label.name, JsonText::array(label.values)}; }

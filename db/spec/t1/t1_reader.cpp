@@ -123,7 +123,7 @@ void read_t1_space(const Field& root, T1Context& context) {
     context.spec.constraints.push_back(context.read(field.at("Expression")));
   }
   if (problem) add_t1_dimensions(*problem, sizes, context);
-  context.spec.sizes = {default_problem(context.spec)};
+  context.spec.sizes = {{default_problem(context.spec), default_problem(context.spec)}};
   context.spec.check_sizes.emplace();
 }
 

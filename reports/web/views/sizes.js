@@ -18,6 +18,7 @@ function sizesView(report, study) {
   return [
     finding(kernel.finding),
     plotted && card(title, chart(title, () => sizesChart(report, kernel, study)), key),
+    studies.flatMap((one) => one.portfolios.map((portfolio) => rangeCard(one, portfolio))),
     card("Winners by size", numbers),
   ];
 }

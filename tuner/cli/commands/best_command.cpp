@@ -6,6 +6,7 @@
 #include "db/base/transformed.hpp"
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
+#include "db/lookup/call_log.hpp"
 #include "db/lookup/catalog.hpp"
 #include "db/lookup/caveats.hpp"
 #include "db/lookup/current_gpu.hpp"
@@ -58,11 +59,15 @@ LookupRequest lookup_request(const BestOptions& options) {
 std::string match_text(const Choice& choice) {
   if (!choice.source) return "default: nothing stored fits, so this was not measured";
   const Run& run = choice.source->run;
-  std::string text = fmt::format("{}: {}", name_of(choice.match), name_of(run.origin));
+  const std::string rule =
+      choice.range ? fmt::format("the rule for {} chose it; ", to_text(*choice.range)) : "";
+  std::string text = fmt::format("{}: {}{}", name_of(choice.match), rule, name_of(run.origin));
   if (choice.match == Match::SimilarGpu) text += " on " + run.gpu.name;
   if (run.problem != choice.problem) text += " at " + to_text(run.problem);
   text += fmt::format(", {} cache", name_of(run.cache));
   if (run.objective != Objective::Time) text += fmt::format(", tuned for {}", name_of(run.objective));
+  if (const double apart = choice.distance().value(); apart > 0)
+    text += fmt::format(", {:.2g} doublings away", apart);
   return text;
 }
 
@@ -171,6 +176,9 @@ ExitStatus run_best(const BestOptions& options) {
   if (request.gpu_name.empty() && request.arch == 0) describe_this_machine(request);
   try {
     const Choice choice = Catalog(std::move(stores)).choose(request);
+    const std::string spec_file = request.version ? std::filesystem::absolute(options.kernel.front()) : "";
+    if (const auto counter = CallCounter::make(CallLog::from_environment(), choice, spec_file))
+      counter->count();
     if (format == "json") print_json(Json::parse(to_json(choice)));
     if (format == "defines") print_defines(choice);
     format == "text" ? print_choice(choice) : print_doubts(choice);
@@ -185,10 +193,10 @@ ExitStatus run_best(const BestOptions& options) {
 
 Subcommand best_command() {
   Subcommand command("best", "Print the best stored configuration for a kernel, a size and a GPU", R"(
-The answer is the winner for that very size and GPU (exact), else that of the nearest size
-(nearest_size), else that of another GPU (similar_gpu), else the spec's default. It is always legal
-for the size and the GPU. Name a spec file to learn whether the answer is stale. The exit status is 3
-if nothing matches well enough.
+The answer is the winner for that very size and GPU (exact), else what a tuned range's rule says
+or the winner of the nearest size (nearest_size), else that of another GPU (similar_gpu), else the
+spec's default. It is always legal for the size and the GPU. Name a spec file to learn whether the
+answer is stale. The exit status is 3 if nothing matches well enough.
 
 Examples:
   warptune best transpose --size 8192x8192
@@ -207,6 +215,8 @@ Examples:
   command.where_option(request.pins, "Only configurations with this value");
   command.option("--accept", "MATCH", request.accept,
                  "The weakest match that will do: exact, nearest_size, similar_gpu or default", parse_match);
+  command.option("--max-distance", "N", request.max_distance,
+                 "Refuse what was measured more than N doublings of a dimension away", parse_positive_number);
   command.option("--alignment", "BYTES", request.alignment,
                  "What your arrays are aligned to, if that is less than usual", integer_at_least(1));
   command.option("--cache", "MODE", request.cache,

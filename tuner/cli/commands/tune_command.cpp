@@ -99,12 +99,22 @@ Subcommand tune_command() {
       "Examples:\n"
       "  warptune tune\n"
       "  warptune tune transpose --size 8192x8192,type=f16 --budget 20s\n"
+      "  warptune tune my_kernel.json --size rows=1..16384,hidden=4096\n"
       "  warptune tune my_kernel.json --where TILE=32 --strategy exhaustive");
   TuneOptions& options = command.bind(run_tune).tune;
   command.positionals("KERNEL|SPEC", options.kernels, 0, Subcommand::unlimited,
                       "A built-in kernel, a spec file or a T1 file");
-  command.repeated_option("--size", "SIZE", options.sizes,
-                          "4096x4096, or rows=4096,cols=4096,type=f32 (default: the spec's sizes)");
+  command.repeated_option(
+      "--size", "SIZE", options.sizes,
+      "4096x4096, rows=4096,type=f32, or a range: rows=1..16384 (default: the spec's sizes)");
+  command.option("--workload", "FILE", options.recorded_calls,
+                 "Tune the sizes that WARPTUNE_RECORD wrote to this file");
+  command.option("--mean-loss", "SHARE", options.goal.mean_loss,
+                 "What a range's configurations may lose in the mean (default: 2%)", parse_fraction);
+  command.option("--worst-loss", "SHARE", options.goal.worst_loss,
+                 "What they may lose at worst (default: 10%)", parse_fraction);
+  command.option("--configs", "N", options.goal.configs,
+                 "Keep a range's best N configurations, whatever they lose", integer_at_least(1));
   command.where_option(options.pins, "Try only candidates with this parameter value");
   command.option("--budget", "TIME", options.budget_s,
                  "For the whole command (default: 60s, or none with --max-evals or exhaustive)",

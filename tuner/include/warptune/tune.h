@@ -46,8 +46,8 @@ typedef struct warptune_tuning {
    */
   int (*reference)(void* context, const warptune_argument* copies, size_t count);
   /* Replaces `data` for a caller that makes its data on request. It fills in `made` and returns zero. The
-   * memory must stay valid until the tuning ends. `zeroed` is a null-terminated list of inout arrays for
-   * which `made` must expect what follows from initial contents of zero. */
+   * memory must stay valid until the tuning ends, or until `release_data`. `zeroed` is a null-terminated list
+   * of inout arrays for which `made` must expect what follows from initial contents of zero. */
   int (*make_data)(void* context, const int64_t* dimensions, size_t dimension_count,
                    const char* const* zeroed, warptune_data* made);
   int makes_expected;    /* Nonzero if `make_data` gives expected outputs. */
@@ -66,10 +66,17 @@ typedef struct warptune_tuning {
   double timeout_s;
   int32_t device;
   int fresh;
+
+  /* These are for a range of sizes, which needs `makes_other_sizes` or the spec's own data. */
+  double mean_loss; /* 0.02 stands for 2%. */
+  double worst_loss;
+  int64_t configs;
+  /* Is called between the sizes. The memory that `make_data` has given so far may then be freed. */
+  void (*release_data)(void* context);
 } warptune_tuning;
 
 #define WARPTUNE_TUNING \
-  {sizeof(warptune_tuning), {0, 0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(warptune_tuning), {0, 0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 /* Returns the message of the calling thread's latest failure in this library. It is valid until the next. */
 WARPTUNE_API const char* warptune_tune_last_error(void);
@@ -77,11 +84,11 @@ WARPTUNE_API const char* warptune_tune_last_error(void);
 /* Frees a text that this library has returned. Null is allowed. */
 WARPTUNE_API void warptune_tune_free(char* text);
 
-/* Tunes one kernel at one size. `db_path` is as for warptune_open. Of the request, `kernel` is a spec's path,
- * a spec's JSON text or the name of a built-in kernel, and `size`, `dimensions`, `where`, `cache` and
- * `objective` are used. On success, *result_json describes the winner and every candidate (see
- * docs/tune-api.md), and otherwise it is null. `result_json` itself may be null. It fails if no candidate
- * passes. */
+/* Tunes one kernel at one size, or over a range such as "rows=1..4096". `db_path` is as for warptune_open. Of
+ * the request, `kernel` is a spec's path, a spec's JSON text or the name of a built-in kernel, and `size`,
+ * `dimensions`, `where`, `cache` and `objective` are used. On success, *result_json describes the winner and
+ * every candidate (see docs/tune-api.md), and otherwise it is null. `result_json` itself may be null. It
+ * fails if no candidate passes. */
 WARPTUNE_API warptune_status warptune_tune(const char* db_path, const warptune_request* request,
                                            const warptune_tuning* tuning, char** result_json);
 

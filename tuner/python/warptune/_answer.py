@@ -81,6 +81,10 @@ class Answer:
     checked_sizes: tuple[str, ...] | None = None
     caveats: tuple[str, ...] = ()
     """Those of `source`, and those that depend on the request, such as "unchecked_size"."""
+    distance: float | None = None
+    """How far the size is from what was measured, in doublings of a dimension. A default has none."""
+    range: str | None = None
+    """The tuned range whose rule chose the configuration, if one did."""
 
 
 def _record(kind: type[_Record], fields: dict[str, Any]) -> _Record:

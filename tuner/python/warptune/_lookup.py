@@ -45,6 +45,7 @@ class Database:
         arch: int | str = 0,
         where: Settings | None = None,
         accept: Match | str = Match.DEFAULT,
+        max_distance: float | None = None,
         alignment: int = 0,
         cache: str | None = None,
         objective: str | None = None,
@@ -73,6 +74,9 @@ class Database:
             compiler=compiler,
         )
         request.arch, request.alignment = self._arch_number(arch), c_integer(alignment)
+        if max_distance is not None and not max_distance > 0:
+            raise ValueError(f"max_distance must be above zero, not {max_distance}")
+        request.max_distance = max_distance or 0
         answer = c_void_p()
         ask = self._library.warptune_lookup_any_launch if any_launch else self._library.warptune_lookup
         check(ask(self._handle, request, answer), self._library.warptune_last_error)

@@ -51,6 +51,7 @@ class Request(ctypes.Structure):
         ("alignment", c_int64),
         ("arch", c_int32),
         ("accept", c_int32),
+        ("max_distance", c_double),
     )
 
 
@@ -75,6 +76,7 @@ class Progress(ctypes.Structure):
 DataCallback = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), c_size_t, POINTER(c_char_p), POINTER(Data))
 ProgressCallback = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(Progress))
 NoteCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
+ReleaseCallback = ctypes.CFUNCTYPE(None, c_void_p)
 RuleCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, POINTER(c_int64), c_size_t)
 
 
@@ -97,6 +99,10 @@ class Tuning(ctypes.Structure):
         ("timeout_s", c_double),
         ("device", c_int32),
         ("fresh", c_int),
+        ("mean_loss", c_double),
+        ("worst_loss", c_double),
+        ("configs", c_int64),
+        ("release_data", ReleaseCallback),
     )
 
 

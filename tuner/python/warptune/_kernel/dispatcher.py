@@ -3,11 +3,10 @@
 import contextlib
 import fcntl
 import hashlib
-import math
 import os
 import threading
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from warptune._answer import Answer
@@ -34,15 +33,15 @@ def checked_policy(policy: str, place: str) -> str:
 
 
 def _is_stored_winner(answer: Answer) -> bool:
-    return answer.match is Match.EXACT and not answer.stale and "unlisted_value" not in answer.caveats
+    is_tuned = answer.match is Match.EXACT or (
+        answer.match is Match.NEAREST_SIZE and answer.range is not None
+    )
+    return is_tuned and not answer.stale and "unlisted_value" not in answer.caveats
 
 
-def _is_near(answer: Answer, size: Mapping[str, int]) -> bool:
-    if answer.match is not Match.NEAREST_SIZE or answer.stale or answer.source is None:
-        return False
-    tuned = dict(part.split("=") for part in answer.source.size.split(","))
+def _is_near(answer: Answer) -> bool:
     return (
-        math.hypot(*(math.log2(value / int(tuned[name])) for name, value in size.items())) <= _NEAR_DISTANCE
+        answer.match is Match.NEAREST_SIZE and not answer.stale and (answer.distance or 0) <= _NEAR_DISTANCE
     )
 
 
@@ -176,14 +175,13 @@ class Dispatcher:
         return True
 
     def _verify_or_tune(self, call: Call, answer: Answer) -> None:
-        size = call.definition.size_of(call)
-        if not _is_near(answer, size):
+        if not _is_near(answer):
             with _one_process_at_a_time(answer):
                 self.refresh()
                 answer = self.choose(call)
                 if _is_stored_winner(answer):
                     return
-                if not _is_near(answer, size):
+                if not _is_near(answer):
                     return self._tune(call)
         if not Tuner(call, self._options).verify(answer.config):
             with _one_process_at_a_time(answer):

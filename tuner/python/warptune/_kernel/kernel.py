@@ -131,11 +131,17 @@ class Kernel:
             self._dispatcher.launch(call, stream, is_repeatable)
 
     def tune(
-        self, *arguments: object, size: Mapping[str, int] | Sequence[int] | None = None, **keywords: Any
+        self,
+        *arguments: object,
+        size: Mapping[str, int | range] | Sequence[int | range] | None = None,
+        **keywords: Any,
     ) -> Result:
         """Tunes on copies of these arguments, or of what `example` gives for `size`. Stores the winner.
 
-        The keywords are `budget` (seconds), `max_evals`, `strategy`, `timeout`, `seed`, `fresh`, `device`,
+        A dimension of `size` may be a range, such as `range(1, 4097)`. That stores a few configurations and a
+        rule for choosing among them, whose goal is set by `mean_loss`, `worst_loss` or `configs`.
+
+        The other keywords are `budget` (seconds), `max_evals`, `strategy`, `timeout`, `seed`, `fresh`, `device`,
         `progress`, `reference` and `example`.
         """
         own_names = {
@@ -151,22 +157,32 @@ class Kernel:
         options = dataclasses.replace(self._options, **changes)
         if size is not None and "size" in self._definition.positional[len(arguments) :]:
             own_names["size"], size = size, None
+        ranges: dict[str, range] = {}
         if size is None:
             call = Call(self._definition, arguments, keywords | own_names)
         elif arguments or own_names or keywords or options.example is None:
             raise TypeError("`size` takes the place of the arguments, and needs `example`")
         else:
-            call = example_call(self._definition, options.example, self._dimensions(size))
+            dimensions = self._dimensions([size] if isinstance(size, range) else size)
+            ranges = {name: each for name, each in dimensions.items() if isinstance(each, range)}
+            if any(each.step != 1 or not each or each[0] < 1 for each in ranges.values()):
+                raise ValueError(
+                    "a range in `size` must start at 1 or more, have a step of 1 and not be empty"
+                )
+            smallest = {
+                name: each[0] if isinstance(each, range) else each for name, each in dimensions.items()
+            }
+            call = example_call(self._definition, options.example, smallest)
         if self._definition.is_empty(call):
             raise ValueError(f"{self.name} cannot be tuned on an empty batch")
         if any(is_capturing(array.stream) for array in call.arrays.values()):
             raise RuntimeError(f"{self.name} cannot be tuned while a graph is being captured")
         self._latest_call = call.without_data()
-        result = self._dispatcher.latest_result = Tuner(call, options).tune()
+        result = self._dispatcher.latest_result = Tuner(call, options, ranges).tune()
         self._dispatcher.refresh()
         return result
 
-    def _dimensions(self, size: Mapping[str, int] | Sequence[int]) -> dict[str, int]:
+    def _dimensions(self, size: Mapping[str, int | range] | Sequence[int | range]) -> dict[str, int | range]:
         names = list(self._definition.dimensions)
         given = size if isinstance(size, Mapping) else dict(zip(names, listed(size), strict=False))
         require_known("size", given, names)

@@ -19,6 +19,17 @@ def _config_text(config: dict[str, Value]) -> str:
     return " ".join(f"{name}={value}" for name, value in config.items()) or "the only candidate"
 
 
+def _portfolio_text(portfolio: dict[str, Any]) -> str:
+    lines = [f"from {portfolio['low']} to {portfolio['high']}, takes the first legal one of these:"]
+    for clause in portfolio["rule"]:
+        condition = "" if clause["when"] == "True" else f" if {clause['when']}"
+        lines.append(f"  {_config_text(clause['config'])}{condition}")
+    if portfolio["mean_loss"] is not None:
+        mean, worst = portfolio["mean_loss"], portfolio["worst_loss"]
+        lines.append(f"At sizes held out, that loses {mean:.1%} in the mean and {worst:.1%} at worst.")
+    return "\n".join(lines)
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A configuration that was tried. Its status is "ok", or the kind of its failure."""
@@ -52,6 +63,8 @@ class Result:
     elapsed_s: float
     tflops: float | None
     baselines: list[dict[str, Any]]
+    portfolio: dict[str, Any] | None
+    """The rule for a range of sizes, and its losses. The other fields are then those of its largest size."""
     candidates: list[Candidate]
     reference_us: float | None
     """The time of one call of the Python reference, with its overhead and with warm caches."""
@@ -59,10 +72,12 @@ class Result:
     database: PathLike | None
 
     def summary(self) -> str:
-        """Returns the winner and its time in one line."""
+        """Returns the winner and its time in one line, or the rule of a range."""
         others = {"default": self.default_us, "reference": self.reference_us}
         others |= {each["name"]: each["time_us"] for each in self.baselines}
         beside = ", ".join(f"{name} {time:.4g} us" for name, time in others.items() if time is not None)
+        if self.portfolio is not None:
+            return f"{self.kernel} on {self.gpu}, {_portfolio_text(self.portfolio)}"
         origin = "" if self.origin == "measured" else f" {self.origin}"
         text = f"{self.kernel} {self.size} on {self.gpu}: {_config_text(self.config)}"
         text += f" takes {self.time_us:.4g} us{origin}" + (f" ({beside})" if beside else "")
@@ -89,7 +104,7 @@ class Result:
     def report(self) -> str:
         """Returns the HTML report of this kernel and size, as `warptune report` writes it."""
         command = [os.fspath(installed_file("bin/warptune")), "report", "-o", "-", f"--kernel={self.kernel}"]
-        command += [f"--size={self.size}"] if self.size else []
+        command += [f"--size={self.size}"] if self.size and not self.portfolio else []
         command += [f"--db={os.fspath(self.database)}"] if self.database else []
         done = subprocess.run(command, capture_output=True, encoding="utf-8")
         if done.returncode != 0:

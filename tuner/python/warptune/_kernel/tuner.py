@@ -41,9 +41,12 @@ class Options:
     fresh: bool = False
     device: int | None = None
     progress: bool = True
+    mean_loss: float | None = None
+    worst_loss: float | None = None
+    configs: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("budget", "max_evals", "timeout"):
+        for name in ("budget", "max_evals", "timeout", "mean_loss", "worst_loss", "configs"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise ValueError(f"{name} must be above zero, not {value}")
@@ -67,9 +70,12 @@ def example_call(definition: Definition, example: Example, dimensions: Mapping[s
 class Tuner:
     """Serves one call of the library. Every callback runs on the thread that called `tune` or `verify`."""
 
-    def __init__(self, call: Call, options: Options) -> None:
+    def __init__(self, call: Call, options: Options, ranges: Mapping[str, range] | None = None) -> None:
+        """`ranges` replaces some of the call's dimensions."""
         self._call, self._options, self._definition = call, options, call.definition
         self._size = self._definition.size_of(call)
+        texts = {name: f"{each[0]}..{each[-1]}" for name, each in (ranges or {}).items()}
+        self._wanted: dict[str, Value] = {**self._size, **texts, **call.labels}
         self._callbacks = Callbacks()
         self._display = Display()
         self._notes: list[str] = []
@@ -77,7 +83,7 @@ class Tuner:
         self._in_use: list[object] = []  # The library reads this memory until it returns.
 
     def tune(self) -> Result:
-        title = ",".join(f"{name}={value}" for name, value in (self._size | self._call.labels).items())
+        title = ",".join(f"{name}={value}" for name, value in self._wanted.items())
         if self._options.progress:
             self._display = display_for(f"{self._definition.name} {title}")
         try:
@@ -86,7 +92,8 @@ class Tuner:
             self._display.close()
         if self._options.reference is not None and not self._call.on_host:
             self._reference_s = warm_time_s(self._options.reference, self._call)
-        reference_us = self._reference_s and 1e6 * self._reference_s
+        is_one_size = self._wanted == self._size | self._call.labels
+        reference_us = 1e6 * self._reference_s if self._reference_s and is_one_size else None
         result = parse_result(text, reference_us=reference_us, notes=self._notes, database=self._options.db)
         self._display.print(result.summary())
         return result
@@ -99,8 +106,8 @@ class Tuner:
         options, call, wrap = self._options, self._call, self._callbacks.wrap
         request = make_request(
             self._definition.spec_for(call),
-            list(self._size.values()),
-            call.labels,
+            self._wanted,
+            None,
             options.where,
             Match.DEFAULT,
             cache=options.cache,
@@ -121,6 +128,10 @@ class Tuner:
             timeout_s=options.timeout or 0,
             device=c_integer(options.device or 0, 32) if device is None else device,
             fresh=options.fresh,
+            mean_loss=options.mean_loss or 0,
+            worst_loss=options.worst_loss or 0,
+            configs=c_integer(options.configs or 0),
+            release_data=_native.ReleaseCallback(lambda _context: self._in_use.clear()),
         )
         if self._definition.rule is not None:
             tuning.rule = _native.RuleCallback(wrap(self._definition.rule.answer, -1))

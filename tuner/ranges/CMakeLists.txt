@@ -1,0 +1,1 @@
+warptune_library(ranges warptune_model)
