@@ -107,6 +107,35 @@ TEST(HeaderExport, PrefersSizesOfLikeAlignmentAndServesNoKnownFailure) {
             "nearest:4:1 nearest:1:1 nearest:1:1 nearest:4:1 ");
 }
 
+TEST(HeaderExport, FollowsTheRuleOfARangeAndLeavesOtherWinnersOut) {
+  const Spec spec = spec_with_rules("n % VEC == 0", "1");
+  std::vector records{run_of(spec, "G", "64", {{2, 1}, {4, 2}, {1, 3}}),
+                      run_of(spec, "G", "4096", {{2, 1}, {1, 2}, {4, 3}}),
+                      run_of(spec, "G", "512", {{1, 1}, {4, 2}})};
+  records[0].run.sampled = records[1].run.sampled = true;
+  records[1].run.portfolio = {parse_size_range("16..4096", spec),
+                              {{"n // m <= 16", {{"VEC", 4}}}, {"True", {{"VEC", 1}}}}};
+  Stored stored(records, {to_stored(spec)});
+  const std::string main = R"(int main(void) {
+  ask("G", 0, 64, "f32"), ask("G", 0, 66, "f32"), ask("G", 0, 512, "f32"), ask("G", 0, 516, "f32");
+  ask("G", 0, 1088, "f32"), ask("Sibling", 90, 516, "f32"), ask("G", 0, 64, "f16");
+  printf("%d", warptune_tuned_k_config_count);
+})";
+  for (const bool as_cpp : {false, true}) {
+    EXPECT_EQ(output_with(header_of(stored), ask_function + main, as_cpp),
+              "nearest:4:1 nearest:1:1 exact:1:1 nearest:4:1 nearest:1:1 similar:4:1 none:0:0 2");
+  }
+}
+
+TEST(HeaderExport, PrefersANeighbourWhoseBlocksAreNotMostlyIdle) {
+  const Spec spec = spec_with_rules("True", "ceil_div(n, 1024 if VEC == 4 else 32)");
+  Stored stored({run_of(spec, "G", "1024", {{4, 1}, {2, 2}}), run_of(spec, "G", "4096", {{1, 1}}),
+                 run_of(spec, "G", "1000000", {{2, 1}})},
+                {to_stored(spec)});
+  const std::string main = R"(int main(void) { ask("G", 0, 512, "f32"), ask("G", 0, 64, "f32"); })";
+  EXPECT_EQ(output_with(header_of(stored), ask_function + main), "nearest:4:1 nearest:1:2 ");
+}
+
 TEST(HeaderExport, AnInconclusiveFailureRulesNothingOut) {
   const Spec spec = spec_with_rules("True", "1");
   RunRecord doubtful = run_of(spec, "G", "2048", {{1, 1}});

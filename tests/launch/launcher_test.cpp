@@ -1,4 +1,5 @@
 // Tests the real library and the real compiler over a mock driver, which only records its calls.
+#include "db/lookup/call_log.hpp"
 #include "tests/launch/launching_fixture.hpp"
 #include "tests/lookup/exported_symbols.hpp"
 
@@ -22,6 +23,21 @@ TEST_F(Launching, ChoosesAgainWhenTheSizeChangesAndLoadsEachProgramOnce) {
                                   "scale<<<1024, 128>>> 1100 2000 524288 0.5",
                                   "scale<<<1024, 128>>> 1000 2000 524288 2"));
   EXPECT_EQ(std::pair(driver_.modules_loaded, driver_.modules_unloaded), std::pair(2, 2));
+}
+
+TEST_F(Launching, RecordsItsLaunchesButNotItsQuestions) {
+  const std::string log = file_.string() + ".calls";
+  setenv("WARPTUNE_RECORD", log.c_str(), 1);
+  {
+    Launcher scale = launcher("scale");
+    unsetenv("WARPTUNE_RECORD");
+    scale.choose({8, 8});
+    for (int i = 0; i < 7; ++i) scale.launch({32, 32}, {{"out", out_ + i % 2}, {"in", in_}});
+  }
+  const std::vector<RecordedCalls> recorded = read_call_log(log);
+  ASSERT_EQ(recorded.size(), 1);
+  EXPECT_EQ(recorded[0].size, "rows=32,cols=32,type=f32");
+  EXPECT_EQ(recorded[0].calls, 7);
 }
 
 TEST_F(Launching, KeepsItsConfigurationsUntilARefreshBringsTheNewSource) {

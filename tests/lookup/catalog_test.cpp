@@ -56,6 +56,42 @@ TEST_F(Lookup, SizesThatAFloatCannotTellApartKeepTheirOwnWinners) {
   EXPECT_EQ(answer("1000000004x4"), "exact TILE=128 VEC=1");
 }
 
+TEST_F(Lookup, SaysHowFarAnAnswerIsAndRefusesOneThatIsTooFar) {
+  EXPECT_EQ(Catalog({}).choose({.kernel = "transpose", .arch = 90}).distance(), std::nullopt);
+  store({tuned("1024x1024", {timed(tile(64), 1)})});
+  EXPECT_EQ(ask("1024x1024").distance(), 0);
+  EXPECT_EQ(ask("8192x64").distance(), 5);
+  question_.max_distance = 2;
+  EXPECT_EQ(answer("4096x1024"), "nearest_size TILE=64 VEC=1");
+  EXPECT_THAT([&] { ask("8192x1024"); }, ThrowsMessage<NoAnswer>(HasSubstr("within a distance of 2")));
+}
+
+TEST_F(Lookup, PrefersANeighbourWhoseBlocksAreNotMostlyIdle) {
+  store({tuned("1x1024", {timed(tile(1024), 1)}), tuned("1x4096", {timed(tile(32), 1)})});
+  EXPECT_EQ(ask("1x512").config, tile(1024));
+  EXPECT_EQ(ask("1x64").config, tile(32));
+}
+
+TEST_F(Lookup, ARuleSkipsWhatIsIllegalOrHasFailedAndAppliesOnlyToItsVersion) {
+  RunRecord sampled = tuned("1024x1024", {timed(tile(32), 1), timed(tile(64, 4), 2), timed(tile(128), 3)});
+  for (const Result& result : std::span(sampled.results).subspan(1))
+    sampled.finalists.push_back({result.config, result.timing});
+  sampled.run.sampled = true;
+  sampled.run.portfolio = {parse_size_range("1..2048x1..2048", sampled.run.problem),
+                           {{"rows <= 1024", tile(64, 4)}, {"True", tile(128)}}};
+  RunRecord failure = tuned("8x8", {failed(tile(64, 4))});
+  failure.finalists.clear();
+  store({sampled, failure});
+  EXPECT_EQ(answer("1024x1024"), "nearest_size TILE=64 VEC=4");
+  EXPECT_EQ(ask("1024x1024").source->timing.median_us, 2);
+  EXPECT_EQ(answer("1024x1023"), "nearest_size TILE=128 VEC=1");
+  EXPECT_EQ(answer("1025x1024"), "nearest_size TILE=128 VEC=1");
+  EXPECT_EQ(answer("8x8"), "nearest_size TILE=128 VEC=1");
+  EXPECT_EQ(answer("2049x1024"), "nearest_size TILE=32 VEC=1");
+  question_.fingerprint = stored_spec(scale_rules, "// edited").fingerprint;
+  EXPECT_EQ(answer("1025x1024"), "nearest_size TILE=32 VEC=1");
+}
+
 TEST_F(Lookup, NeverCrossesLabels) {
   store({tuned("1024x1024", {timed(tile(64), 1)})});
   EXPECT_EQ(answer("1024x1024,type=f64"), "default TILE=32 VEC=2");

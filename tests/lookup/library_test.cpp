@@ -44,6 +44,17 @@ class Library : public ::testing::Test {
   Request request_{"scale"};
 };
 
+TEST_F(Library, ARequestMayLimitTheDistanceUnlessItsStructIsTooOld) {
+  request_.size = "4096x1024";
+  EXPECT_EQ(Database(file_).lookup(request_).distance(), 2);
+  request_.max_distance = 1.5;
+  EXPECT_EQ(status_of_asking(request_), WARPTUNE_NO_ANSWER);
+  request_.max_distance = -1;
+  EXPECT_EQ(status_of_asking(request_), WARPTUNE_INVALID_ARGUMENT);
+  request_.struct_size = offsetof(warptune_request, max_distance);
+  EXPECT_EQ(status_of_asking(request_), WARPTUNE_OK);
+}
+
 TEST_F(Library, AnAnswerHasEverythingForTheCallersSizeAndOutlivesItsDatabase) {
   const Answer answer = Database(file_).lookup("scale", {2000, 1000}, "type=f32", "Big");
   EXPECT_EQ(answer.match(), WARPTUNE_MATCH_NEAREST_SIZE);

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -159,3 +160,25 @@ scale(parameters={"DELAY": range(1, 5000), "FAULT": [0]}).tune(*arguments())
     assert done.returncode == -signal.SIGINT and done.stderr.endswith("KeyboardInterrupt\n"), done.stderr
     exported = subprocess.check_output([sys.executable, "-m", "warptune", "export", "--no-shipped"])
     assert 3 <= len(json.loads(exported)["runs"][0]["results"]) < 4000
+
+
+def test_a_range_is_tuned_on_examples_that_are_freed_between_sizes():
+    alive = []
+
+    def example(n):
+        made = arguments(n)
+        alive.append(weakref.ref(made[1]))
+        assert sum(each() is not None for each in alive) < 8
+        return made
+
+    source = SOURCE.replace("DELAY * 1000", "(n <= 100) == (DELAY == 10) ? 100000 : 200000")
+    kernel = scale(source=source, example=example)
+    result = kernel.tune(size={"n": range(1, 2001)}, strategy="exhaustive")
+    assert [clause["config"]["DELAY"] for clause in result.portfolio["rule"]] == [10, 30]
+    assert len(alive) > 20 and "DELAY=10 FAULT=0 if n <= " in result.summary()
+    answer = warptune.lookup("scale", [77], gpu=result.gpu)
+    assert (answer.config["DELAY"], answer.distance) == (10, 0) and answer.range.startswith("n=1..2000")
+    with pytest.raises(warptune.Error, match="within a distance"):
+        warptune.Database().lookup("scale", [90000], gpu=result.gpu, max_distance=2)
+    with pytest.raises(ValueError, match="step of 1"):
+        kernel.tune(size=range(2, 100, 2))

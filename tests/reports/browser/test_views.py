@@ -154,3 +154,14 @@ def test_before_and_after_gives_a_verdict_and_lists_the_rest(page):
     ]
     assert cells(page, "Only before") == [["blur (1000 × 1000, f32)", "Delta"]]
     assert len(cells(page, "Only after")) == 3
+
+
+def test_a_range_shows_its_rule_and_where_each_configuration_serves(make_report, visit):
+    page = visit(make_report("range.db"))
+    switch_to(page, "sizes")
+    card = page.locator("section.card", has_text="The rule for rows=1..4096,cols=1..4096")
+    assert card.locator("li").all_inner_texts() == ["if rows <= 64: TILE=<8>", "else: TILE=32"]
+    assert "At 1 size held out, the rule loses 7.0% in the mean" in card.inner_text()
+    need_charts(page)
+    read = "canvas => Chart.getChart(canvas).data.datasets.map(set => set.data.map(({x, y}) => [x, y]))"
+    assert card.locator("canvas").evaluate(read) == [[[1, 4096]], [[4096, 4096], [300, 17]]]

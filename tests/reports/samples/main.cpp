@@ -54,6 +54,15 @@ void write_samples(const std::filesystem::path& folder) {
   hold_finals(failures);
   store_runs(folder / "failures.db", {failures});
 
+  RunRecord ranged = blur_run("ranged");
+  const Problem& high = ranged.run.problem = parse_problem("rows=4096,cols=4096");
+  ranged.run.portfolio = {parse_size_range("1..4096x1..4096", high),
+                          {{"rows <= 64", {{"TILE", "<8>"}}}, {"True", {{"TILE", 32}}}},
+                          {{parse_problem("1x4096", high), false, 0},
+                           {high, false, 1, 0.01},
+                           {parse_problem("300x17", high), true, 1, 0.07}}};
+  store_runs(folder / "range.db", {ranged});
+
   const std::string markup = R"(</script><!--<script>"'><img src=x onerror=alert(1)>{{title}}&amp;)";
   RunRecord other_gpu = run_named(markup);
   other_gpu.run.id += "2";

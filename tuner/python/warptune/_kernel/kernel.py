@@ -138,11 +138,11 @@ class Kernel:
     ) -> Result:
         """Tunes on copies of these arguments, or of what `example` gives for `size`. Stores the winner.
 
-        A dimension of `size` may be a range, such as `range(1, 4097)`. That stores a few configurations and a
-        rule for choosing among them, whose goal is set by `mean_loss`, `worst_loss` or `configs`.
+        A dimension of `size` may be a range, such as `range(1, 4097)`. That stores a few configurations and
+        a rule for choosing among them, whose goal is set by `mean_loss`, `worst_loss` or `configs`.
 
-        The other keywords are `budget` (seconds), `max_evals`, `strategy`, `timeout`, `seed`, `fresh`, `device`,
-        `progress`, `reference` and `example`.
+        The other keywords are `budget` (seconds), `max_evals`, `strategy`, `timeout`, `seed`, `fresh`,
+        `device`, `progress`, `reference` and `example`.
         """
         own_names = {
             name: keywords.pop(name)
