@@ -80,6 +80,13 @@ void repeated_lookup(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) ask_nearest(db, 1000);
 }
 
+void recorded_lookup(benchmark::State& state) {
+  setenv("WARPTUNE_RECORD", "/dev/null", 1);
+  const Database db(sample(state));
+  unsetenv("WARPTUNE_RECORD");
+  for ([[maybe_unused]] auto iteration : state) ask_nearest(db, 1000);
+}
+
 void first_lookup_of_a_size(benchmark::State& state) {
   const Database db(sample(state));
   std::int64_t rows = 1000;
@@ -100,6 +107,7 @@ void first_lookup_after_opening(benchmark::State& state) {
 
 BENCHMARK(open_and_close)->ArgName("winners")->Arg(200)->Arg(10'000)->Unit(benchmark::kMillisecond);
 BENCHMARK(repeated_lookup)->ArgName("winners")->Arg(200)->Arg(10'000);
+BENCHMARK(recorded_lookup)->ArgName("winners")->Arg(200);
 BENCHMARK(first_lookup_of_a_size)->ArgName("winners")->Arg(200)->Arg(10'000)->Unit(benchmark::kMicrosecond);
 BENCHMARK(first_lookup_after_opening)
     ->ArgName("winners")

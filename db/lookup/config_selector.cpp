@@ -34,6 +34,16 @@ bool is_gpu(const SizeGroup& group, const Gpu& gpu, const std::string& folded_na
          (group.gpu.arch == 0 || (group.gpu.arch == gpu.arch && group.gpu.sm_count == gpu.sm_count));
 }
 
+/// Adds the sizes at which a portfolio's configuration serves, since it was verified at each of them.
+void add_checked_sizes(const Portfolio& portfolio, const Config& config, Provenance& source) {
+  if (!source.checked_sizes || source.run.caveats.unverified) return;
+  for (const Portfolio::Sample& sample : portfolio.samples) {
+    if (sample.clause && portfolio.rule[*sample.clause].config == config && sample.loss < total_loss &&
+        sample.size != source.run.problem && std::ranges::count(*source.checked_sizes, sample.size) == 0)
+      source.checked_sizes->push_back(sample.size);
+  }
+}
+
 class ConfigSelector {
  public:
   ConfigSelector(const LookupRequest& request, const LookupTarget& target, const std::string& fingerprint,
@@ -186,6 +196,7 @@ class ConfigSelector {
         if (!selected) continue;
         selected->match = std::min(selected->match, Match::NearestSize);
         selected->range = portfolio.range;
+        add_checked_sizes(portfolio, config, *selected->source);
         return selected;
       }
       break;  // Later tuning has replaced all of its finals, and the other clauses are for other sizes.

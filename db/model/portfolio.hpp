@@ -48,6 +48,9 @@ struct Portfolio {
   friend bool operator==(const Portfolio&, const Portfolio&) = default;
 };
 
+/// The loss of a legal configuration that has no time, as after a timeout.
+inline constexpr double total_loss = 100;
+
 /// The condition of a clause that applies to every size.
 inline constexpr std::string_view always = "True";
 

@@ -82,7 +82,7 @@ TEST(JsonExport, HasThePromisedFields) {
 {"id":"Gk8","gpu":"G","kernel":"k","problem":"x=8","fingerprint":"","arch":90,"sm_count":132,"shared_bytes":49152,)"
       R"("l2_bytes":0,"origin":"measured","driver":"","compiler":"","cache":"cold","objective":"time","strategy":"",)"
       R"("seed":0,"started_ms":1700000000000,"bytes":0,"traffic":"copy","ceiling":false,"copy_gbps":0,)"
-      R"("finished":true,"elapsed_s":0,"budget_s":0,"caveats":[],"dropped":0,"checks":"",
+      R"("finished":true,"elapsed_s":0,"budget_s":0,"caveats":[],"dropped":0,"checks":"","sampled":false,
 "finalists":[
 {"config":{"A":1},"time_us":2.5,"low_us":2.5,"high_us":2.5,"samples":9,"energy_j":0,"tie":false,"is_default":false}
 ],

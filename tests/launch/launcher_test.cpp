@@ -32,7 +32,7 @@ TEST_F(Launching, RecordsItsLaunchesButNotItsQuestions) {
     Launcher scale = launcher("scale");
     unsetenv("WARPTUNE_RECORD");
     scale.choose({8, 8});
-    for (int i = 0; i < 7; ++i) scale.launch({32, 32}, {{"out", out_ + i % 2}, {"in", in_}});
+    for (int i = 0; i < 7; ++i) scale.launch({32, 32}, {{"out", out_ + i / 4}, {"in", in_}});
   }
   const std::vector<RecordedCalls> recorded = read_call_log(log);
   ASSERT_EQ(recorded.size(), 1);

@@ -182,7 +182,7 @@ TEST(LookupAbi, ExportsTheseSymbolsAndNeedsNoCuda) {
       "answer_stale answer_stale_reason answer_text answer_time_us answer_toolchain_change close "
       "last_error lookup open version");
   EXPECT_EQ(exported_symbols("libwarptune.so", "WARPTUNE_2"),
-            "answer_caveat answer_caveat_count answer_checked_size answer_checked_size_count "
+            "answer_caveat answer_caveat_count answer_checked_size answer_checked_size_count answer_distance "
             "answer_kernel_time_us answer_max_error lookup_any_launch parse_arch refresh");
   const std::string needs =
       run_program({"/usr/bin/env", "readelf", "-d", build_dir() / "lib/libwarptune.so"}).out;

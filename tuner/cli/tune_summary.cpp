@@ -105,14 +105,22 @@ void print_baselines(const Run& run, const Finalist& winner) {
   }
 }
 
-void print_portfolio(const TaskOutcome& outcome) {
+/// Prints the rule that an outcome's run holds, with the failures at all sizes of its range.
+void print_portfolio(const TaskOutcome& outcome, std::span<const TaskOutcome> all) {
   if (!outcome.run.portfolio) return;
   const Portfolio& portfolio = *outcome.run.portfolio;
   const std::size_t count = portfolio.configs().size();
   print_line(fmt::format("\n{} {}: {} configuration{}", outcome.run.kernel, to_text(portfolio.range), count,
                          count == 1 ? "" : "s"));
   for (const std::string& line : rule_lines(portfolio)) print_line("  " + line);
-  print_line(losses_text(portfolio));
+  print_line("  " + losses_text(portfolio));
+  FailureTally failures;
+  for (const TaskOutcome& each : all) {
+    if (each.from_range && each.run.kernel == outcome.run.kernel &&
+        portfolio.range.contains(each.run.problem))
+      failures.add(each.failures);
+  }
+  print_failures(failures);
 }
 
 void print_call_times(const CallTimes& times) {
@@ -133,7 +141,7 @@ Json call_times_json(const CallTimes& times) {
 
 void print_details(const TaskOutcome& outcome) {
   const Finalist* winner = winner_of(outcome);
-  if (outcome.from_range && outcome.failures.total() == 0 && winner != nullptr) return;
+  if (outcome.from_range && winner != nullptr) return;
   print_line(fmt::format("{}: {}", title_of(outcome.run),
                          winner != nullptr ? to_text(winner->config) : "no winner"));
   if (winner != nullptr) print_checks(outcome.run, *winner);
@@ -230,7 +238,7 @@ void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const Cur
     for (const TaskOutcome& outcome : on_this_gpu) table.add(row_for(outcome, current_winners));
     print_line("");
     table.print();
-    std::ranges::for_each(on_this_gpu, print_portfolio);
+    for (const TaskOutcome& outcome : on_this_gpu) print_portfolio(outcome, on_this_gpu);
     print_call_times(call_times(on_this_gpu));
     if (first != outcomes.end()) print_line("");
   }

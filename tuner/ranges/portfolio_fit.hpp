@@ -17,9 +17,6 @@ struct PortfolioGoal {
   double cost_of(double loss) const { return loss + 10 * std::max(0.0, loss - worst_loss); }
 };
 
-/// Is the loss of a legal configuration that has no time, as after a timeout, and of having no configuration.
-inline constexpr double total_loss = 100;
-
 /// How a list of configurations did at one size.
 struct SizeLosses {
   Problem size;

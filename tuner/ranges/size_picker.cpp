@@ -78,12 +78,13 @@ std::optional<Problem> SizePicker::take(Problem size) {
 }
 
 std::vector<Problem> SizePicker::outline() {
-  Problem round = on_diagonal(0.5), odd = round;
+  Problem round = on_diagonal(0.5), odd = round, large_odd = range_.high;
   for (const std::size_t i : varying_) {
     round.dimensions[i].second = rounded_down(round.dimensions[i].second);
     odd.dimensions[i].second = round.dimensions[i].second | 1;  // This is just past the edge of a tile.
+    large_odd.dimensions[i].second = large_odd.dimensions[i].second / 2 | 1;
   }
-  std::vector<Problem> wanted{clamped(round), range_.high, range_.low, clamped(odd)};
+  std::vector<Problem> wanted{clamped(round), range_.high, range_.low, clamped(odd), clamped(large_odd)};
   for (const std::size_t i : varying_)
     wanted.emplace_back(range_.low).dimensions[i] = range_.high.dimensions[i];
   std::vector<Problem> sizes;

@@ -26,7 +26,8 @@ class SizePicker {
 
   std::size_t varying_dimensions() const { return varying_.size(); }
 
-  /// Returns the corners, which include the extreme aspect ratios, and a round and an odd size in the middle.
+  /// Returns the corners, which include the extreme aspect ratios, a round and an odd size in the middle, and
+  /// a large odd one.
   std::vector<Problem> outline();
 
   /// Returns a size just past the point where `is_past` becomes true, on the way from the smallest size to

@@ -15,6 +15,9 @@ class FailureTally {
   };
 
   void add(const Result& result, std::int64_t count = 1);
+  void add(const FailureTally& other) {
+    for (const Cause& cause : other.causes()) add(cause.example, cause.count);
+  }
 
   /// Returns the causes, the most frequent first.
   std::vector<Cause> causes() const;

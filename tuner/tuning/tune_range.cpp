@@ -16,10 +16,18 @@ namespace warptune {
 namespace {
 
 constexpr double usual_size_s = 1.2;  ///< With less time, a size has hardly any search before its finals.
-constexpr double min_sizes = 12, max_sizes_per_dimension = 20, max_sizes = 60;
-constexpr double held_out_share = 0.25;  ///< Of the sizes.
+constexpr std::size_t max_sizes_per_dimension = 16, max_sizes = 48;  ///< In a round, before any are held out.
+constexpr std::size_t sizes_per_held_out = 3;
+constexpr int max_rounds = 3;
 /// The share of the budget for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
+
+/// If one size is odd where the other is even, that may be why their winners differ, and no size between them
+/// would tell more.
+double worth_of_halving(const Problem& a, const Problem& b) {
+  const auto same_parity = [](const auto& x, const auto& y) { return x.second % 2 == y.second % 2; };
+  return distance(a, b) * (std::ranges::equal(a.dimensions, b.dimensions, same_parity) ? 1 : 0.1);
+}
 
 class RangeTuner {
  public:
@@ -33,30 +41,45 @@ class RangeTuner {
         outcomes_(outcomes) {}
 
   void run(double budget_s) {
-    const double start_s = now_s();
-    const auto left_of = [&](double share) { return share * budget_s - (now_s() - start_s); };
-    const double limit =
-        std::min(max_sizes, max_sizes_per_dimension * static_cast<double>(picker_.varying_dimensions()));
-    const double count = std::clamp(budget_s / usual_size_s, min_sizes, limit);
-    const auto held_out = static_cast<std::size_t>(count * held_out_share);
-
-    const std::vector<Problem> first = first_sizes();
-    const std::size_t wanted = std::max(first.size() + 2, static_cast<std::size_t>(count) - held_out);
-    while (outcomes_.size() < wanted) {
-      const std::size_t done = outcomes_.size();
-      const std::optional<Problem> size = done < first.size() ? first[done] : next_size();
-      if (!size) break;
-      search_at(*size, left_of(search_share) / static_cast<double>(wanted - done), false);
+    const double start_s = now_s(), end_s = start_s + budget_s;
+    const std::size_t at_most = std::min(max_sizes, max_sizes_per_dimension * picker_.varying_dimensions());
+    Portfolio portfolio = run_round(first_sizes(), at_most, end_s);
+    const double half_round_s = (now_s() - start_s) / 2;
+    // Held-out sizes that the rule gets wrong show where it lacks sizes. They are used, and new ones are held
+    // out.
+    for (int round = 1; round < max_rounds && !goal_.configs && end_s - now_s() > half_round_s; ++round) {
+      if (!meets(portfolio.losses(false), goal_) || meets(portfolio.losses(true), goal_)) break;
+      for (const RangeTimes::Size& size : std::vector(times_.sizes()))
+        times_.add(size.run, size.finalists, false);
+      portfolio = run_round({}, at_most / 2, end_s);
     }
-    time_everywhere(times_.leaders());
-    for (std::size_t left = held_out; left > 0; --left) {
-      if (const std::optional<Problem> size = picker_.random())
-        search_at(*size, left_of(0.95) / static_cast<double>(left), true);
-    }
-    store(verified_portfolio());
+    store(portfolio);
   }
 
  private:
+  /// Searches at up to `at_most` new sizes, starting with `first`, and then at sizes that it holds out.
+  Portfolio run_round(const std::vector<Problem>& first, std::size_t at_most, double end_s) {
+    const double search_end_s = now_s() + search_share * (end_s - now_s());
+    const std::size_t at_least = first.size() + 2;
+    for (std::size_t done = 0; done < std::max(at_least, at_most); ++done) {
+      const double left_s = search_end_s - now_s();
+      if (done >= at_least && left_s < usual_size_s / 2) break;
+      const std::optional<Problem> size = done < first.size() ? first[done] : next_size();
+      if (!size) break;
+      const auto share_s = [&](std::size_t count) {
+        return left_s / static_cast<double>(std::max(count, done + 1) - done);
+      };
+      search_at(*size, std::min(std::max(usual_size_s, share_s(at_most)), share_s(at_least)), false);
+    }
+    time_everywhere(times_.leaders());
+    for (std::size_t left = std::min(outcomes_.size(), at_most) / sizes_per_held_out + 1; left > 0; --left) {
+      // One share is kept for the finals that the portfolio's members may still need.
+      if (const std::optional<Problem> size = picker_.random())
+        search_at(*size, (end_s - now_s()) / static_cast<double>(left + 1), true);
+    }
+    return verified_portfolio();
+  }
+
   double now_s() const { return steady_s() - backend_.lock_wait_s(); }
 
   /// Returns whether a size has a candidate, and leaves half of the memory free.
@@ -104,7 +127,7 @@ class RangeTuner {
         if (at_b == b.losses.end()) continue;
         const double loss = std::min({at_b->second, at_a != a.losses.end() ? at_a->second : 1, 1.0});
         if (loss > goal_.mean_loss)
-          by_stake.emplace(loss * distance(a.run.problem, b.run.problem),
+          by_stake.emplace(loss * worth_of_halving(a.run.problem, b.run.problem),
                            std::pair(a.run.problem, b.run.problem));
       }
     }
@@ -207,10 +230,9 @@ class RangeTuner {
     databases_.own.set_portfolio(run.id, portfolio);
     if (goal_.configs || (meets(portfolio.losses(false), goal_) && meets(portfolio.losses(true), goal_)))
       return;
-    hooks_.on_note(
-        fmt::format("{} {}: the rule misses the goal of {:g}% in the mean and {:g}% at worst. A larger "
-                    "budget tries more sizes",
-                    spec_.name, to_text(portfolio.range), 100 * goal_.mean_loss, 100 * goal_.worst_loss));
+    hooks_.on_note(fmt::format("{} {}: the rule misses the goal of {:g}% in the mean and {:g}% at worst",
+                               spec_.name, to_text(portfolio.range), 100 * goal_.mean_loss,
+                               100 * goal_.worst_loss));
   }
 
   GpuBackend& backend_;

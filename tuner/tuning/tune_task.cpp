@@ -309,8 +309,7 @@ void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier) {
   outcome.reused = earlier.reused;
   outcome.failed_earlier = earlier.failed_earlier;
   outcome.run.elapsed_s += earlier.run.elapsed_s;
-  for (const FailureTally::Cause& cause : earlier.failures.causes())
-    outcome.failures.add(cause.example, cause.count);
+  outcome.failures.add(earlier.failures);
   if (outcome.end == SearchEnd::Interrupted) outcome.finalists = earlier.finalists;
 }
 

@@ -67,7 +67,7 @@ std::string match_text(const Choice& choice) {
   text += fmt::format(", {} cache", name_of(run.cache));
   if (run.objective != Objective::Time) text += fmt::format(", tuned for {}", name_of(run.objective));
   if (const double apart = choice.distance().value(); apart > 0)
-    text += fmt::format(", {:.2g} doublings away", apart);
+    text += fmt::format(", at a distance of {:.2g}", apart);
   return text;
 }
 
@@ -88,6 +88,9 @@ std::string time_text(const Provenance& source) {
 std::string checked_text(const Provenance& source) {
   if (!source.checked_sizes) return "";
   if (source.checked_sizes->empty()) return "at no other size";
+  constexpr std::size_t max_listed = 3;
+  if (source.checked_sizes->size() > max_listed)
+    return fmt::format("also at {} other sizes", source.checked_sizes->size());
   return "also at " +
          joined(transformed(*source.checked_sizes, [](const Problem& size) { return to_text(size); }),
                 " and ");
