@@ -16,6 +16,15 @@ std::vector<Config> Portfolio::configs() const {
   return distinct;
 }
 
+Config Portfolio::distinctive_part(const Config& config) const {
+  Config part;
+  for (const Bindings::Entry& entry : config) {
+    if (!std::ranges::all_of(rule, [&](const Clause& clause) { return clause.config.includes({entry}); }))
+      part.set(entry.first, entry.second);
+  }
+  return part.empty() ? config : part;
+}
+
 std::vector<std::size_t> Portfolio::clauses_for(const Problem& size) const {
   std::vector<std::size_t> indices;
   for (std::size_t i = 0; i < rule.size(); ++i) {
@@ -50,13 +59,19 @@ bool holds_at(const std::string& condition, const Problem& size) {
 std::vector<std::string> rule_lines(const Portfolio& portfolio) {
   std::vector<std::string> lines;
   const std::string* previous = nullptr;
+  Config shared;
   for (const auto& [condition, config] : portfolio.rule) {
+    const Config part = portfolio.distinctive_part(config);
     std::string start = fmt::format("{}if {}", previous != nullptr ? "else " : "", condition);
     if (condition == always) start = previous != nullptr ? "else" : "always";
     if (previous != nullptr && *previous == condition) start = "  or where that is not legal";
-    lines.push_back(fmt::format("{}: {}", start, config.empty() ? "the only candidate" : to_text(config)));
+    lines.push_back(fmt::format("{}: {}", start, config.empty() ? "the only candidate" : to_text(part)));
     previous = &condition;
+    for (const auto& [name, value] : config) {
+      if (part.find(name) == nullptr) shared.set(name, value);
+    }
   }
+  if (!shared.empty()) lines.push_back("in every case: " + to_text(shared));
   return lines;
 }
 

@@ -41,6 +41,8 @@ struct Portfolio {
 
   /// Returns the distinct configurations, in the rule's order.
   std::vector<Config> configs() const;
+  /// Returns the values of a configuration that tell it from the others, or all if there is no other.
+  Config distinctive_part(const Config& config) const;
   /// Returns the indices of the clauses whose conditions hold for a size in the range.
   std::vector<std::size_t> clauses_for(const Problem& size) const;
   Losses losses(bool held_out) const;
@@ -61,7 +63,8 @@ Bindings scope_of(const Problem& size);
 /// dimensions.
 bool holds_at(const std::string& condition, const Problem& size);
 
-/// Returns one line per clause, such as "if rows <= 64: THREADS=1024".
+/// Returns one line per clause, such as "if rows <= 64: THREADS=1024", and one with the values that all
+/// share.
 std::vector<std::string> rule_lines(const Portfolio& portfolio);
 
 /// Returns a sentence with the mean and the worst loss, on the sizes that were held out and on the others.

@@ -33,7 +33,9 @@ JsonText portfolio_data(const Portfolio& portfolio) {
        {"axes", JsonText::array(varying_values(portfolio.range.low), [](auto& each) { return each.first; })},
        {"finding", losses_text(portfolio)},
        {"rule", JsonText::array(rule_lines(portfolio))},
-       {"configs", JsonText::array(configs, [](const Config& config) { return to_text(config); })},
+       {"configs",
+        JsonText::array(configs,
+                        [&](const Config& config) { return to_text(portfolio.distinctive_part(config)); })},
        {"samples", JsonText::array(portfolio.samples, sample_data)}});
 }
 

@@ -84,7 +84,8 @@ TEST_F(ManySizes, ALaterTuningOfTheRangeReplacesItsRule) {
   tune_range({"--configs", "1"});
   const Exit again = run({"tune", kernel({{"sizes", {"1..4096"}}}), "--strategy", "exhaustive"});
   EXPECT_THAT(again.out, AllOf(HasSubstr("faulty n=1..4096,type=f32: 2 configurations\n  if n <= "),
-                               HasSubstr("else: BLOCK=256"), HasSubstr("held out, the rule loses")));
+                               HasSubstr("else: BLOCK=256\n  in every case: DELAY=40 FAULT=none\n"),
+                               HasSubstr("held out, the rule loses")));
   EXPECT_EQ(answer(50), "nearest_size 32");
 }
 

@@ -118,7 +118,7 @@ void print_portfolio(const TaskOutcome& outcome, std::span<const TaskOutcome> al
   for (const TaskOutcome& each : all) {
     if (each.from_range && each.run.kernel == outcome.run.kernel &&
         portfolio.range.contains(each.run.problem))
-      failures.add(each.failures);
+      failures.merge(each.failures);
   }
   print_failures(failures);
 }

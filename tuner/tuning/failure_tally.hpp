@@ -15,7 +15,7 @@ class FailureTally {
   };
 
   void add(const Result& result, std::int64_t count = 1);
-  void add(const FailureTally& other) {
+  void merge(const FailureTally& other) {
     for (const Cause& cause : other.causes()) add(cause.example, cause.count);
   }
 

@@ -309,7 +309,7 @@ void add_earlier_pass(TaskOutcome& outcome, const TaskOutcome& earlier) {
   outcome.reused = earlier.reused;
   outcome.failed_earlier = earlier.failed_earlier;
   outcome.run.elapsed_s += earlier.run.elapsed_s;
-  outcome.failures.add(earlier.failures);
+  outcome.failures.merge(earlier.failures);
   if (outcome.end == SearchEnd::Interrupted) outcome.finalists = earlier.finalists;
 }
 

@@ -14,7 +14,7 @@ function rangeCard(study, portfolio) {
   return card(
     title,
     lead(portfolio.finding),
-    el("ol", {}, rule.map((line) => el("li", {}, code(line.trim())))),
+    el("ul", {}, rule.map((line) => el("li", {}, code(line.trim())))),
     chart(title, () => rangeChart(portfolio), numbers),
     HAS_CHARTS && note(key),
   );
