@@ -132,6 +132,9 @@ TEST_F(ManySizes, RecordedCallsAreTunedWithoutTypingASize) {
   const Exit brief = run({"tune", file, "--workload", calls, "--budget", "3s"});
   EXPECT_THAT(brief.err, HasSubstr("room for 1 of the 2 recorded sizes, which take about 75% of the time"));
   EXPECT_THAT(brief.out, HasSubstr("The 3 recorded calls"));
+  const std::string renamed = Json{{"kernel", "old"}, {"size", "n=5"}, {"spec", file}, {"calls", 1}}.dump();
+  EXPECT_TRUE(
+      refused(run({"tune", "--workload", folder.write("old.jsonl", renamed)}), 2, {"'old'", "'faulty'"}));
   EXPECT_TRUE(refused(run({"tune", "copy", "--workload", calls}), 2, {"has no calls of copy"}));
   EXPECT_TRUE(refused(run({"tune", "--workload", calls, "--size", "5"}), 2, {"either"}));
   EXPECT_TRUE(refused(run({"tune", "--workload", file}), 2, {"faulty.json: line", "WARPTUNE_RECORD"}));

@@ -43,7 +43,12 @@ double estimated_us(const Choice& choice, const Calibration& calibration) {
 }  // namespace
 
 Spec spec_of_calls(const RecordedCalls& calls, const DatabasePaths& databases) {
-  if (!calls.spec_file.empty()) return load_spec(calls.spec_file);
+  if (!calls.spec_file.empty()) {
+    Spec spec = load_spec(calls.spec_file);
+    if (spec.name == calls.kernel) return spec;
+    throw InputError(fmt::format("calls were recorded for '{}', but {} is now the spec of '{}'", calls.kernel,
+                                 calls.spec_file, spec.name));
+  }
   Catalog catalog = catalog_of(databases);
   const auto version = catalog.versions().find(calls.kernel, "");
   if (!version) throw InputError(fmt::format("{} has only imported results; name its spec", calls.kernel));

@@ -84,21 +84,29 @@ struct warptune_db {
 
 namespace {
 
-void write_key(fmt::memory_buffer& key, const warptune_request& request, std::optional<int> device) {
+/// Writes a mask of the fields that the request gives, and then only those, because most requests give few.
+void write_key(fmt::memory_buffer& key, const warptune_request& request, bool plain_launches_only,
+               std::optional<int> device) {
   const auto append_numbers = [&](const std::int64_t* numbers, std::size_t count) {
     key.append(reinterpret_cast<const char*>(numbers), reinterpret_cast<const char*>(numbers + count));
   };
-  const std::array<std::int64_t, 4> settings{
-      request.alignment,
-      std::int64_t{request.arch} * (1LL << 32) + static_cast<std::uint32_t>(request.accept),
-      device.value_or(-1), std::bit_cast<std::int64_t>(warptune::max_distance_of(request))};
-  append_numbers(settings.data(), settings.size());
+  std::uint16_t given = plain_launches_only ? 1 : 0;
+  const auto note = [&](bool is_given) {
+    given = static_cast<std::uint16_t>(2 * given + (is_given ? 1 : 0));
+    return is_given;
+  };
+  key.resize(sizeof given);
+  for (const std::int64_t number : {request.alignment, std::int64_t{request.arch},
+                                    std::int64_t{request.accept}, std::int64_t{device.value_or(-1)} + 1,
+                                    std::bit_cast<std::int64_t>(warptune::max_distance_of(request))}) {
+    if (note(number != 0)) append_numbers(&number, 1);
+  }
   for (const char* text : {request.kernel, request.size, request.gpu, request.where, request.fingerprint,
                            request.driver, request.compiler, request.cache, request.objective}) {
-    if (text != nullptr) key.append(text, text + std::strlen(text));
-    key.push_back('\0');
+    if (note(text != nullptr)) key.append(text, text + std::strlen(text) + 1);
   }
   append_numbers(request.dimensions, request.dimension_count);
+  std::memcpy(key.data(), &given, sizeof given);
 }
 
 bool is_blank(const char* text) {
@@ -126,8 +134,7 @@ warptune_status look_up(warptune_db* db, const warptune_request* request, bool p
     const std::optional<int> device = names_gpu ? std::nullopt : warptune::current_device();
 
     fmt::memory_buffer key;
-    key.push_back(plain_launches_only ? 'p' : 'a');
-    write_key(key, *request, device);
+    write_key(key, *request, plain_launches_only, device);
     *answer = db->cache.find({key.data(), key.size()});
     if (*answer != nullptr) return;
 
