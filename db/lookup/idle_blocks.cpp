@@ -31,7 +31,7 @@ double idle_cost(const LookupTarget& target, const LegalConfig& legal, const Pro
     // Threads that were idle at the tuned size too are a part of the measured time.
     const auto ratio =
         static_cast<std::uint64_t>(tuned.dimensions[i].second / target.problem.dimensions[i].second);
-    if (ratio >= 2) doublings += std::min<int>(free_doublings(target, legal, i), std::bit_width(ratio / 2));
+    if (ratio >= 2) doublings += std::min(free_doublings(target, legal, i), 63 - std::countl_zero(ratio));
   }
   return cost_per_doubling * std::max(doublings - 1, 0);
 }

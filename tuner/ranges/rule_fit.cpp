@@ -52,7 +52,8 @@ std::vector<Feature> features_of(const SizeRange& range, std::span<const SizeLos
 std::int64_t bound_between(std::int64_t low, std::int64_t high) {
   const double from = std::log2(std::max(static_cast<double>(low), 0.5)), to = std::log2(high);
   const double middle = (from + to) / 2;
-  for (double step = std::exp2(std::floor(middle)); step >= 1; step /= 2) {
+  for (auto zero_bits = static_cast<int>(middle); zero_bits >= 0; --zero_bits) {
+    const double step = std::exp2(zero_bits);
     const double bound = std::round(std::exp2(middle) / step) * step;
     if (std::abs(std::log2(bound) - middle) <= (to - from) / 4 && bound < static_cast<double>(high))
       return std::max(static_cast<std::int64_t>(bound), low);

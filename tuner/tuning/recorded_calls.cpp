@@ -81,7 +81,8 @@ std::vector<PlannedTask> busiest_tasks(std::vector<PlannedTask> tasks, const Bac
   }
   std::ranges::stable_sort(tasks, std::greater{}, &PlannedTask::weight);
   const std::size_t all = tasks.size();
-  if (budget_s) tasks.resize(static_cast<std::size_t>(std::clamp<double>(*budget_s / min_task_s, 1, all)));
+  if (budget_s)
+    tasks.resize(static_cast<std::size_t>(std::clamp(*budget_s / min_task_s, 1.0, static_cast<double>(all))));
   double share = 0;
   for (PlannedTask& planned : tasks) {
     planned.weight /= total_us;

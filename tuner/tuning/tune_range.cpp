@@ -71,7 +71,7 @@ class RangeTuner {
       };
       search_at(*size, std::min(std::max(usual_size_s, share_s(at_most)), share_s(at_least)), false);
     }
-    time_everywhere(times_.leaders());
+    time_everywhere(std::vector(times_.leaders()));  // This is a copy, because a run can add leaders.
     for (std::size_t left = std::min(outcomes_.size(), at_most) / sizes_per_held_out + 1; left > 0; --left) {
       // One share is kept for the finals that the portfolio's members may still need.
       if (const std::optional<Problem> size = picker_.random())
@@ -171,7 +171,7 @@ class RangeTuner {
 
   /// Times the configurations wherever they are legal and have not been tried. Returns whether that took a
   /// run.
-  bool time_everywhere(const std::vector<Config> configs) {  // A copy, because a run can add leaders.
+  bool time_everywhere(const std::vector<Config>& configs) {
     bool has_run = false;
     for (const RangeTimes::Size& size : std::vector(times_.sizes())) {
       PlannedTask& planned = tasks_.at(size.run.problem);

@@ -43,7 +43,7 @@ class Field {
   [[noreturn]] void fail_unknown(std::string_view what, std::string_view word, std::string_view advice) const;
 
   /// Runs `work`, and puts this place before the message of an InputError that it throws.
-  auto located(auto work) const {
+  auto located(const auto& work) const {
     return with_context([this] { return place(); }, work);
   }
 
