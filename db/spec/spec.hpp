@@ -58,6 +58,7 @@ struct Fill {
 /// An element passes if |actual - expected| <= absolute + relative * |expected|. An empty expression is zero.
 struct Tolerance {
   Expression absolute, relative;
+  Expression total;  ///< Bounds the sum of the elements' absolute errors.
 };
 
 enum class Role {

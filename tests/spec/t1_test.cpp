@@ -1,3 +1,4 @@
+#include "db/base/transformed.hpp"
 #include "db/space/space.hpp"
 #include "db/spec/format/stored_spec.hpp"
 #include "db/spec/load/array_file.hpp"
@@ -76,8 +77,13 @@ TEST_F(T1File, GivesItsSpaceAndItsJob) {
   EXPECT_EQ(job.buffers.at(2).bytes(), 8);
 }
 
-TEST_F(T1File, GlobalSizeCountsOnlyWithoutDivisors) {
-  const std::string_view divisors = R"("GridDivX": ["bx", "taps"],)";
+TEST_F(T1File, GlobalSizeCountsOnlyWithoutAProblemSize) {
+  EXPECT_THAT(default_job(load(R"("GridDivX": ["bx", "taps"],)", "")).timed.at(0).grid,
+              ElementsAre(32, 8, 1));
+  const auto load = [&](std::string_view old_part, std::string_view new_part) {
+    return T1File::load(edited(edited(blur_t1, old_part, new_part), "ProblemSize[1]", "30"));
+  };
+  const std::string_view divisors = R"("ProblemSize": [1000, 30], "GridDivX": ["bx", "taps"],)";
   EXPECT_THAT(default_job(load(divisors, "")).timed.at(0).grid, ElementsAre(100, 9, 1));
   EXPECT_THAT(default_job(load(divisors, R"("GlobalSizeType": "OpenCL",)")).timed.at(0).grid,
               ElementsAre(4, 3, 1));
@@ -133,6 +139,55 @@ TEST_F(T1File, IgnoresOptionsThatOnlyNvccTakes) {
   ASSERT_EQ(spec.options.size(), 1);
   EXPECT_EQ(spec.options[0].expand({}), "-DA={1}");
   EXPECT_EQ(notes.size(), 3);
+}
+
+TEST_F(T1File, SplitsOptionsAtSpacesAndKeepsASpecificTarget) {
+  const Spec spec =
+      load(R"([""])", R"(["-Xptxas -dlcm=cg -D A=1 -DB=unsigned int --extended-lambda", "-std", "c++17",
+      "--expt-relaxed-constexpr -Xcompiler -O2", "-gencode arch=compute_90a,code=sm_90a"])");
+  EXPECT_THAT(transformed(spec.options, &TextTemplate::text),
+              ElementsAre("-Xptxas=-dlcm=cg", "-DA=1", "-DB=unsigned int", "-std=c++17",
+                          "-gencode=arch=compute_90a,code=sm_90a"));
+  EXPECT_EQ(notes.size(), 3);
+}
+
+TEST_F(T1File, DefinesTheMacrosOfOtherTunersThatTheSourceLacks) {
+  const auto macros_for = [&](const std::string& source) {
+    dir.write("blur.cu", source);
+    const Spec spec = from_stored(to_stored(load(blur_t1)));
+    Bindings all;
+    for (const auto& [name, value] : spec.defines)
+      all.set(name,
+              value.evaluate(make_scope(spec, typical_gpu(90), default_problem(spec), default_config(spec))));
+    return to_text(all);
+  };
+  EXPECT_EQ(macros_for("#if MAX_THREADS\n#endif\nint f() { return grid_size_x * grid_size_z; }"),
+            "MAX_THREADS=256 grid_size_x=11 grid_size_z=1");
+  EXPECT_EQ(macros_for("#define MAX_THREADS 8\nint f(int grid_size_x) { return grid_size_x + MAX_THREADS; }"),
+            "");
+  EXPECT_EQ(macros_for("const int MAX_THREADS = 8, x = MAX_THREADS;"), "");
+}
+
+TEST_F(T1File, ThresholdsMeanWhatTheyDoToKtt) {
+  const auto tolerance = [&](const std::string& keys) {
+    const Spec spec = load(R"("Stream": null)",
+                           R"("ReferenceArguments": [{"TargetName": "out", "FillValue": 1)" + keys + "}]");
+    const auto [absolute, relative, total] = from_stored(to_stored(spec)).arguments[0].tolerance.value();
+    return transformed(std::array{absolute, relative, total},
+                       [](const Expression& each) { return each.empty() ? 0 : each.number({}); });
+  };
+  EXPECT_THAT(tolerance(""), ElementsAre(1e-4, 0, 0));
+  EXPECT_THAT(tolerance(R"(, "ValidationMethod": "AbsoluteDifference", "ValidationThreshold": 2)"),
+              ElementsAre(0, 0, 2));
+  EXPECT_THAT(tolerance(R"(, "ValidationMethod": "SideBySideRelativeComparison", "ValidationThreshold": 2)"),
+              ElementsAre(1e-4, 2, 0));
+}
+
+TEST_F(T1File, FillsATemplateFromItsTypeNamesAndNamesItselfInARefusal) {
+  const Spec spec = load(R"("Stream": null)", R"("KernelTypeNames": ["float", "unsigned int"])");
+  EXPECT_EQ(default_job(spec).timed.at(0).kernel, "blur<float, unsigned int>");
+  EXPECT_EQ(spec.name, "blur");
+  EXPECT_THAT(load(R"("CUDA")", R"("OpenCL")").unsupported, HasSubstr("t1.json"));
 }
 
 TEST_F(T1File, PutsParametersIntoTemplateArguments) {

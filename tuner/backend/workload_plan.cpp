@@ -38,8 +38,11 @@ ArrayRules rules_for(const Argument& argument, const Bindings& scope) {
     rules.mean = fill.mean.number(scope);
     rules.deviation = fill.deviation.number(scope);
   }
-  if (argument.tolerance)
-    rules.tolerance = {tolerance(argument.tolerance->absolute), tolerance(argument.tolerance->relative)};
+  if (argument.tolerance) {
+    const auto& [absolute, relative, total] = *argument.tolerance;
+    const bool has_only_total = absolute.empty() && relative.empty();
+    rules.tolerance = {tolerance(has_only_total ? total : absolute), tolerance(relative), tolerance(total)};
+  }
   rules.allow_nan = argument.allow_nan;
   rules.expected_file = data_path_at(argument.expected, scope);
   return rules;

@@ -214,6 +214,30 @@ class TaskDriver {
                     title_of(run_.kernel, run_.problem), joined(names_of(inherited))));
   }
 
+  /// Says what to do if much of the space differs from a default that is the reference only for lack of
+  /// another.
+  void note_changed_outputs() const {
+    if (!default_is_reference(planned_.task)) return;
+    std::int64_t wrong = 0;
+    for (const auto& [example, count] : outcome_.failures.causes())
+      wrong += example.status == Status::WrongOutput ? count : 0;
+    if (4 * wrong <= outcome_.evaluated) return;
+    std::vector<std::string> unchanged;
+    for (const Parameter& parameter : spec_.parameters) {
+      const Bindings usual{{parameter.name, parameter.default_value}};
+      const auto has_it = [&](const Leaderboard::Entry& entry) { return entry.config.includes(usual); };
+      if (parameter.values.size() > 1 && std::ranges::all_of(leaders_.entries(), has_it))
+        unchanged.push_back(to_text(usual));
+    }
+    hooks_.on_note(
+        fmt::format("{}: {} of {} candidates give other outputs than the default configuration, which is the "
+                    "reference because "
+                    "no other is given.{} If a parameter is meant to change the result, fix it with --where, "
+                    "or give --no-verify",
+                    title_of(run_.kernel, run_.problem), wrong, outcome_.evaluated,
+                    unchanged.empty() ? "" : fmt::format(" All that agree have {}.", joined(unchanged))));
+  }
+
   void search() {
     // A default that failed is tried again, because the cause may have been the machine.
     if (const auto point = default_ ? space_.locate(*default_) : std::nullopt) {
@@ -241,6 +265,7 @@ class TaskDriver {
     outcome_.end =
         evaluate(*strategy, first, limits, [&](const Result& result) { on_search_result(result); });
     policy_.flush();
+    note_changed_outputs();
     // The size of a space that is not listed is only an estimate.
     outcome_.valid = std::max(outcome_.valid, static_cast<double>(outcome_.evaluated + outcome_.reused));
     outcome_.still_improving = 2 * last_gain_at_ > outcome_.evaluated;

@@ -7,6 +7,7 @@ namespace warptune {
 /// An element passes if |actual - expected| <= absolute + relative * |expected|.
 struct ElementTolerance {
   double absolute = 0, relative = 0;
+  double total = 0;  ///< If it is not zero, it also bounds the sum of |actual - expected| over the array.
 };
 
 /// Returns the tolerance for an output whose spec gives none. `scale` is the typical magnitude of the

@@ -77,10 +77,11 @@ ExpectedOutput::Strictness ExpectedOutput::take(DevicePointer output, DevicePoin
       rules_.tolerance.value_or(default_tolerance(buffer_.type, comparison_.scale, step));
   comparison_.absolute = tolerance.absolute;
   comparison_.relative = tolerance.relative;
+  comparison_.total = tolerance.total;
 
   const auto outcome_of = [&](DevicePointer contents) {
     const ArrayCheck check = compare_now(contents);
-    if (check.mismatches != 0) return Outcome::Rejected;
+    if (check.failed()) return Outcome::Rejected;
     return check.differences == 0 ? Outcome::Right : Outcome::WronglyPasses;
   };
   if (buffer_.count == 0) return {Outcome::Right, Outcome::Right};
@@ -132,6 +133,12 @@ std::string ExpectedOutput::advice(std::uint64_t got, std::uint64_t wanted, cons
 }
 
 std::string ExpectedOutput::describe(DevicePointer output, const ArrayCheck& check) const {
+  if (check.mismatches == 0) {
+    return fmt::format(
+        "got '{}' wrong: its errors add up to {:.3g}, and the tolerance allows a total of {:.3g}",
+        buffer_.name, std::ldexp(static_cast<double>(check.total_share), -32) * comparison_.total,
+        comparison_.total);
+  }
   const std::uint64_t index = ~check.first_mismatch_inverted;
   const std::uint64_t got = element_bits(column_.read(output), index);
   const std::uint64_t wanted = element_bits(contents_.address(), index);

@@ -10,11 +10,12 @@ enum Type { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, E4M3, E5M
 // These two must match their namesakes in worker_kernels.hpp.
 struct ArrayCheck {
   u64 mismatches, first_mismatch_inverted, checksum, written_before, written_after;
-  u64 differences, difference_log_sum, max_difference, max_relative_mismatch;
+  u64 differences, difference_log_sum, max_difference, max_relative_mismatch, total_share;
 };
 struct Comparison {
   double absolute, relative, scale;
   u64 unwritten_nan;
+  double total;
 };
 
 #define FOR_EACH(i, count)                                                                  \
@@ -188,6 +189,7 @@ extern "C" __global__ void compare(const uint4* actual, const uint4* expected, u
   const u64 infinity = 0x7ff0000000000000ull;
   const bool by_bits = type < F16 && how.absolute == 0 && how.relative == 0;
   u64 mismatches = 0, first_inverted = 0, differences = 0, log_sum = 0, max_difference = 0, max_relative = 0;
+  u64 total_share = 0;
   FOR_EACH(i, (count * size + 15) / 16) {
     const uint4 a = actual != nullptr ? actual[i] : uint4{0, 0, 0, 0};
     const uint4 e = expected[i];
@@ -205,6 +207,7 @@ extern "C" __global__ void compare(const uint4* actual, const uint4* expected, u
       const bool finite = bits < infinity;
       if (finite && bits != 0)
         ++differences, log_sum += bits >> 44, max_difference = max(max_difference, bits);
+      if (finite && how.total > 0) total_share += (u64)(fmin(difference / how.total, 2.0) * 4294967296.0);
 
       const bool nans_match = how.unwritten_nan != 0 && x != x && y != y && got != how.unwritten_nan;
       const bool close =
@@ -218,11 +221,12 @@ extern "C" __global__ void compare(const uint4* actual, const uint4* expected, u
   if (!__any_sync(0xffffffffu, mismatches != 0 || differences != 0)) return;
   mismatches = warp_sum(mismatches), differences = warp_sum(differences), log_sum = warp_sum(log_sum);
   first_inverted = warp_max(first_inverted), max_difference = warp_max(max_difference);
-  max_relative = warp_max(max_relative);
+  max_relative = warp_max(max_relative), total_share = warp_sum(total_share);
   if (threadIdx.x % 32 != 0) return;
   atomicAdd(&check->mismatches, mismatches);
   atomicAdd(&check->differences, differences);
   atomicAdd(&check->difference_log_sum, log_sum);
+  atomicAdd(&check->total_share, total_share);
   atomicMax(&check->first_mismatch_inverted, first_inverted);
   atomicMax(&check->max_difference, max_difference);
   atomicMax(&check->max_relative_mismatch, max_relative);

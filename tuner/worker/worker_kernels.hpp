@@ -15,6 +15,10 @@ struct ArrayCheck {
   std::uint64_t difference_log_sum;  ///< The sum of the upper 20 bits of those differences, as doubles.
   double max_difference;
   double max_relative_mismatch;  ///< The largest difference / (Comparison::scale + |expected|) of a mismatch.
+  std::uint64_t total_share;     ///< The sum of the differences, in units of Comparison::total / 2^32.
+
+  bool exceeds_total() const { return total_share > std::uint64_t{1} << 32; }
+  bool failed() const { return mismatches != 0 || exceeds_total(); }
 
   /// Returns the geometric mean of the differences, within 7%, or zero if there is none.
   double typical_difference() const;
@@ -26,6 +30,7 @@ struct Comparison {
   double scale = 0;  ///< The typical magnitude of the expected elements.
   /// If this is not zero, an expected NaN is matched by any NaN except the one with these bits.
   std::uint64_t unwritten_nan = 0;
+  double total = 0;  ///< See ElementTolerance.
 };
 
 /// An array in device memory, which this does not own.

@@ -334,7 +334,7 @@ std::string Workload::describe_errors(const std::vector<ArrayCheck>& checks) con
       error = fmt::format("wrote into the input '{}'. If that is meant, give it the role inout", name);
     }
     for (const ExpectedOutput& column : array.expected) {
-      if (const ArrayCheck& check = checks[next++]; error.empty() && check.mismatches != 0)
+      if (const ArrayCheck& check = checks[next++]; error.empty() && check.failed())
         error = column.describe(array.view().address, check);
     }
     if (!error.empty()) errors.push_back(error);

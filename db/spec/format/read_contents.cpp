@@ -85,7 +85,7 @@ Tolerance ContentsReader::tolerance(const Field& field) const {
     if (amount.names().empty() && amount.number({}) < 0) given->fail("a tolerance cannot be negative");
     return amount;
   };
-  return {part("absolute"), part("relative")};
+  return {part("absolute"), part("relative"), part("total")};
 }
 
 }  // namespace warptune

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "db/base/transformed.hpp"
 #include "db/spec/format/data_path.hpp"
 #include "db/spec/format/source_scan.hpp"
 
@@ -24,15 +25,16 @@ std::filesystem::path portable_path(std::string path) {
 
 /// Returns the value of the option at `position`. It may be written as "-Ivalue", as "--long=value" or as two
 /// options, in which case `position` advances to the second.
-std::optional<std::string> option_value(const std::vector<Field>& options, std::size_t& position,
-                                        std::string_view short_name, std::string_view long_name) {
-  const std::string& option = options[position].text();
+std::optional<std::string> option_value(const std::vector<std::pair<Field, std::string>>& options,
+                                        std::size_t& position, std::string_view short_name,
+                                        std::string_view long_name) {
+  const std::string& option = options[position].second;
   const std::string_view name = option.starts_with(long_name) ? long_name : short_name;
   if (!option.starts_with(name)) return std::nullopt;
   std::string value = option.substr(std::min(option.find_first_not_of("= ", name.size()), option.size()));
-  if (value.empty() && position + 1 < options.size()) value = options[++position].text();
+  if (value.empty() && position + 1 < options.size()) value = options[++position].second;
   if (value.empty() || value.find('{') != std::string::npos)
-    options[position].fail("{} needs a fixed path", name);
+    options[position].first.fail("{} needs a fixed path", name);
   return value;
 }
 
@@ -70,21 +72,22 @@ void SourceGatherer::add_include_dir(const std::string& dir) {
     include_dirs_.push_back(path);
 }
 
-std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(const std::vector<Field>& options) {
+std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(
+    const std::vector<std::pair<Field, std::string>>& options) {
   std::vector<std::pair<Field, std::string>> kept;
   std::vector<std::size_t> headers;
   for (std::size_t i = 0; i < options.size(); ++i) {
     if (const auto dir = option_value(options, i, "-I", "--include-path")) {
       add_include_dir(*dir);
     } else if (const auto system = option_value(options, i, "-isystem", "--system-include")) {
-      kept.emplace_back(options[i], "--system-include=" + from_any_folder(*system, folder_));
+      kept.emplace_back(options[i].first, "--system-include=" + from_any_folder(*system, folder_));
     } else if (const auto libraries = option_value(options, i, "-L", "--library-path")) {
-      kept.emplace_back(options[i], "--library-path=" + from_any_folder(*libraries, folder_));
+      kept.emplace_back(options[i].first, "--library-path=" + from_any_folder(*libraries, folder_));
     } else if (const auto header = option_value(options, i, "-include", "--pre-include")) {
       headers.push_back(kept.size());
-      kept.emplace_back(options[i], *header);
-    } else if (!options[i].text().empty()) {
-      kept.emplace_back(options[i], options[i].text());
+      kept.emplace_back(options[i].first, *header);
+    } else if (!options[i].second.empty()) {
+      kept.push_back(options[i]);
     }
   }
   for (const std::size_t position : headers) {
@@ -93,6 +96,11 @@ std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(const st
     option = "--pre-include=" + queue_header(option, &beside_spec).value_or(option);
   }
   return kept;
+}
+
+std::vector<std::pair<Field, std::string>> SourceGatherer::take_options(const std::vector<Field>& options) {
+  return take_options(
+      transformed(options, [](const Field& field) { return std::pair(field, field.text()); }));
 }
 
 std::string SourceGatherer::add_source(const Field& path, const std::filesystem::path& fallback_dir) {

@@ -47,8 +47,10 @@ class SourceGatherer {
 
   void add_include_dir(const std::string& dir);
 
-  /// Applies the compiler options that name an include folder or a header. Returns the field and the text of
-  /// each option that the compiler still needs.
+  /// Applies the compiler options that name an include folder or a header. Each option is a text, with the
+  /// field that it is from. Returns those that the compiler still needs.
+  std::vector<std::pair<Field, std::string>> take_options(
+      const std::vector<std::pair<Field, std::string>>& options);
   std::vector<std::pair<Field, std::string>> take_options(const std::vector<Field>& options);
 
   /// Returns the key of the source that `path` names, from the spec's folder or else from `fallback_dir`.

@@ -25,7 +25,7 @@ inline constexpr auto argument =
           "box", "swizzle_bytes", "fields", "pitch", "channels", "filter", "address",
           "normalized_coordinates", "normalized_values", "guessed");
 inline constexpr auto fill = words("random", "normal", "constant", "index", "file");
-inline constexpr auto tolerance = words("absolute", "relative");
+inline constexpr auto tolerance = words("absolute", "relative", "total");
 inline constexpr auto launch = words("kernel", "description", "grid", "block", "shared_bytes", "arguments",
                                      "when", "repeat", "swap", "function", "memset", "value", "cluster",
                                      "cooperative", "dependent", "fit_grid", "carveout", "guessed");

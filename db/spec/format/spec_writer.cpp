@@ -48,7 +48,8 @@ JsonText fill_json(const Fill& fill) {
 JsonText tolerance_json(const Argument& argument) {
   if (!is_compared(argument.role) || !argument.tolerance) return JsonText::omitted();
   return JsonText::object({{"absolute", expression_json(argument.tolerance->absolute)},
-                           {"relative", expression_json(argument.tolerance->relative)}});
+                           {"relative", expression_json(argument.tolerance->relative)},
+                           {"total", expression_json(argument.tolerance->total)}});
 }
 
 JsonText flag_json(bool flag) { return flag ? JsonText(true) : JsonText::omitted(); }

@@ -69,16 +69,7 @@ class T1ArgumentReader {
       field.at("FillType").fail("random expected values are not supported");
     target.expected = expected.kind == Fill::Kind::File ? expected.path
                                                         : std::string{formula_prefix} + expected.value.text();
-    const auto threshold = field.find("ValidationThreshold");
-    if (!threshold) return;
-    const auto method = field.find("ValidationMethod");
-    const bool relative =
-        method && method->choice(spec_keys::words("SideBySideRelativeComparison", "SideBySideComparison",
-                                                  "AbsoluteDifference")) == 0;
-    const double amount = fixed(*threshold).number({});
-    if (amount < 0) threshold->fail("a tolerance cannot be negative");
-    Tolerance& tolerance = target.tolerance.emplace();
-    (relative ? tolerance.relative : tolerance.absolute) = Expression{to_text(amount)};
+    target.tolerance = tolerance(field, layout_of(fields_[position]));
   }
 
   static std::optional<bool> is_written(const Field& field) {
@@ -97,6 +88,24 @@ class T1ArgumentReader {
     const auto layout = parse_element_layout(type.text());
     if (!layout) type.fail(fmt::format("the type '{}' is not supported", type.text()));
     return *layout;
+  }
+
+  /// Reads a reference argument's threshold as KTT means it. Integers without one must be exact.
+  std::optional<Tolerance> tolerance(const Field& field, ElementLayout layout) const {
+    constexpr double ktt_threshold =
+        1e-4;  // It is KTT's default, and what its relative comparison always allows.
+    const auto threshold = field.find("ValidationThreshold");
+    if (!threshold && !is_float(layout.type)) return std::nullopt;
+    const double amount = threshold ? fixed(*threshold).number({}) : ktt_threshold;
+    if (amount < 0) threshold->fail("a tolerance cannot be negative");
+    const Expression bound{to_text(amount)};
+    if (const auto method = field.find("ValidationMethod"))
+      method->choice(
+          spec_keys::words("SideBySideRelativeComparison", "SideBySideComparison", "AbsoluteDifference"));
+    const std::string method = field.text_or("ValidationMethod");
+    if (method == "AbsoluteDifference") return Tolerance{.total = bound};
+    if (method != "SideBySideRelativeComparison") return Tolerance{.absolute = bound};
+    return Tolerance{is_float(layout.type) ? Expression{to_text(ktt_threshold)} : Expression{}, bound};
   }
 
   /// Makes the array an output. If it has a fill, it starts with those contents, because the kernel may add

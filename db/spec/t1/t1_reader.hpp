@@ -2,7 +2,7 @@
 
 // This folder reads T1 files, the format in which Kernel Tuner and KTT describe tuning problems, into a Spec.
 // read_t1 reads the space, the search and the budget. It calls read_t1_kernel for the source and the launch,
-// which calls read_t1_arguments. All three fill in one T1Context. Any thread may call read_t1.
+// which calls read_t1_options and read_t1_arguments. All fill in one T1Context. Any thread may call read_t1.
 
 #include <functional>
 #include <string>
@@ -37,6 +37,9 @@ struct T1Context {
 
 /// Reads the source, options, arguments and launch from a KernelSpecification. Throws InputError.
 void read_t1_kernel(const Field& kernel, const SpecFolder& folder, T1Context& context);
+
+/// Adds the CompilerOptions that suit NVRTC to the spec, and gives `sources` the include folders.
+void read_t1_options(const Field& kernel, SourceGatherer& sources, T1Context& context);
 
 /// Adds the arguments and the reference to the spec. Adds the arguments' names and shared memory to `launch`.
 void read_t1_arguments(const Field& kernel, const SourceGatherer& sources, T1Context& context,

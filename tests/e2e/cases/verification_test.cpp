@@ -48,6 +48,19 @@ TEST_P(Verification, TheDefaultToleranceFollowsTheScaleOfTheOutputs) {
   expect_winner(tune(numeric("scale_bf16", {0, 1}, 1e-4, {{"type", "bf16"}})), 0, 1);
 }
 
+TEST_P(Verification, ATotalToleranceBoundsTheSumOfTheErrors) {
+  const std::string file = folder.write("sum.json", R"~({"name": "sum", "source": "k.cu", "parameters": {"MODE": [0, 1, 2]},
+      "source_text": "__global__ void k(float* out) { out[threadIdx.x] = 1 + MODE / 256.0f; }",
+      "arguments": [{"name": "out", "role": "output", "type": "f32", "count": 256, "tolerance": {"total": 1.5}}],
+      "launches": [{"kernel": "k", "grid": 1, "block": 256}]})~");
+  const Exit exit = run({"tune", file, "--strategy", "exhaustive"});
+  EXPECT_EQ(result_for("MODE=1").status, Status::Ok);
+  EXPECT_TRUE(failed_as(result_for("MODE=2"), Status::WrongOutput,
+                        "add up to 2, and the tolerance allows a total of 1.5"));
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("1 of 3 candidates give other outputs than the default"),
+                              HasSubstr("--where")));
+}
+
 TEST_P(Verification, OneHugeElementDoesNotWidenTheToleranceOfTheOthers) {
   expect_winner(tune(numeric("scale_bf16", {0, 2}, -1, {{"type", "bf16"}})), 0, 1);
 }

@@ -54,7 +54,8 @@ PreparedWorkload WorkloadMaker::prepare_from(WorkloadId workload, const Problem&
   } catch (const ReferenceFailed& failure) {
     if (task_.has_caller_reference() || task_.spec->reference.kind != Reference::Kind::Default) throw;
     throw InputError(std::string(failure.what()) +
-                     ". The default configuration is the reference, because no other is given");
+                     ". The default configuration is the reference, because no other is given. "
+                     "With --no-verify, candidates are timed without one");
   }
 }
 
