@@ -49,7 +49,8 @@ TEST_P(Verification, TheDefaultToleranceFollowsTheScaleOfTheOutputs) {
 }
 
 TEST_P(Verification, ATotalToleranceBoundsTheSumOfTheErrors) {
-  const std::string file = folder.write("sum.json", R"~({"name": "sum", "source": "k.cu", "parameters": {"MODE": [0, 1, 2]},
+  const std::string file =
+      folder.write("sum.json", R"~({"name": "sum", "source": "k.cu", "parameters": {"MODE": [0, 1, 2]},
       "source_text": "__global__ void k(float* out) { out[threadIdx.x] = 1 + MODE / 256.0f; }",
       "arguments": [{"name": "out", "role": "output", "type": "f32", "count": 256, "tolerance": {"total": 1.5}}],
       "launches": [{"kernel": "k", "grid": 1, "block": 256}]})~");
