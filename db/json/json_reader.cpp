@@ -339,6 +339,13 @@ void JsonReader::skip() {
   }
 }
 
+JsonSource file_source(const std::string& name, std::function<std::string_view()> next_piece) {
+  const auto describe = [name](const JsonPlace& place) {
+    return fmt::format("{}: line {}, column {}", name, place.line, place.column);
+  };
+  return {.next_piece = std::move(next_piece), .describe = describe};
+}
+
 bool JsonReader::next_document() {
   precondition(open_.empty(), "no object or array is open");
   while (look_past_space() == '#') {

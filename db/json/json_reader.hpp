@@ -46,6 +46,10 @@ struct JsonSource {
   std::function<std::string(const JsonPlace&)> describe;
 };
 
+/// Returns the source for a file that `next_piece` reads. Its messages give the name, the line and the
+/// column.
+JsonSource file_source(const std::string& name, std::function<std::string_view()> next_piece);
+
 /// Reads JSON one token at a time, so a file need not fit in memory. It also accepts comments, trailing
 /// commas, NaN, Infinity and numbers in quotes. On unexpected input, each method throws InputError, whose
 /// message starts with the place.

@@ -118,12 +118,7 @@ void CallCounter::flush() noexcept {
 std::vector<RecordedCalls> read_call_log(const std::filesystem::path& file) {
   constexpr std::size_t max_bytes = std::size_t{1} << 30;
   TextReader text(file, max_bytes);
-  JsonReader json({.next_piece = [&] { return text.next(); },
-                   .describe =
-                       [&](const JsonPlace& place) {
-                         return fmt::format("{}: line {}, column {}", file.string(), place.line,
-                                            place.column);
-                       }});
+  JsonReader json(file_source(file, [&] { return text.next(); }));
   std::map<std::pair<std::string, std::string>, RecordedCalls> by_size;
   while (json.next_document()) {
     RecordedCalls line = read_line(json);

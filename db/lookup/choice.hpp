@@ -76,8 +76,8 @@ struct Choice {
   std::string toolchain_change;
   std::vector<std::string> caveats;  ///< See caveats.hpp.
 
-  /// Returns how far the problem is from what was measured, in doublings of a dimension. That is zero in a
-  /// tuned range, and nothing for a default.
+  /// Returns how far the problem is from what was measured, in doublings of a dimension. That is zero if a
+  /// range's rule chose it, and nothing for a default.
   std::optional<double> distance() const;
 
   /// Returns the names that the spec's expressions can use. `version` must be set. The scope is large, so it

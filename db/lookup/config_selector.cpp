@@ -158,15 +158,14 @@ class ConfigSelector {
 
   /// Returns the run whose portfolio applies to the request, or null.
   const Run* portfolio_run(std::span<const Related> tier) const {
-    const IndexedKernel* kernel = index_.find(request_.kernel);
-    // A rule minimises time, among all configurations.
+    // A rule was made for the shortest time and without pins, and its answers are never exact.
     if (minimum_match_ == Match::Exact || !target_.pins.empty() || request_.objective != Objective::Time)
       return nullptr;
     const auto rank = [&](const IndexedRun& each) {
       return winner_precedence(each.row.run, {each.layer, false, request_.cache});
     };
     const IndexedRun* best = nullptr;
-    for (const IndexedRun& each : kernel->portfolios) {
+    for (const IndexedRun& each : index_.find(request_.kernel)->portfolios) {
       const Run& run = each.row.run;
       const auto has_its_gpu = [&](const Related& related) { return related.second->gpu == run.gpu; };
       if (run.fingerprint == fingerprint_ && run.portfolio->range.contains(target_.problem) &&
@@ -199,7 +198,9 @@ class ConfigSelector {
         add_checked_sizes(portfolio, config, *selected->source);
         return selected;
       }
-      break;  // Later tuning has replaced all of its finals, and the other clauses are for other sizes.
+      // After later tuning, this configuration is no longer a finalist anywhere. The next clauses were made
+      // for other sizes, so the nearest winner is the better answer.
+      break;
     }
     return std::nullopt;
   }

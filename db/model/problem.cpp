@@ -173,6 +173,14 @@ bool SizeRange::contains(const Problem& problem) const {
   return true;
 }
 
+std::vector<std::size_t> SizeRange::varying_dimensions() const {
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < low.dimensions.size(); ++i) {
+    if (low.dimensions[i] != high.dimensions[i]) indices.push_back(i);
+  }
+  return indices;
+}
+
 std::string to_text(const Problem& problem) { return text_between(problem, problem); }
 
 std::string to_text(const SizeRange& range) { return text_between(range.low, range.high); }

@@ -27,6 +27,8 @@ struct SizeRange {
 
   bool is_one_size() const { return low == high; }
   bool contains(const Problem& problem) const;
+  /// Returns the indices of the dimensions that have more than one value.
+  std::vector<std::size_t> varying_dimensions() const;
   friend bool operator==(const SizeRange&, const SizeRange&) = default;
 };
 

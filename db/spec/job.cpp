@@ -208,9 +208,14 @@ std::vector<StepArgument> Step::arguments() const {
   return all;
 }
 
+const Step* Job::first_kernel() const {
+  const auto first = std::ranges::find(timed, LaunchKind::Kernel, &Step::kind);
+  return first != timed.end() ? &*first : nullptr;
+}
+
 std::int64_t first_grid_blocks(const Job& job) {
-  const auto first = std::ranges::find(job.timed, LaunchKind::Kernel, &Step::kind);
-  return first != job.timed.end() ? first->grid[0] * first->grid[1] * first->grid[2] : 0;
+  const Step* first = job.first_kernel();
+  return first != nullptr ? first->grid[0] * first->grid[1] * first->grid[2] : 0;
 }
 
 bool Step::is_plain() const {

@@ -150,6 +150,8 @@ struct Job {
 
   /// Returns the steps of `setup`, `timed` and `finish`, in that order.
   std::vector<const Step*> steps() const;
+  /// Returns the first timed step that launches a kernel, or null if there is none.
+  const Step* first_kernel() const;
 };
 
 std::string_view name_of(LaunchKind kind);

@@ -63,6 +63,13 @@ SizeRange parse_size_range(std::string_view text, const Spec& spec) {
   return parse_size_range(text, default_problem(spec), transformed(spec.labels, &Label::values));
 }
 
+bool has_listed_values(const Spec& spec, const Config& config) {
+  return std::ranges::all_of(spec.parameters, [&](const Parameter& parameter) {
+    const Value* value = config.find(parameter.name);
+    return value != nullptr && std::ranges::count(parameter.values, *value) != 0;
+  });
+}
+
 Bindings checked_pins(const Spec& spec, const Bindings& pins) {
   Bindings checked;
   for (const auto& [name, value] : pins) checked.set(name, listed_value(parameter_named(spec, name), value));

@@ -262,6 +262,9 @@ SizeRange parse_size_range(std::string_view text, const Spec& spec);
 /// spec writes them. Throws InputError.
 Bindings checked_pins(const Spec& spec, const Bindings& pins);
 
+/// Returns whether the configuration gives every parameter one of the values that the spec lists.
+bool has_listed_values(const Spec& spec, const Config& config);
+
 /// Adapts a stored configuration to the current spec, by giving any parameters that it lacks their defaults.
 /// Returns nothing if it has a parameter that the spec lacks. Its values need not be among the spec's values.
 std::optional<Config> completed(const Spec& spec, const Config& config);

@@ -8,29 +8,22 @@ namespace warptune::reports {
 
 JsonText portfolio_data(const Portfolio& portfolio) {
   const std::vector<Config> configs = portfolio.configs();
-  const auto varying_values = [&](const Problem& size) {
-    auto dimensions = size.dimensions;
-    std::erase_if(dimensions, [&](const auto& each) {
-      return std::ranges::count(portfolio.range.low.dimensions, each) +
-                 std::ranges::count(portfolio.range.high.dimensions, each) ==
-             2;
-    });
-    return dimensions;
-  };
+  const std::vector<std::size_t> axes = portfolio.range.varying_dimensions();
   const auto sample_data = [&](const Portfolio::Sample& sample) {
     JsonText config;
     if (sample.clause)
       config = std::ranges::find(configs, portfolio.rule[*sample.clause].config) - configs.begin();
     return JsonText::object(
         {{"size", size_values(sample.size)},
-         {"at", JsonText::array(varying_values(sample.size), [](auto& each) { return each.second; })},
+         {"at", JsonText::array(axes, [&](std::size_t i) { return sample.size.dimensions[i].second; })},
          {"heldOut", sample.held_out},
          {"config", config},
          {"loss", sample.loss}});
   };
   return JsonText::object(
       {{"range", to_text(portfolio.range)},
-       {"axes", JsonText::array(varying_values(portfolio.range.low), [](auto& each) { return each.first; })},
+       {"axes",
+        JsonText::array(axes, [&](std::size_t i) { return portfolio.range.low.dimensions[i].first; })},
        {"finding", losses_text(portfolio)},
        {"rule", JsonText::array(rule_lines(portfolio))},
        {"configs",

@@ -103,7 +103,7 @@ class Finals {
       if (entrants.size() < min_entrants || has_room) entrants.push_back({config, timing.median_us});
     }
     std::vector extras{plan_.default_config, plan_.incumbent};
-    extras.insert(extras.end(), plan_.others.begin(), plan_.others.end());
+    extras.insert(extras.end(), plan_.extra_entrants.begin(), plan_.extra_entrants.end());
     for (const std::optional<Config>& extra : extras) {
       const auto is_it = [&](const Entrant& entrant) { return entrant.config == extra; };
       if (extra && std::none_of(entrants.begin(), entrants.end(), is_it))
@@ -216,7 +216,7 @@ class Finals {
         throw InputError(default_failed(result));
       if (result.config == plan_.default_config) plan_.default_config.reset();
       if (result.config == plan_.incumbent) plan_.incumbent.reset();
-      std::erase(plan_.others, result.config);
+      std::erase(plan_.extra_entrants, result.config);
     }
   }
 

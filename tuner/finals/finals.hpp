@@ -34,7 +34,7 @@ struct FinalsPlan {
   /// Is called once for each entrant that fails, at the task's size or at a check size. It may mark the
   /// failure as inconclusive.
   std::function<void(Result&)> on_failure;
-  std::vector<Config> others;  ///< Legal configurations that enter however slow they are.
+  std::vector<Config> extra_entrants;  ///< Legal configurations that enter even if they are slow.
 };
 
 /// Verifies and ranks the entrants. Throws FinalsDisturbed, or InputError if the reference fails.

@@ -26,8 +26,8 @@ struct Feature {
 std::vector<Feature> features_of(const SizeRange& range, std::span<const SizeLosses> sizes) {
   std::vector<std::string> names;
   double largest_product = 1;
-  for (std::size_t i = 0; const auto& [name, last] : range.high.dimensions) {
-    if (range.low.dimensions[i++].second == last) continue;
+  for (const std::size_t i : range.varying_dimensions()) {
+    const auto& [name, last] = range.high.dimensions[i];
     names.push_back(name);
     largest_product *= static_cast<double>(last);
   }

@@ -26,11 +26,7 @@ std::int64_t rounded_down(std::int64_t value) {
 }  // namespace
 
 SizePicker::SizePicker(SizeRange range, SizeTest can_tune, std::uint64_t seed)
-    : range_(std::move(range)), can_tune_(std::move(can_tune)), random_(seed) {
-  for (std::size_t i = 0; i < range_.low.dimensions.size(); ++i) {
-    if (range_.low.dimensions[i] != range_.high.dimensions[i]) varying_.push_back(i);
-  }
-}
+    : range_(std::move(range)), can_tune_(std::move(can_tune)), random_(seed) {}
 
 Problem SizePicker::on_diagonal(double share) const {
   Problem size = range_.low;

@@ -24,8 +24,6 @@ class SizePicker {
   /// A size that fails `can_tune` is replaced with a rounder or a smaller one.
   SizePicker(SizeRange range, SizeTest can_tune, std::uint64_t seed);
 
-  std::size_t varying_dimensions() const { return varying_.size(); }
-
   /// Returns the corners, which include the extreme aspect ratios, a round and an odd size in the middle, and
   /// a large odd one.
   std::vector<Problem> outline();
@@ -55,7 +53,7 @@ class SizePicker {
   SizeRange range_;
   SizeTest can_tune_;
   std::mt19937_64 random_;
-  std::vector<std::size_t> varying_;  ///< The indices of the dimensions that have more than one value.
+  std::vector<std::size_t> varying_ = range_.varying_dimensions();
   std::set<Problem> taken_;
 };
 

@@ -10,13 +10,6 @@
 
 namespace warptune {
 
-bool RangeTimes::is_offered(const Config& config) const {
-  return std::ranges::all_of(spec_.parameters, [&](const Parameter& parameter) {
-    const Value* value = config.find(parameter.name);
-    return value != nullptr && std::ranges::count(parameter.values, *value) != 0;
-  });
-}
-
 void RangeTimes::add(const Run& run, const std::vector<Finalist>& finalists, bool held_out) {
   constexpr std::size_t leaders_per_size = 3;
   std::erase_if(sizes_, [&](const Size& size) { return size.run.problem == run.problem; });
@@ -25,7 +18,7 @@ void RangeTimes::add(const Run& run, const std::vector<Finalist>& finalists, boo
   const double best_us = finalists.front().timing.median_us;
   // A database of an earlier version of the spec may know values that this one no longer lists.
   for (const RankedConfig& each : store_.ranking(run.id)) {
-    if (is_offered(each.config))
+    if (has_listed_values(spec_, each.config))
       size.losses.emplace(each.config, std::clamp(each.timing.median_us / best_us - 1, 0.0, total_loss));
   }
   for (const Finalist& each :

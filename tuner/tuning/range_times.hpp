@@ -40,7 +40,6 @@ class RangeTimes {
   std::vector<SizeLosses> table(std::span<const Config> configs) const;
 
  private:
-  bool is_offered(const Config& config) const;
   std::vector<Config> best_on_average() const;
 
   const Spec& spec_;

@@ -22,9 +22,9 @@ constexpr int max_rounds = 3;
 /// The share of the budget for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
 
-/// If one size is odd where the other is even, that may be why their winners differ, and no size between them
-/// would tell more.
-double worth_of_halving(const Problem& a, const Problem& b) {
+/// Returns the distance between two sizes, reduced if one is odd where the other is even. That alone may be
+/// why their winners differ, and a size between them would then tell nothing new.
+double weighted_distance(const Problem& a, const Problem& b) {
   const auto same_parity = [](const auto& x, const auto& y) { return x.second % 2 == y.second % 2; };
   return distance(a, b) * (std::ranges::equal(a.dimensions, b.dimensions, same_parity) ? 1 : 0.1);
 }
@@ -42,11 +42,12 @@ class RangeTuner {
 
   void run(double budget_s) {
     const double start_s = now_s(), end_s = start_s + budget_s;
-    const std::size_t at_most = std::min(max_sizes, max_sizes_per_dimension * picker_.varying_dimensions());
+    const std::size_t at_most =
+        std::min(max_sizes, max_sizes_per_dimension * planned_.range->varying_dimensions().size());
     Portfolio portfolio = run_round(first_sizes(), at_most, end_s);
     const double half_round_s = (now_s() - start_s) / 2;
-    // Held-out sizes that the rule gets wrong show where it lacks sizes. They are used, and new ones are held
-    // out.
+    // If the rule fails at the held-out sizes, the next round makes it from those too, and holds out new
+    // ones.
     for (int round = 1; round < max_rounds && !goal_.configs && end_s - now_s() > half_round_s; ++round) {
       if (!meets(portfolio.losses(false), goal_) || meets(portfolio.losses(true), goal_)) break;
       for (const RangeTimes::Size& size : std::vector(times_.sizes()))
@@ -115,10 +116,11 @@ class RangeTuner {
     return sizes;
   }
 
-  /// Returns a size between two whose winners do not serve each other, or else one far from all others.
+  /// Returns a size between two that are each slow with the other's winner, or else one far from all others.
   std::optional<Problem> next_size() {
     constexpr std::size_t gap_interval = 3;
-    std::multimap<double, std::pair<Problem, Problem>, std::greater<>> by_stake;
+    if (outcomes_.size() % gap_interval == 0) return picker_.in_largest_gap();
+    std::multimap<double, std::pair<Problem, Problem>, std::greater<>> by_priority;
     for (const RangeTimes::Size& a : times_.sizes()) {
       for (const RangeTimes::Size& b : times_.sizes()) {
         // The later of two sizes has timed the earlier one's winner.
@@ -127,12 +129,11 @@ class RangeTuner {
         if (at_b == b.losses.end()) continue;
         const double loss = std::min({at_b->second, at_a != a.losses.end() ? at_a->second : 1, 1.0});
         if (loss > goal_.mean_loss)
-          by_stake.emplace(loss * worth_of_halving(a.run.problem, b.run.problem),
-                           std::pair(a.run.problem, b.run.problem));
+          by_priority.emplace(loss * weighted_distance(a.run.problem, b.run.problem),
+                              std::pair(a.run.problem, b.run.problem));
       }
     }
-    if (outcomes_.size() % gap_interval == 0) by_stake.clear();
-    for (const auto& [stake, ends] : by_stake) {
+    for (const auto& [priority, ends] : by_priority) {
       if (std::optional<Problem> size = picker_.between(ends.first, ends.second)) return size;
     }
     return picker_.in_largest_gap();

@@ -97,10 +97,7 @@ class TaskDriver {
   /// Returns the stored winner, if the spec still has its values and it is legal.
   std::optional<Config> offered_incumbent() const {
     std::optional<Config> config = history_.incumbent ? completed(spec_, *history_.incumbent) : std::nullopt;
-    const auto offers = [&](const Parameter& parameter) {
-      return std::ranges::count(parameter.values, *config->find(parameter.name)) != 0;
-    };
-    return config && std::ranges::all_of(spec_.parameters, offers) ? if_legal(*config) : std::nullopt;
+    return config && has_listed_values(spec_, *config) ? if_legal(*config) : std::nullopt;
   }
 
   std::size_t evals_left() const {
@@ -231,9 +228,8 @@ class TaskDriver {
     }
     hooks_.on_note(
         fmt::format("{}: {} of {} candidates give other outputs than the default configuration, which is the "
-                    "reference because "
-                    "no other is given.{} If a parameter is meant to change the result, fix it with --where, "
-                    "or give --no-verify",
+                    "reference because no other is given.{} If a parameter is meant to change the result, "
+                    "fix it with --where, or give --no-verify",
                     title_of(run_.kernel, run_.problem), wrong, outcome_.evaluated,
                     unchanged.empty() ? "" : fmt::format(" All that agree have {}.", joined(unchanged))));
   }

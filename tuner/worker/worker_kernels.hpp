@@ -17,8 +17,8 @@ struct ArrayCheck {
   double max_relative_mismatch;  ///< The largest difference / (Comparison::scale + |expected|) of a mismatch.
   std::uint64_t total_share;     ///< The sum of the differences, in units of Comparison::total / 2^32.
 
-  bool exceeds_total() const { return total_share > std::uint64_t{1} << 32; }
-  bool failed() const { return mismatches != 0 || exceeds_total(); }
+  /// Returns whether an element is outside the tolerance, or the sum of the differences is.
+  bool failed() const { return mismatches != 0 || total_share > std::uint64_t{1} << 32; }
 
   /// Returns the geometric mean of the differences, within 7%, or zero if there is none.
   double typical_difference() const;

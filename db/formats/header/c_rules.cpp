@@ -132,8 +132,8 @@ CRules c_rules(const Spec* spec, const Run& run, const Config& config) {
     return {RulesWriter(*spec, run, config, variables).body(), true};
   } catch (const CTranslator::Unsupported&) {
     const Job job = timed_job(*spec, run, config);
-    const auto first = std::ranges::find(job.timed, LaunchKind::Kernel, &Step::kind);
-    if (first == job.timed.end()) return {size_test};
+    const Step* first = job.first_kernel();
+    if (first == nullptr) return {size_test};
     const Step& step = *first;
     return {size_test +
             fmt::format("  const warptune_int_ launch[] = {{1, {}, {}, {}, {}, {}, {}, {}, {}}};\n"

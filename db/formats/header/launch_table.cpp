@@ -46,8 +46,8 @@ std::string launch_table_text(const HeaderTable& table, const std::string& name)
     for (const Finalist& choice : entry.choices) {
       const Job job = timed_job(*entry.spec, entry.run, choice.config);
       all_are_plain &= std::ranges::all_of(job.timed, &Step::is_plain);
-      const auto first = std::ranges::find(job.timed, LaunchKind::Kernel, &Step::kind);
-      const std::string row = row_text(first != job.timed.end() ? first->attributes : LaunchAttributes{});
+      const Step* first = job.first_kernel();
+      const std::string row = row_text(first != nullptr ? first->attributes : LaunchAttributes{});
       if (rows.emplace(choice.config, row).first->second != row) {
         throw InputError(
             fmt::format("a header cannot hold {}, because the launch attributes of {} differ between sizes; "

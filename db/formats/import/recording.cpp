@@ -15,10 +15,7 @@ Recording read_recording(const std::filesystem::path& file) {
   constexpr std::string_view expected =
       "a Kernel Tuner cache, a T4 file, a wisdom file or a JSON export of warptune";
   TextReader text(file, max_recording_bytes);
-  const auto describe = [&](const JsonPlace& place) {
-    return fmt::format("{}: line {}, column {}", file.string(), place.line, place.column);
-  };
-  JsonReader json({.next_piece = [&] { return text.next(); }, .describe = describe});
+  JsonReader json(file_source(file, [&] { return text.next(); }));
   json.next_document();
   if (json.peek() != JsonKind::Object) json.refuse("this is not {}", expected);
   bool is_t1 = false;

@@ -128,8 +128,8 @@ WARPTUNE_API void warptune_answer_free(warptune_answer* answer);
 /* The pointers that the functions below return are valid until the answer is freed. */
 
 WARPTUNE_API warptune_match warptune_answer_match(const warptune_answer* answer);
-/* How far the size is from what was measured, in doublings of a dimension. It is zero inside a tuned range,
- * and -1 for a default or for null. */
+/* How far the size is from what was measured, in doublings of a dimension. It is zero if the rule of a
+ * tuned range chose the answer, and -1 for a default or for null. */
 WARPTUNE_API double warptune_answer_distance(const warptune_answer* answer);
 /* The time measured at the source's size, on the source's GPU. Zero for a default. */
 WARPTUNE_API double warptune_answer_time_us(const warptune_answer* answer);

@@ -91,7 +91,7 @@ void write_key(fmt::memory_buffer& key, const warptune_request& request, bool pl
     key.append(reinterpret_cast<const char*>(numbers), reinterpret_cast<const char*>(numbers + count));
   };
   std::uint16_t given = plain_launches_only ? 1 : 0;
-  const auto note = [&](bool is_given) {
+  const auto add_to_mask = [&](bool is_given) {
     given = static_cast<std::uint16_t>(2 * given + (is_given ? 1 : 0));
     return is_given;
   };
@@ -99,11 +99,11 @@ void write_key(fmt::memory_buffer& key, const warptune_request& request, bool pl
   for (const std::int64_t number : {request.alignment, std::int64_t{request.arch},
                                     std::int64_t{request.accept}, std::int64_t{device.value_or(-1)} + 1,
                                     std::bit_cast<std::int64_t>(warptune::max_distance_of(request))}) {
-    if (note(number != 0)) append_numbers(&number, 1);
+    if (add_to_mask(number != 0)) append_numbers(&number, 1);
   }
   for (const char* text : {request.kernel, request.size, request.gpu, request.where, request.fingerprint,
                            request.driver, request.compiler, request.cache, request.objective}) {
-    if (note(text != nullptr)) key.append(text, text + std::strlen(text) + 1);
+    if (add_to_mask(text != nullptr)) key.append(text, text + std::strlen(text) + 1);
   }
   append_numbers(request.dimensions, request.dimension_count);
   std::memcpy(key.data(), &given, sizeof given);

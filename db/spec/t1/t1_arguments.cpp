@@ -92,8 +92,8 @@ class T1ArgumentReader {
 
   /// Reads a reference argument's threshold as KTT means it. Integers without one must be exact.
   std::optional<Tolerance> tolerance(const Field& field, ElementLayout layout) const {
-    constexpr double ktt_threshold =
-        1e-4;  // It is KTT's default, and what its relative comparison always allows.
+    // This is KTT's default threshold, and also the difference that its relative comparison always allows.
+    constexpr double ktt_threshold = 1e-4;
     const auto threshold = field.find("ValidationThreshold");
     if (!threshold && !is_float(layout.type)) return std::nullopt;
     const double amount = threshold ? fixed(*threshold).number({}) : ktt_threshold;

@@ -90,9 +90,9 @@ class Tuner:
             text = self._run("warptune_tune", [c_text(self._options.db)], [])
         finally:
             self._display.close()
-        if self._options.reference is not None and not self._call.on_host:
-            self._reference_s = warm_time_s(self._options.reference, self._call)
         is_one_size = self._wanted == self._size | self._call.labels
+        if is_one_size and self._options.reference is not None and not self._call.on_host:
+            self._reference_s = warm_time_s(self._options.reference, self._call)
         reference_us = 1e6 * self._reference_s if self._reference_s and is_one_size else None
         result = parse_result(text, reference_us=reference_us, notes=self._notes, database=self._options.db)
         self._display.print(result.summary())
