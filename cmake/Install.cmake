@@ -15,7 +15,7 @@ if(WARPTUNE_TUNER)
   list(APPEND headers tuner/include/warptune/launch.h tuner/include/warptune/launch.hpp
                       tuner/include/warptune/tune.h tuner/include/warptune/tune.hpp)
   install(TARGETS warptune_command DESTINATION bin)
-  install(TARGETS warptune-compiler warptune-worker DESTINATION libexec/warptune)
+  install(TARGETS warptune-compiler warptune-worker warptune-capture DESTINATION libexec/warptune)
   if(TARGET warptune-mpi)
     install(TARGETS warptune-mpi DESTINATION libexec/warptune COMPONENT mpi)
   endif()

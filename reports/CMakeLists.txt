@@ -1,4 +1,4 @@
-warptune_library(reports warptune_lookup warptune_text warptune_fmt nlohmann_json::nlohmann_json FOLDERS data analysis html)
+warptune_library(reports warptune_lookup warptune_text warptune_fmt nlohmann_json::nlohmann_json FOLDERS data analysis explain html)
 
 file(GLOB_RECURSE page_files CONFIGURE_DEPENDS web/*)
 include(ChartLibrary.cmake)

@@ -50,6 +50,8 @@ void visit_run_fields(auto& run, auto&& visit) {
   visit("baselines", run.baselines);
   visit("sampled", run.sampled);
   visit("portfolio", run.portfolio);
+  visit("peak_tflops", run.peak_tflops);
+  visit("profiles", run.profiles);
 }
 
 void visit_timing_fields(auto& timing, auto&& visit) {
@@ -84,6 +86,7 @@ void visit_result_fields(auto& result, auto&& visit) {
   visit("at_s", result.at_s);
   visit("message", result.message);
   visit("inconclusive", result.inconclusive);
+  visit("max_error", result.max_error);
 }
 
 }  // namespace warptune

@@ -44,6 +44,8 @@ struct LookupRequest {
   Objective objective = Objective::Time;
   Match accept = Match::Default;
   std::optional<double> max_distance;  ///< The largest Choice::distance that will do. It rules out a default.
+  std::optional<double>
+      max_error;  ///< The largest Finalist::max_error that will do. It rules out a default too.
   /// Whether the caller can launch only steps for which Step::is_plain holds.
   bool plain_launches_only = false;
 };

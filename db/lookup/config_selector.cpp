@@ -68,7 +68,7 @@ class ConfigSelector {
       }
       first = last;
     }
-    if (!target_.version || minimum_match_ > Match::Default || request_.max_distance)
+    if (!target_.version || minimum_match_ > Match::Default || request_.max_distance || request_.max_error)
       throw NoAnswer(no_answer_text());
     return {Match::Default,
             legal_default(target_, [&](const Config& config) { return failed_at_target(config); })};
@@ -159,7 +159,8 @@ class ConfigSelector {
   /// Returns the run whose portfolio applies to the request, or null.
   const Run* portfolio_run(std::span<const Related> tier) const {
     // A rule was made for the shortest time and without pins, and its answers are never exact.
-    if (minimum_match_ == Match::Exact || !target_.pins.empty() || request_.objective != Objective::Time)
+    if (minimum_match_ == Match::Exact || !target_.pins.empty() || request_.max_error ||
+        request_.objective != Objective::Time)
       return nullptr;
     const auto rank = [&](const IndexedRun& each) {
       return winner_precedence(each.row.run, {each.layer, false, request_.cache});
@@ -301,6 +302,8 @@ class ConfigSelector {
   }
 
   std::optional<SelectedConfig> serve(const Neighbour& neighbour, const Finalist& candidate) {
+    if (request_.max_error && !(candidate.max_error && candidate.max_error <= request_.max_error))
+      return std::nullopt;
     std::optional<LegalConfig> legal = make_legal_config(target_, candidate.config);
     if (!legal) return std::nullopt;
     const Run& run = neighbour.run->row.run;
@@ -337,6 +340,7 @@ class ConfigSelector {
     if (!target_.pins.empty()) text += " with " + to_text(target_.pins);
     if (minimum_match_ > Match::Default) text += fmt::format(" as well as '{}'", name_of(minimum_match_));
     if (request_.max_distance) text += fmt::format(" within a distance of {}", *request_.max_distance);
+    if (request_.max_error) text += fmt::format(" with an error of at most {}", *request_.max_error);
     return text;
   }
 

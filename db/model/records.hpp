@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,6 +64,9 @@ struct Result {
   /// Whether this failure may be the machine's, as when memory was short or the user's timeout cut it off.
   /// It is listed like any other, but it is tried again, withdraws no winner and keeps lookup from nothing.
   bool inconclusive = false;
+  std::optional<double> max_error;  ///< See Finalist::max_error.
+  /// How much of a search's time it took, given that compiles overlap and may be cached. It is not stored.
+  double cost_s = 0;
 
   /// Returns whether the candidate failed by its own fault.
   bool at_fault() const { return status != Status::Ok && !inconclusive; }
@@ -104,6 +108,17 @@ struct BaselineTime {
   /// Returns how many times as fast as the baseline the winner is.
   double speedup() const { return time_us / winner_us; }
   friend bool operator==(const BaselineTime&, const BaselineTime&) = default;
+};
+
+/// Hardware counters by their names, which docs/explain.md lists. One that the GPU lacks is absent.
+using Counters = std::map<std::string, double, std::less<>>;
+
+/// What the counters showed in one job of a configuration.
+struct Profile {
+  Config config;
+  Counters counters;
+
+  friend bool operator==(const Profile&, const Profile&) = default;
 };
 
 /// Reasons to trust a run less.
@@ -160,6 +175,9 @@ struct Run {
   /// then takes precedence over its winner.
   bool sampled = false;
   std::optional<Portfolio> portfolio;  ///< Only the last run of a range has one.
+  /// The GPU's measured rate for the kernel's kind of arithmetic, if that kind is known.
+  std::optional<double> peak_tflops;
+  std::vector<Profile> profiles;
 
   friend bool operator==(const Run&, const Run&) = default;
 };

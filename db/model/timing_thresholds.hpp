@@ -13,8 +13,8 @@ struct TimingThresholds {
   double tie_margin = 0.004;
   /// Two cards of one model differ by about this much.
   double between_cards_margin = 0.02;
-  /// A time must be better by this factor to count as a gain that is worth searching for.
-  double real_gain = 1.01;
+  /// A time must be better by these factors to be worth a longer race, and a longer search.
+  double real_gain = 1.01, search_gain = 1.005;
   /// After a change of toolchain, candidates have kept their order if their slowdowns agree within this
   /// factor.
   double same_order_factor = 1.04;
@@ -60,6 +60,8 @@ struct TimingThresholds {
   double finals_reach = 1.03, energy_finals_reach = 1.3;
   /// The limits of a race's usual duration, and the duration that a close race may take.
   double min_race_s = 0.06, max_race_s = 2, close_race_s = 0.4;
+  /// The duration of a race at a size that only shapes a portfolio, whose losses may be several percent.
+  double brief_race_s = 0.015;
   /// The time that is set aside for verifying the finalists of a short job.
   double finals_verification_s = 0.05;
   /// The finals make new inputs only once if the reference takes longer than this.

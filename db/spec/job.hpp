@@ -166,6 +166,10 @@ Bindings base_scope(const Gpu& gpu, const Problem& problem);
 /// whose expression fails is left out, so that it causes an error only where it is used.
 Bindings make_scope(const Spec& spec, const Gpu& gpu, const Problem& problem, const Config& config);
 
+/// Returns the parameters that differ from the default, followed in brackets by the others. It leaves out
+/// those that have no effect in the scope's configuration. For example: "TILE=64 VEC=4 (default PAD=1)".
+std::string config_text(const Spec& spec, const Bindings& scope);
+
 /// Describes the first constraint, `when` or CallerRule that the scope violates. Returns nothing if all of
 /// them hold.
 std::optional<std::string> broken_rule(const Spec& spec, const Bindings& scope);

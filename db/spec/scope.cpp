@@ -50,6 +50,21 @@ Bindings base_scope(const Gpu& gpu, const Problem& problem) {
   return scope;
 }
 
+std::string config_text(const Spec& spec, const Bindings& scope) {
+  Config changed, unchanged;
+  for (const Parameter& parameter : spec.parameters) {
+    const Value* value = scope.find(parameter.name);
+    try {
+      if (value == nullptr || (!parameter.when.empty() && !parameter.when.holds(scope))) continue;
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): an old configuration may lack a name.
+    }
+    (*value == parameter.default_value ? unchanged : changed).set(parameter.name, *value);
+  }
+  if (unchanged.empty()) return to_text(changed);
+  return changed.empty() ? to_text(unchanged) + " (the default)"
+                         : to_text(changed) + " (default " + to_text(unchanged) + ")";
+}
+
 Bindings make_scope(const Spec& spec, const Gpu& gpu, const Problem& problem, const Config& config) {
   Bindings scope = config;
   for (const auto& [name, value] : base_scope(gpu, problem)) scope.set(name, value);

@@ -55,6 +55,12 @@ Config default_config(const Spec& spec) {
   return config;
 }
 
+std::vector<Config> named_configs(const Spec& spec) {
+  std::vector<Config> configs{default_config(spec)};
+  for (const Variant& variant : spec.variants) configs.push_back(variant.config);
+  return configs;
+}
+
 Problem parse_problem(std::string_view text, const Spec& spec) {
   return parse_problem(text, default_problem(spec), transformed(spec.labels, &Label::values));
 }

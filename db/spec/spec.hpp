@@ -206,6 +206,10 @@ struct Spec {
   std::vector<std::pair<std::string, std::int64_t>> dimensions;  ///< The names and default values.
   std::vector<Label> labels;
   std::vector<SizeRange> sizes;  ///< What `tune` takes without --size. There is at least one.
+  /// The ranges among `sizes` are tuned only at sizes where this holds. Empty means true.
+  Expression sample_when;
+  /// How many single sizes' shares of a budget each of those ranges takes.
+  std::optional<double> range_weight;
   /// The sizes at which finalists are verified again. If this is unset, a size is derived from the one being
   /// tuned.
   std::optional<std::vector<Problem>> check_sizes;
@@ -253,6 +257,8 @@ void require_rule(const Spec& spec);
 
 Problem default_problem(const Spec& spec);
 Config default_config(const Spec& spec);
+/// Returns the default configuration, and then those of the variants.
+std::vector<Config> named_configs(const Spec& spec);
 
 /// These parse the value of --size for this kernel, and check its labels. They throw InputError.
 Problem parse_problem(std::string_view text, const Spec& spec);

@@ -10,6 +10,7 @@
 #include "db/store/baselines_json.hpp"
 #include "db/store/config_json.hpp"
 #include "db/store/portfolio_json.hpp"
+#include "db/store/profiles_json.hpp"
 
 namespace warptune {
 namespace {
@@ -80,14 +81,14 @@ std::vector<Problem> stored_problems(std::string_view json) {
   return problems;
 }
 
-std::vector<BaselineTime> stored_baselines(std::string_view json) {
-  JsonReader reader({.text = json, .describe = [](const JsonPlace&) { return "a list of baselines"; }});
-  return read_baselines(reader);
-}
-
-std::optional<Portfolio> stored_portfolio(std::string_view json) {
-  JsonReader reader({.text = json, .describe = [](const JsonPlace&) { return "a portfolio"; }});
-  return read_portfolio(reader);
+/// Reads a column of JSON with `read`. NULL gives an empty value.
+template <class Parsed>
+Parsed read_json(Query& row, const char* what, const auto& read) {
+  if (row.skip_null()) return {};
+  return read_parsed(row, what, [&](std::string_view json) -> Parsed {
+    JsonReader reader({.text = json, .describe = [=](const JsonPlace&) { return what; }});
+    return read(reader);
+  });
 }
 
 }  // namespace
@@ -132,10 +133,11 @@ Run read_run(Query& row) {
           .dropped = row.integer(),
           .checks = std::string(row.text()),
           .flops = row.optional_real(),
-          .baselines = row.skip_null() ? std::vector<BaselineTime>{}
-                                       : read_parsed(row, "a list of baselines", stored_baselines),
+          .baselines = read_json<std::vector<BaselineTime>>(row, "a list of baselines", read_baselines),
           .sampled = row.flag(),
-          .portfolio = row.skip_null() ? std::nullopt : read_parsed(row, "a portfolio", stored_portfolio)};
+          .portfolio = read_json<std::optional<Portfolio>>(row, "a portfolio", read_portfolio),
+          .peak_tflops = row.optional_real(),
+          .profiles = read_json<std::vector<Profile>>(row, "a list of counters", read_profiles)};
 }
 
 Finalist read_finalist(Query& row) {
@@ -160,7 +162,8 @@ Result read_result(Query& row) {
           .compile_ms = row.real(),
           .measure_ms = row.real(),
           .at_s = row.real(),
-          .inconclusive = row.flag()};
+          .inconclusive = row.flag(),
+          .max_error = row.optional_real()};
 }
 
 std::optional<RunRowId> find_run(Connection& connection, const std::string& run_id) {
@@ -193,7 +196,7 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
       connection,
       fmt::format(
           "REPLACE INTO runs (before_format_3, id, {}) VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           run_columns),
       is_from_format_2(run), row.value_or(0), run.id, run.gpu.name, run.gpu.arch, run.gpu.sm_count,
       run.gpu.shared_bytes, run.gpu.l2_bytes, run.kernel, run.fingerprint, problem, name_of(run.origin),
@@ -201,7 +204,8 @@ RunRowId write_run(Connection& connection, const Run& run, std::optional<RunRowI
       run.started_ms, run.bytes, run.traffic, run.ceiling, run.copy_gbps, run.finished, run.elapsed_s,
       run.budget_s, joined(names_of(run.caveats), ","), run.dropped, run.checks, run.flops,
       run.baselines.empty() ? std::nullopt : std::optional(baselines_json(run.baselines).text()), run.sampled,
-      run.portfolio ? std::optional(portfolio_json(*run.portfolio).text()) : std::nullopt);
+      run.portfolio ? std::optional(portfolio_json(*run.portfolio).text()) : std::nullopt, run.peak_tflops,
+      run.profiles.empty() ? std::nullopt : std::optional(profiles_json(run.profiles).text()));
   return connection.last_insert_id();
 }
 
@@ -230,11 +234,11 @@ void write_result(Connection& connection, RunRowId run, std::int64_t position, s
     return;
   }
   execute_with(connection,
-               "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
+               "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
                position, config_json, name_of(result.status), timing.median_us, timing.low_us, timing.high_us,
                timing.samples, result.message, resources.registers, resources.spill_bytes,
                resources.shared_bytes, result.occupancy, result.memory_bytes, result.compile_ms,
-               result.measure_ms, result.at_s, result.inconclusive);
+               result.measure_ms, result.at_s, result.inconclusive, result.max_error);
 }
 
 }  // namespace warptune

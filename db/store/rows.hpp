@@ -30,10 +30,11 @@ inline constexpr std::string_view key_columns = "kernel, gpu, arch, sm_count, pr
 inline constexpr std::string_view run_columns =
     "uid, gpu, arch, sm_count, gpu_shared_bytes, gpu_l2_bytes, kernel, fingerprint, problem, origin, driver, "
     "compiler, cache, objective, strategy, seed, started_ms, bytes, traffic, ceiling, copy_gbps, finished, "
-    "elapsed_s, budget_s, caveats, dropped, checks, flops, baselines, sampled, portfolio";
+    "elapsed_s, budget_s, caveats, dropped, checks, flops, baselines, sampled, portfolio, peak_tflops, "
+    "profiles";
 inline constexpr std::string_view result_columns =
     "config, status, median_us, low_us, high_us, samples, message, registers, spill_bytes, shared_bytes, "
-    "occupancy, memory_bytes, compile_ms, measure_ms, at_s, inconclusive";
+    "occupancy, memory_bytes, compile_ms, measure_ms, at_s, inconclusive, max_error";
 inline constexpr std::string_view finalist_columns =
     "config, median_us, low_us, high_us, samples, energy_j, tie, is_default, kernel_time_us, max_error, "
     "checked_sizes";

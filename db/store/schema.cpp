@@ -59,7 +59,7 @@ CREATE VIEW best_configs AS
 
 constexpr std::string_view format_2 = "ALTER TABLE runs ADD COLUMN checks TEXT NOT NULL DEFAULT '';";
 
-// NULL stands for a value that is unknown. `checked_sizes`, `baselines` and `portfolio` are JSON.
+// NULL stands for a value that is unknown. `checked_sizes`, `baselines`, `portfolio` and `profiles` are JSON.
 // spec_rows.hpp describes `sources` and `file_hashes`. Lookup uses the times of a run from `before_format_3`
 // even if it held no finals.
 constexpr std::string_view format_3 = R"(
@@ -75,6 +75,9 @@ ALTER TABLE runs ADD COLUMN flops REAL;
 ALTER TABLE runs ADD COLUMN baselines TEXT;
 ALTER TABLE runs ADD COLUMN sampled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN portfolio TEXT;
+ALTER TABLE runs ADD COLUMN peak_tflops REAL;
+ALTER TABLE runs ADD COLUMN profiles TEXT;
+ALTER TABLE results ADD COLUMN max_error REAL;
 CREATE INDEX portfolios ON runs (started_ms, uid) WHERE portfolio IS NOT NULL;
 ALTER TABLE specs ADD COLUMN file_hashes TEXT NOT NULL DEFAULT '';
 

@@ -107,6 +107,8 @@ class Store {
   void end_run(const Run& run, std::span<const Finalist> finalists);
   /// Gives a run that has ended the portfolio of its range.
   void set_portfolio(const std::string& run_id, const Portfolio& portfolio);
+  /// Adds profiles to a run that has ended. Each replaces the run's earlier one for the same configuration.
+  void add_profiles(const std::string& run_id, std::span<const Profile> profiles);
 
   /// Adds whole runs, all or nothing. A run that is already here changes nothing, unless this copy of it
   /// is more complete. Returns how many were added. Only a record with finalists publishes a winner.

@@ -95,13 +95,13 @@ class RankingReader {
     const RankedRow& row = rows_[place - finalists_.size()];
     Query stored(
         connection_,
-        row.kind == RankedRow::Kind::Finalist
-            ? "SELECT config, median_us, low_us, high_us, samples FROM finalists WHERE run = ? AND rank = ?"
-            : "SELECT config, median_us, low_us, high_us, samples FROM results WHERE run = ? AND position = "
-              "?");
-    if (!stored.with(run_of(row).row, row.position).next())
+        fmt::format(
+            "SELECT config, median_us, low_us, high_us, samples, max_error FROM {} = ? AND run = ?",
+            row.kind == RankedRow::Kind::Finalist ? "finalists WHERE rank" : "results WHERE position"));
+    if (!stored.with(row.position, run_of(row).row).next())
       connection_.damaged("its results are out of order");
     RankedConfig entry{{parse_stored_config(connection_, stored.text()), read_timing(stored)}};
+    entry.max_error = stored.optional_real();
     if (toolchain_of(row) == 0) return entry;
     std::shared_ptr<const Run>& run = other_toolchain_runs_[row.run];
     if (!run) run = std::make_shared<const Run>(run_at(connection_, run_of(row).row));

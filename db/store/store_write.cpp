@@ -65,11 +65,14 @@ class RunInserter {
 
     const std::optional<RunRowId> known = find_run(connection_, run.id);
     if (known && !is_more_complete(record, *known)) {
+      add_missing_profiles(run, *known);
       ++counts_.known_runs;
       return;
     }
     if (known) execute_with(connection_, "DELETE FROM results WHERE run = ?", *known);
+    const std::optional<Run> replaced = known ? std::optional(run_at(connection_, *known)) : std::nullopt;
     const RunRowId row = write_run(connection_, run, known);
+    if (replaced) add_missing_profiles(*replaced, row);
     ResultPositions positions;
     positions.reserve(record.results.size());
     for (const Result& result : record.results) place_result(connection_, row, positions, result);
@@ -110,6 +113,17 @@ class RunInserter {
                       std::ssize(record.results), record.run.elapsed_s,
                       record.run.dropped) > std::tuple(stored.finished, stored.portfolio.has_value(),
                                                        finalists, results, stored.elapsed_s, stored.dropped);
+  }
+
+  /// Profiles are added after a run has ended, so each copy of it may have some that the others lack.
+  void add_missing_profiles(const Run& copy, RunRowId row) {
+    if (copy.profiles.empty()) return;
+    Run stored = run_at(connection_, row);
+    for (const Profile& profile : copy.profiles) {
+      if (std::ranges::count(stored.profiles, profile.config, &Profile::config) == 0)
+        stored.profiles.push_back(profile);
+    }
+    write_run(connection_, stored, row);
   }
 
   Connection& connection_;
@@ -177,6 +191,18 @@ void Store::set_portfolio(const std::string& run_id, const Portfolio& portfolio)
   const RunRowId row = require_run(*connection_, run_id);
   Run run = run_at(*connection_, row);
   run.portfolio = portfolio;
+  write_run(*connection_, run, row);
+  writing.commit();
+}
+
+void Store::add_profiles(const std::string& run_id, std::span<const Profile> profiles) {
+  CheckedTransaction writing(*connection_, writing_mode);
+  const RunRowId row = require_run(*connection_, run_id);
+  Run run = run_at(*connection_, row);
+  for (const Profile& profile : profiles) {
+    std::erase_if(run.profiles, [&](const Profile& each) { return each.config == profile.config; });
+    run.profiles.push_back(profile);
+  }
   write_run(*connection_, run, row);
   writing.commit();
 }

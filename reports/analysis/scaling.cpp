@@ -52,8 +52,8 @@ std::optional<double> bandwidth_gbps(const Study& study) {
 }
 
 std::optional<double> share_of_ceiling(const Study& study) {
-  const std::optional<double> value = bandwidth_gbps(study);
-  return value && study.ceiling_gbps > 0 ? std::optional(*value / study.ceiling_gbps) : std::nullopt;
+  const std::optional<Ceiling> ceiling = study.ceiling();
+  return ceiling ? std::optional(ceiling->time_us / study.time_us(*study.best)) : std::nullopt;
 }
 
 std::vector<Scaling> scaling(std::span<const Study> studies) {

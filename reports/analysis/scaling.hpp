@@ -17,7 +17,8 @@ struct Scaling {
 
 std::vector<Scaling> scaling(std::span<const Study> studies);
 
-/// These return the best candidate's GB/s, and that as a fraction of the GPU's ceiling, if they are known.
+/// These return the best candidate's GB/s, and its speed as a fraction of the ceiling that binds it, if they
+/// are known.
 std::optional<double> bandwidth_gbps(const Study& study);
 std::optional<double> share_of_ceiling(const Study& study);
 

@@ -94,7 +94,7 @@ std::size_t CandidateTable::put(const Result& result) {
       message_of_.try_emplace(shortened(result.message, longest_message_bytes), messages_.size());
   if (new_message) messages_.push_back(message->first);
   rows_[entry->second] = {result.status,    result.timing,       result.resources,
-                          result.occupancy, result.memory_bytes, message->second};
+                          result.occupancy, result.memory_bytes, message->second, result.max_error};
   return entry->second;
 }
 

@@ -22,6 +22,7 @@ class CandidateTable {
     double occupancy = 0;
     std::int64_t memory_bytes = 0;
     std::uint32_t message = 0;
+    std::optional<float> max_error;
 
     bool timed() const { return status == Status::Ok && timing.valid(); }
   };
@@ -46,7 +47,11 @@ class CandidateTable {
 
   /// Adds a row, or replaces that of the same configuration. Returns its position.
   std::size_t put(const Result& result);
-  void set_timing(std::size_t row, const Timing& timing) { rows_[row].timing = timing; }
+  /// Gives a row what the finals found, which is more precise.
+  void set_finals(std::size_t row, const Finalist& finalist) {
+    rows_[row].timing = finalist.timing;
+    if (finalist.max_error) rows_[row].max_error = finalist.max_error;
+  }
 
   /// Works out Column::inactive. Call it after the last `put`.
   void mark_inactive(const Spec& spec, const Gpu& gpu, const Problem& problem);

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "db/model/ceiling.hpp"
 #include "db/model/records.hpp"
 #include "db/spec/spec.hpp"
 #include "reports/data/candidate_table.hpp"
@@ -49,6 +50,9 @@ struct Study {
   bool thinned = false;  ///< Results were dropped, so the rest are a biased sample.
 
   double time_us(std::size_t row) const { return candidates[row].timing.median_us; }
+  std::optional<Ceiling> ceiling() const {
+    return best ? binding_ceiling(run, ceiling_gbps, time_us(*best)) : std::nullopt;
+  }
   bool has_winner() const { return !finalists.empty(); }
   /// Returns "the winner", or "the best so far" if there were no finals.
   std::string best_name() const { return has_winner() ? "the winner" : "the best so far"; }

@@ -28,7 +28,7 @@ void apply_finals(Study& study) {
     std::optional<std::size_t> row = table.find(finalist.config);
     const bool is_winner = &finalist == study.finalists.data();
     if (!row || (is_winner && table[*row].status != Status::Ok)) row = table.put({.config = finalist.config});
-    table.set_timing(*row, finalist.timing);
+    table.set_finals(*row, finalist);
     if (is_winner) study.best = row;
     if (finalist.is_default) study.default_row = row;
   }

@@ -9,10 +9,12 @@
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/lookup/caveats.hpp"
+#include "db/spec/job.hpp"
 #include "reports/analysis/failure_groups.hpp"
 #include "reports/analysis/headline.hpp"
 #include "reports/analysis/scaling.hpp"
 #include "reports/data/wording.hpp"
+#include "reports/html/ceiling_picture.hpp"
 
 namespace warptune::reports {
 namespace {
@@ -32,7 +34,19 @@ Html badge(const Mark& mark) {
                                               {"explanation", mark.explanation}});
 }
 
-Html figures_of(const Study& study, std::size_t index) {
+std::string ceiling_text(const Study& study) {
+  return study.ceiling().value().is_compute
+             ? fmt::format("arithmetic ceiling: {:.3g} TFLOP/s", study.run.peak_tflops.value())
+             : fmt::format("{} ceiling: {} GB/s", study.run.traffic, rate(study.ceiling_gbps));
+}
+
+std::string winner_text(const Study& study) {
+  if (!study.spec || lacks_rule(*study.spec)) return study.candidates.describe(*study.best);
+  return config_text(*study.spec, make_scope(*study.spec, study.run.gpu, study.run.problem,
+                                             study.candidates.config(*study.best)));
+}
+
+Html figure_cells(const Study& study, std::size_t index) {
   if (!study.best) {
     return fill_template(
         "overview/no-winner.html",
@@ -48,8 +62,7 @@ Html figures_of(const Study& study, std::size_t index) {
     share_cell =
         fill_template("overview/share.html", {{"share", percent(*share)},
                                               {"width", fmt::format("{:.0f}", std::min(*share, 1.0) * 100)},
-                                              {"ceiling", rate(study.ceiling_gbps)},
-                                              {"traffic", study.run.traffic}});
+                                              {"ceiling", ceiling_text(study)}});
   }
   return fill_template("overview/figures.html",
                        {{"time", format_time(timing.median_us)},
@@ -83,14 +96,14 @@ Html study_rows(const Study& study, std::size_t index) {
   for (const Mark& mark : marks(study)) badges += badge(mark);
   Html winner;
   if (study.best)
-    winner = fill_template("overview/winner.html", {{"config", study.candidates.describe(*study.best)},
-                                                    {"details", winner_details(study)}});
+    winner = fill_template("overview/winner.html",
+                           {{"config", winner_text(study)}, {"details", winner_details(study)}});
   return fill_template("overview/study.html", {{"index", std::to_string(index)},
                                                {"problem", to_text(study.run.problem)},
                                                {"size", size_label(study.run)},
                                                {"gpu", study.gpu_label},
                                                {"marks", badges},
-                                               {"figures", figures_of(study, index)},
+                                               {"figures", figure_cells(study, index)},
                                                {"winner", winner}});
 }
 
@@ -98,8 +111,11 @@ Html kernel_section(std::span<const Study> studies, std::size_t first_index, boo
   Html rows, legend;
   std::set<std::string> explained;
   std::string description;
+  const bool has_only_samples =
+      std::ranges::all_of(studies, [](const Study& each) { return each.run.sampled; });
   for (std::size_t i = 0; i < studies.size(); ++i) {
     const Study& study = studies[i];
+    if (study.run.sampled && !has_only_samples) continue;
     rows += study_rows(study, first_index + i);
     if (study.spec) description = study.spec->description;
     for (const Mark& mark : marks(study)) {
@@ -135,6 +151,7 @@ Html overview(std::span<const Study> studies, std::size_t shown) {
     sections += kernel_section(studies.subspan(first, end - first), first, kernels.size() == 1);
   }
   return fill_template("overview/overview.html", {{"finding", headline(studies)},
+                                                  {"picture", ceiling_picture(studies.first(shown))},
                                                   {"kernels", grouped(kernels.size())},
                                                   {"gpus", grouped(gpus.size())},
                                                   {"winners", grouped(winners)},

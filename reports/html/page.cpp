@@ -115,10 +115,10 @@ bool has_charts() { return !web_file("chart.js").empty(); }
 Page make_page(std::span<const Study> studies, const Comparison& comparison, const PageOptions& options) {
   const Html style = concatenated({"theme.css", "layout.css", "components.css", "phone.css", "print.css"});
   const Html library = concatenated({"chart.js"});
-  const Html script =
-      concatenated({"format.js", "elements.js", "charts.js", "table.js", "views/gpus.js", "views/heat-map.js",
-                    "views/effects.js", "views/sizes.js", "views/ranges.js", "views/search.js",
-                    "views/failures.js", "views/candidates.js", "views/changes.js", "main.js"});
+  const Html script = concatenated({"format.js", "elements.js", "charts.js", "table.js", "views/gpus.js",
+                                    "views/heat-map.js", "views/effects.js", "views/why.js", "views/sizes.js",
+                                    "views/ranges.js", "views/search.js", "views/failures.js",
+                                    "views/candidates.js", "views/changes.js", "main.js"});
   const std::size_t fixed =
       frame_bytes + style.markup().size() + library.markup().size() + script.markup().size();
   const std::size_t room = options.max_bytes - std::min(fixed, options.max_bytes);

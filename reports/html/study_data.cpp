@@ -10,6 +10,7 @@
 #include "reports/analysis/variant_comparison.hpp"
 #include "reports/data/wording.hpp"
 #include "reports/html/portfolio_data.hpp"
+#include "reports/html/why_data.hpp"
 
 namespace warptune::reports {
 namespace {
@@ -178,6 +179,9 @@ JsonText study_data(const Study& study) {
       {"bestName", study.has_winner() ? "winner" : "best so far"},
       {"best", candidate_data(study, study.best)},
       {"clipboard", study.best ? clipboard_data(study, *study.best) : JsonText()},
+      {"ceilingGbps", study.ceiling_gbps},
+      {"sampled", run.sampled},
+      {"why", why_data(study)},
       {"effects", effects_data(study)},
       {"textbook", variants_data(study)},
       {"distribution", distribution_data(study)},

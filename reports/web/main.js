@@ -4,6 +4,7 @@
 
 const STUDY_VIEWS = new Map([
   ["gpus", gpusView],
+  ["why", whyView],
   ["matters", mattersView],
   ["sizes", sizesView],
   ["search", searchView],

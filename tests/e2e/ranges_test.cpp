@@ -55,6 +55,45 @@ TEST_F(ManySizes, ARangeGetsARuleThatLookupFollows) {
                       {"within a distance of 1.5"}));
 }
 
+TEST_F(ManySizes, ASpecsOwnRangeIsSampledWhereItSaysAndAnotherGpuChecksThatRuleFirst) {
+  const std::string own =
+      kernel({{"sizes", {"n=1..1000000", "300"}}, {"search", {{"sample_when", "16 <= n <= 2048"}}}});
+  const auto portfolio_of = [&] {
+    for (const Json& result : json_of({"tune", own, "--strategy", "exhaustive"})["results"]) {
+      if (!result["portfolio"].is_null()) return result["portfolio"];
+    }
+    return Json();
+  };
+  const Json first = portfolio_of();
+  ASSERT_EQ(first["rule"].size(), 2) << first;
+  for (const Json& sample : first["samples"]) {
+    const int n = std::stoi(sample["size"].get<std::string>().substr(2));
+    EXPECT_TRUE(n >= 16 && n <= 2048) << n;
+  }
+  EXPECT_EQ(answer(900'000), "nearest_size 256");
+
+  environment["WARPTUNE_CPU_DEVICES"] = "Other";
+  const Json second = portfolio_of();
+  EXPECT_EQ(second["rule"], first["rule"]);
+  EXPECT_NE(second["samples"], first["samples"]);
+  // The single size can be tuned with pins, although the range cannot.
+  EXPECT_EQ(tune(own, {"--where", "BLOCK=64"})["size"], "n=300,type=f32");
+}
+
+TEST_F(ManySizes, ExplainTimesAConfigurationThatIsMissingAndSaysOnceThatThereAreNoCounters) {
+  const Exit tuning =
+      run({"tune", kernel(), "--size", "100", "--size", "300", "--where", "BLOCK=128", "--counters"});
+  EXPECT_EQ(tuning.status, 0);
+  EXPECT_EQ(tuning.err.find("no hardware counters"), tuning.err.rfind("no hardware counters"));
+  EXPECT_THAT(tuning.err, HasSubstr("no hardware counters, because this device has none"));
+  EXPECT_EQ(run({"explain", "faulty", "--size", "100", "--config", "BLOCK=64", "--stored"}).status, 2);
+  const Exit exit =
+      run({"explain", "faulty", "--size", "100", "--config", "BLOCK=64", "--config", "default"});
+  EXPECT_THAT(exit.out, AllOf(HasSubstr("emulated"), HasSubstr("The default takes 9"),
+                              HasSubstr("longer than 'BLOCK=64'")))
+      << exit.err;
+}
+
 TEST_F(ManySizes, TheRuleSurvivesBackupsAndPruningAndYieldsToASizeTunedByItself) {
   tune(kernel(), {"--size", "1"});
   tune_range({"--configs", "1"});

@@ -74,7 +74,8 @@ struct FinalsRequest {
     Verify,  ///< Checks the outputs of each configuration on new inputs of `problem`, where all must be
              ///< legal.
     Time,    ///< Times verified configurations in turns, `rounds` times each.
-    Energy   ///< Measures the energy of verified configurations, which takes over a second each.
+    Energy,  ///< Measures the energy of verified configurations, which takes over a second each.
+    Count    ///< Reads the hardware counters of verified configurations.
   };
   Kind kind = Kind::Verify;
   std::vector<Config> configs;
@@ -88,6 +89,7 @@ struct FinalsAnswer {
   std::vector<double> times_us;
   double energy_j = 0;              ///< The energy of one job.
   std::optional<double> max_error;  ///< The largest error that verifying found.
+  CounterReadings readings;
 };
 
 /// A GPU that holds the inputs and the expected outputs of one task. Destroying it frees that memory.
@@ -120,6 +122,13 @@ class GpuBackend {
 
   /// Waits until the GPU has started.
   virtual const BackendInfo& info() = 0;
+
+  /// Waits only until the GPU's model is known.
+  virtual Gpu gpu() { return info().device.gpu; }
+
+  /// Has idle compilers build the task's reference and these candidates, which will probably be needed. It
+  /// waits no longer than `gpu` does.
+  virtual void compile_ahead(const Task& /*task*/, const std::vector<Config>& /*configs*/) {}
 
   /// Returns the GPU memory that is free for a task. No evaluator may be open.
   virtual std::int64_t free_bytes() = 0;

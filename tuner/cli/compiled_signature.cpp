@@ -45,6 +45,7 @@ void take_members(Declaration& owner, const std::string& prefix, const StructLay
   for (Declaration& member : owner.members) {
     const StructLayout::Member& seen = layout.members.at(prefix + member.name);
     take_type(member, seen.type, declared_type(seen.type).pointer ? 0 : seen.bytes);
+    member.offset = seen.offset;
     take_members(member, prefix + member.name + '.', layout);
   }
   if (owner.kind == Kind::Struct && owner.members.empty()) owner.kind = Kind::Unknown;

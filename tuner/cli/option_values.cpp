@@ -6,6 +6,7 @@
 
 #include "db/base/words.hpp"
 #include "db/expr/value.hpp"
+#include "db/json/json_reader.hpp"
 #include "db/model/gpu_names.hpp"
 
 namespace warptune {
@@ -59,6 +60,12 @@ double parse_age_hours(std::string_view text) {
 double parse_positive_number(std::string_view text) {
   if (const auto number = parse_quantity(text, {{"", 1}}); number > 0) return *number;
   throw BadOptionValue("a number above zero");
+}
+
+double parse_number_from_zero(std::string_view text) {
+  const double number = parse_number(text).value_or(-1);
+  if (!(number >= 0)) throw BadOptionValue("a number of zero or more");
+  return number;
 }
 
 double parse_fraction(std::string_view text) {

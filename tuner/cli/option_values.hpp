@@ -33,6 +33,9 @@ double parse_age_hours(std::string_view text);
 /// Parses a number above zero, such as "1.5".
 double parse_positive_number(std::string_view text);
 
+/// Parses a number of zero or more, such as "1e-3".
+double parse_number_from_zero(std::string_view text);
+
 /// Parses "3%" or "0.03" into 0.03.
 double parse_fraction(std::string_view text);
 

@@ -7,7 +7,9 @@
 
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
+#include "db/model/ceiling.hpp"
 #include "db/model/timing_thresholds.hpp"
+#include "db/spec/job.hpp"
 #include "db/store/portfolio_json.hpp"
 #include "tuner/cli/failure_summary.hpp"
 #include "tuner/cli/progress.hpp"
@@ -30,7 +32,8 @@ WinnerFigures figures_of(const TaskOutcome& outcome, const Finalist& winner,
                          std::span<const CurrentWinner> current_winners) {
   const Run& run = outcome.run;
   WinnerFigures figures{gbps(run.bytes, winner.timing.median_us), ceiling_gbps(run, current_winners)};
-  if (figures.ceiling_gbps > 0) figures.share = figures.gbps / figures.ceiling_gbps;
+  if (const auto ceiling = binding_ceiling(run, figures.ceiling_gbps, winner.timing.median_us))
+    figures.share = ceiling->time_us / winner.timing.median_us;
   const auto cost = [&](const Finalist& one) {
     return run.objective == Objective::Energy ? one.energy_j : one.timing.median_us;
   };
@@ -50,6 +53,8 @@ std::string remarks_on(const TaskOutcome& outcome) {
   if (outcome.run.origin != Origin::Measured) remarks.emplace_back(name_of(outcome.run.origin));
   if (outcome.already_tuned) remarks.emplace_back("already tuned");
   if (outcome.end == SearchEnd::Interrupted) remarks.emplace_back("interrupted");
+  if (outcome.end == SearchEnd::Converged)
+    remarks.emplace_back("stopped, as more search was unlikely to gain 0.5%");
   return joined(remarks);
 }
 
@@ -142,18 +147,22 @@ Json call_times_json(const CallTimes& times) {
 void print_details(const TaskOutcome& outcome) {
   const Finalist* winner = winner_of(outcome);
   if (outcome.from_range && winner != nullptr) return;
+  const auto text_of = [&](const Config& config) {
+    return config_text(*outcome.spec,
+                       make_scope(*outcome.spec, outcome.run.gpu, outcome.run.problem, config));
+  };
   print_line(fmt::format("{}: {}", title_of(outcome.run),
-                         winner != nullptr ? to_text(winner->config) : "no winner"));
+                         winner != nullptr ? text_of(winner->config) : "no winner"));
   if (winner != nullptr) print_checks(outcome.run, *winner);
   if (winner != nullptr && winner == outcome.finalists.data()) print_baselines(outcome.run, *winner);
   if (winner != nullptr && winner != outcome.finalists.data()) {
-    print_line(fmt::format("  without --where, the winner is {} ({})", to_text(outcome.finalists[0].config),
+    print_line(fmt::format("  without --where, the winner is {} ({})", text_of(outcome.finalists[0].config),
                            format_time(outcome.finalists[0].timing.median_us)));
   }
   for (const Finalist& finalist : outcome.finalists) {
     if (finalist.energy_j == 0) continue;
     print_line(fmt::format("  {:.4g} mJ in {}: {}", finalist.energy_j * 1e3,
-                           format_time(finalist.timing.median_us), to_text(finalist.config)));
+                           format_time(finalist.timing.median_us), text_of(finalist.config)));
   }
   print_failures(outcome.failures);
   if (outcome.failed_earlier > 0)
@@ -177,7 +186,7 @@ Json finalist_json(const Finalist& finalist) {
 }
 
 Json outcome_json(const TaskOutcome& outcome, std::span<const CurrentWinner> current_winners) {
-  constexpr std::array ends{"exhausted", "budget", "max_evals", "interrupted"};
+  constexpr std::array ends{"exhausted", "budget", "max_evals", "interrupted", "converged"};
   const Run& run = outcome.run;
   const Finalist* winner = winner_of(outcome);
   const WinnerFigures figures =
@@ -235,7 +244,13 @@ void print_tune_table(std::span<const TaskOutcome> outcomes, std::span<const Cur
     Table table({"kernel", "size", ">time", ">±", ">GB/s", ">of ceiling", ">over default", ">ties", ">tried",
                  ">failed", ""});
     const std::span on_this_gpu(std::exchange(first, end), end);
-    for (const TaskOutcome& outcome : on_this_gpu) table.add(row_for(outcome, current_winners));
+    // Beside other sizes and ranges, a range is shown only by its rule.
+    const bool is_one_range =
+        std::ranges::all_of(on_this_gpu, &TaskOutcome::from_range) &&
+        std::ranges::count_if(on_this_gpu, [](auto& each) { return each.run.portfolio.has_value(); }) <= 1;
+    for (const TaskOutcome& outcome : on_this_gpu) {
+      if (is_one_range || !outcome.from_range) table.add(row_for(outcome, current_winners));
+    }
     print_line("");
     table.print();
     for (const TaskOutcome& outcome : on_this_gpu) print_portfolio(outcome, on_this_gpu);

@@ -24,10 +24,11 @@ void print_overview(std::span<const Subcommand> commands, std::FILE* stream) {
 
 /// Runs the subcommand that the first word names, or prints the overview or the version.
 ExitStatus dispatch(std::vector<std::string> words) {
-  std::vector commands{best_command(),   check_command(),  compare_command(), devices_command(),
-                       doctor_command(), export_command(), import_command(),  init_command(),
-                       list_command(),   merge_command(),  prune_command(),   replay_command(),
-                       report_command(), space_command(),  tune_command()};
+  std::vector commands{best_command(),    capture_command(), check_command(),   compare_command(),
+                       devices_command(), doctor_command(),  explain_command(), export_command(),
+                       import_command(),  init_command(),    list_command(),    merge_command(),
+                       prune_command(),   replay_command(),  report_command(),  space_command(),
+                       tune_command()};
   if (words.size() > 1 && words[0] == "help") words = {words[1], "--help"};
   if (words.empty() || words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
     print_overview(commands, words.empty() ? stderr : stdout);

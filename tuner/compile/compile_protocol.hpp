@@ -34,6 +34,7 @@ struct Compiled {
   /// compiler.
   bool inconclusive = false;
   bool timed_out = false;  ///< Whether the compile failed by reaching the pool's time limit.
+  bool from_cache = false;
 };
 
 /// Every message is sent as this one type, so that the version of the first message covers all of them.

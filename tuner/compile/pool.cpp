@@ -20,6 +20,7 @@ struct CompilePool::State {
     Program program;
     std::stop_token cancel;
     Callback done;
+    bool is_ahead = false;
   };
 
   State(double limit, CompileCache disk) : limit_s(limit), cache(std::move(disk)) {}
@@ -34,15 +35,21 @@ struct CompilePool::State {
     if (reports_info) set_from(info_promise, [&] { return compiler.info(); });
     while (const std::optional<QueuedCompile> request = next(stop)) {
       if (!request->cancel.stop_requested()) process(*request, compiler);
+      const std::lock_guard lock(mutex);
+      if (request->is_ahead) ++jobs_for_ahead;
     }
   }
 
   std::optional<QueuedCompile> next(const std::stop_token& stop) {
     std::unique_lock lock(mutex);
-    if (!work_arrived.wait(lock, stop, [&] { return !queue.empty(); }) || stop.stop_requested())
-      return std::nullopt;
-    QueuedCompile request = std::move(queue.front());
-    queue.pop_front();
+    const auto has_work = [&] { return !queue.empty() || (!ahead.empty() && jobs_for_ahead > 0); };
+    if (!work_arrived.wait(lock, stop, has_work) || stop.stop_requested()) return std::nullopt;
+    std::deque<QueuedCompile>& source = queue.empty() ? ahead : queue;
+    QueuedCompile request = std::move(source.front());
+    source.pop_front();
+    if (request.is_ahead) --jobs_for_ahead;
+    // This thread may have been the one that would otherwise have taken the next of those.
+    if (has_work()) work_arrived.notify_one();
     return request;
   }
 
@@ -70,7 +77,10 @@ struct CompilePool::State {
     const double timeout_s = gets_longer ? nvcc_allowance * limit_s : limit_s;
     if (cache.folder().empty()) return compiler.compile(program, timeout_s);
     const std::string key = keys.get().of(program);
-    if (auto cached = find_entry<Compiled>(cache, key)) return std::move(*cached);
+    if (auto cached = find_entry<Compiled>(cache, key)) {
+      cached->from_cache = true;
+      return std::move(*cached);
+    }
     Compiled compiled = compiler.compile(program, timeout_s);
     if (!compiled.inconclusive && !compiled.timed_out) cache.keep(key, encode(compiled));
     return compiled;
@@ -78,7 +88,8 @@ struct CompilePool::State {
 
   void enqueue(QueuedCompile request, bool urgent) {
     const std::lock_guard lock(mutex);
-    queue.insert(urgent ? queue.begin() : queue.end(), std::move(request));
+    std::deque<QueuedCompile>& target = request.is_ahead ? ahead : queue;
+    target.insert(urgent ? target.begin() : target.end(), std::move(request));
     work_arrived.notify_one();
   }
 
@@ -100,7 +111,8 @@ struct CompilePool::State {
 
   std::mutex mutex;
   std::condition_variable_any work_arrived;
-  std::deque<QueuedCompile> queue;
+  std::deque<QueuedCompile> queue, ahead;
+  int jobs_for_ahead = 0;                                ///< How many more of `ahead` may start now.
   std::map<std::string, std::vector<Callback>> waiting;  ///< The callbacks of each running compile, by hash.
   std::vector<std::jthread> threads;                     ///< Declared last, so that they end first.
 };
@@ -109,6 +121,7 @@ CompilePool::CompilePool(int jobs, double limit_s, CompileCache cache)
     : state_(std::make_unique<State>(limit_s, std::move(cache))) {
   precondition(jobs >= 0, "the number of jobs is not negative");
   if (jobs == 0) jobs = default_jobs(usable_processors());
+  state_->jobs_for_ahead = jobs * 3 / 4;
   for (int i = 0; i < jobs; ++i) {
     state_->threads.emplace_back(
         [state = state_.get(), i](const std::stop_token& stop) { state->serve(stop, i == 0); });
@@ -146,6 +159,11 @@ void CompilePool::require_loadable() const {
 
 void CompilePool::submit(Program program, std::stop_token cancel, std::function<void(const Future&)> done) {
   state_->enqueue({std::move(program), std::move(cancel), std::move(done)}, false);
+}
+
+void CompilePool::compile_ahead(Program program) {
+  if (!state_->cache.folder().empty())
+    state_->enqueue({std::move(program), {}, [](const Future&) {}, true}, false);
 }
 
 CompilePool::Future CompilePool::compile(Program program) {

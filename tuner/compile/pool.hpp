@@ -62,6 +62,10 @@ class CompilePool {
   /// Queues a compile ahead of everything that `submit` has queued.
   Future compile(Program program);
 
+  /// Queues a compile that only fills the cache. It starts when nothing else is queued, and such compiles
+  /// leave a quarter of the jobs free.
+  void compile_ahead(Program program);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -85,6 +85,18 @@ std::optional<CurrentWinner> current_winner_for(const Store& store, const Run& r
   return current && same_setting(current->run, run) ? current : std::nullopt;
 }
 
+std::optional<Run> portfolio_run_for(const Store& store, const Run& like, const SizeRange& range) {
+  std::vector<Run> runs = store.portfolio_runs();
+  std::erase_if(runs, [&](const Run& run) {
+    return run.kernel != like.kernel || run.fingerprint != like.fingerprint || run.origin != like.origin ||
+           run.cache != like.cache || run.portfolio.value().range != range;
+  });
+  if (runs.empty()) return std::nullopt;
+  return std::ranges::max(runs, {}, [&](const Run& run) {
+    return std::pair(run.gpu == like.gpu, run.gpu.arch == like.gpu.arch);
+  });
+}
+
 std::string checks_of(const Spec& spec) {
   std::string text = spec.check_sizes ? "sizes" : "derived";
   for (const Problem& size : spec.check_sizes.value_or(std::vector<Problem>{})) text += '\n' + to_text(size);

@@ -52,4 +52,8 @@ History read_history(std::span<const Store* const> stores, const Run& run, const
 /// Returns the store's current winner for a run's GPU, kernel, code, problem, cache mode and objective.
 std::optional<CurrentWinner> current_winner_for(const Store& store, const Run& run);
 
+/// Returns the run that holds a range's portfolio for the code and the cache mode of `like`. It is from the
+/// same GPU if there is such a run, and otherwise from another.
+std::optional<Run> portfolio_run_for(const Store& store, const Run& like, const SizeRange& range);
+
 }  // namespace warptune

@@ -3,10 +3,14 @@
 #include <cmath>
 #include <limits>
 
+#include "db/base/transformed.hpp"
 #include "tuner/ranges/rule_fit.hpp"
 
 namespace warptune {
 namespace {
+
+/// Further members would mostly fit the noise of single sizes.
+constexpr std::size_t max_members_for_goal = 8;
 
 using Members = std::vector<std::size_t>;
 
@@ -36,25 +40,29 @@ void grow(Members& members, std::size_t config_count, std::span<const SizeLosses
   }
 }
 
-Portfolio::Sample follow(std::span<const IndexedClause> rule, const SizeLosses& size) {
-  for (std::size_t i = 0; i < rule.size(); ++i) {
-    const std::optional<double> loss = size.by_config[rule[i].config];
-    // Rounding lets the figure be stored exactly.
-    if (loss && holds_at(rule[i].condition, size.size))
-      return {size.size, size.held_out, i, std::round(*loss * 1e4) / 1e4};
-  }
-  return {size.size, size.held_out};
+}  // namespace
+
+Portfolio with_samples(Portfolio portfolio, std::span<const Config> configs,
+                       std::span<const SizeLosses> table) {
+  portfolio.samples = transformed(table, [&](const SizeLosses& size) -> Portfolio::Sample {
+    for (const std::size_t clause : portfolio.clauses_for(size.size)) {
+      const auto member = std::ranges::find(configs, portfolio.rule[clause].config);
+      // Rounding lets the figure be stored exactly.
+      if (const std::optional<double> loss = size.by_config.at(member - configs.begin()))
+        return {size.size, size.held_out, clause, std::round(*loss * 1e4) / 1e4};
+    }
+    return {size.size, size.held_out};
+  });
+  return portfolio;
 }
 
-double cost_of(const Portfolio& portfolio, const PortfolioGoal& goal) {
+double cost_of(const Portfolio& portfolio, const PortfolioGoal& goal, bool held_out) {
   double cost = 0;
   for (const Portfolio::Sample& sample : portfolio.samples) {
-    if (!sample.held_out) cost += goal.cost_of(sample.clause ? sample.loss : total_loss);
+    if (sample.held_out == held_out) cost += goal.cost_of(sample.clause ? sample.loss : total_loss);
   }
   return cost;
 }
-
-}  // namespace
 
 bool meets(const Portfolio::Losses& losses, const PortfolioGoal& goal) {
   return losses.unserved == 0 && losses.mean <= goal.mean_loss && losses.worst <= goal.worst_loss;
@@ -66,16 +74,17 @@ Portfolio fit_portfolio(const SizeRange& range, std::span<const Config> configs,
   std::erase_if(sizes, [](const SizeLosses& size) { return size.held_out; });
   // No portfolio gains from more members than there are sizes.
   const std::size_t max_members =
-      std::min({goal.configs.value_or(sizes.size()), sizes.size(), configs.size()});
+      std::min({goal.configs.value_or(max_members_for_goal), sizes.size(), configs.size()});
   Portfolio best{range};
   for (Members members; members.size() < max_members;) {
     grow(members, configs.size(), sizes, goal);
     const std::vector<IndexedClause> rule = fit_rule(range, sizes, members, goal);
     Portfolio portfolio{range};
     for (const auto& [condition, config] : rule) portfolio.rule.push_back({condition, configs[config]});
-    for (const SizeLosses& size : table) portfolio.samples.push_back(follow(rule, size));
+    portfolio = with_samples(std::move(portfolio), configs, table);
     if (!goal.configs && meets(portfolio.losses(false), goal)) return portfolio;
-    if (members.size() == 1 || cost_of(portfolio, goal) < cost_of(best, goal)) best = std::move(portfolio);
+    if (members.size() == 1 || cost_of(portfolio, goal, false) < cost_of(best, goal, false))
+      best = std::move(portfolio);
     if (ideal_cost(members, sizes, goal) == 0) break;
   }
   return best;

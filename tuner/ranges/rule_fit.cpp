@@ -33,6 +33,7 @@ std::vector<Feature> features_of(const SizeRange& range, std::span<const SizeLos
   }
   std::vector<Feature> features = transformed(names, [](const std::string& name) { return Feature{name}; });
   if (names.size() > 1 && largest_product < 0x1p62) features.push_back({joined(names, " * ")});
+  if (names.size() == 2) features.push_back({fmt::format("min({})", joined(names))});
   for (const int multiple : {2, 4, 8, 16}) {
     for (const std::string& name : names) features.push_back({fmt::format("{} % {}", name, multiple), true});
   }

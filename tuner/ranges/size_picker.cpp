@@ -25,8 +25,11 @@ std::int64_t rounded_down(std::int64_t value) {
 
 }  // namespace
 
-SizePicker::SizePicker(SizeRange range, SizeTest can_tune, std::uint64_t seed)
-    : range_(std::move(range)), can_tune_(std::move(can_tune)), random_(seed) {}
+SizePicker::SizePicker(SizeRange range, SizeTest can_tune, std::uint64_t seed, SizeTest is_wanted)
+    : range_(std::move(range)),
+      can_tune_(std::move(can_tune)),
+      is_wanted_(std::move(is_wanted)),
+      random_(seed) {}
 
 Problem SizePicker::on_diagonal(double share) const {
   Problem size = range_.low;
@@ -54,7 +57,7 @@ std::optional<Problem> SizePicker::take(Problem size) {
   std::set<Problem> tried;
   for (int attempt = 0; attempt < max_attempts; ++attempt) {
     // Constraints often ask for a multiple of a power of two.
-    for (std::int64_t multiple = 1; multiple <= largest_multiple; multiple *= 2) {
+    for (std::int64_t multiple = 1; multiple <= largest_multiple && is_wanted_(size); multiple *= 2) {
       Problem aligned = size;
       for (const std::size_t i : varying_) {
         std::int64_t& value = aligned.dimensions[i].second;
@@ -62,7 +65,7 @@ std::optional<Problem> SizePicker::take(Problem size) {
         if (value < range_.low.dimensions[i].second) value += multiple;
       }
       aligned = clamped(std::move(aligned));
-      if (!tried.insert(aligned).second || !can_tune_(aligned)) continue;
+      if (!tried.insert(aligned).second || !is_wanted_(aligned) || !can_tune_(aligned)) continue;
       return taken_.insert(aligned).second ? std::optional(aligned) : std::nullopt;
     }
     for (const std::size_t i : varying_) {
@@ -115,13 +118,19 @@ std::optional<Problem> SizePicker::between(const Problem& a, const Problem& b) {
 }
 
 Problem SizePicker::random_size() {
-  Problem size = range_.low;
-  for (const std::size_t i : varying_) {
-    std::int64_t& value = size.dimensions[i].second;
-    value = value_between(value, range_.high.dimensions[i].second, std::uniform_real_distribution()(random_));
-    if (random_() % 2 == 0) value = rounded_down(value);
+  constexpr int max_draws = 1000;
+  Problem size;
+  for (int draw = 0; draw == 0 || (draw < max_draws && !is_wanted_(size)); ++draw) {
+    size = range_.low;
+    for (const std::size_t i : varying_) {
+      std::int64_t& value = size.dimensions[i].second;
+      value =
+          value_between(value, range_.high.dimensions[i].second, std::uniform_real_distribution()(random_));
+      if (random_() % 2 == 0) value = rounded_down(value);
+    }
+    size = clamped(std::move(size));
   }
-  return clamped(size);
+  return size;
 }
 
 std::optional<Problem> SizePicker::in_largest_gap() {

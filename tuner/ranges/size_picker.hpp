@@ -22,7 +22,10 @@ class SizePicker {
   using SizeTest = std::function<bool(const Problem&)>;
 
   /// A size that fails `can_tune` is replaced with a rounder or a smaller one.
-  SizePicker(SizeRange range, SizeTest can_tune, std::uint64_t seed);
+  /// A size that fails `is_wanted` is never proposed. That test must be quick.
+  SizePicker(
+      SizeRange range, SizeTest can_tune, std::uint64_t seed,
+      SizeTest is_wanted = [](const Problem&) { return true; });
 
   /// Returns the corners, which include the extreme aspect ratios, a round and an odd size in the middle, and
   /// a large odd one.
@@ -43,15 +46,17 @@ class SizePicker {
   /// are.
   std::optional<Problem> random();
 
+  /// Returns the size, or the rounder or smaller one that replaces it.
+  std::optional<Problem> take(Problem size);
+
  private:
   Problem on_diagonal(double share) const;
   Problem clamped(Problem size) const;
   Problem random_size();
   double distance_to_nearest(const Problem& size) const;
-  std::optional<Problem> take(Problem size);
 
   SizeRange range_;
-  SizeTest can_tune_;
+  SizeTest can_tune_, is_wanted_;
   std::mt19937_64 random_;
   std::vector<std::size_t> varying_ = range_.varying_dimensions();
   std::set<Problem> taken_;

@@ -34,7 +34,8 @@ std::vector<Result> ReplayEvaluator::collect(double wait_s) {
   now_s_ = pending_.empty() ? deadline_s : std::clamp(pending_.front().measured_s, now_s_, deadline_s);
   std::vector<Result> results;
   for (; !pending_.empty() && pending_.front().measured_s <= now_s_; pending_.pop_front()) {
-    results.push_back(*pending_.front().result);
+    Result& result = results.emplace_back(*pending_.front().result);
+    result.cost_s = plausible_s(result.compile_ms) + plausible_s(result.measure_ms);
   }
   return results;
 }

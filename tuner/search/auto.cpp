@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tuner/search/category_coverage.hpp"
+#include "tuner/search/cost_model.hpp"
 #include "tuner/search/observations.hpp"
 #include "tuner/search/strategies.hpp"
 #include "tuner/search/untried_points.hpp"
@@ -16,6 +17,7 @@ namespace {
 /// The maximum number of results that the model is fitted to. A round's cost is cubic in this.
 constexpr std::size_t model_size = 160;
 constexpr std::size_t initial_results = 4;
+constexpr int initial_draws = 128;
 constexpr std::size_t max_round_size = 64;
 
 /// If the budget covers the whole space, the order matters only to a run that is interrupted. The model
@@ -40,7 +42,8 @@ class ModelSearch final : public Strategy {
         coverage_(space.axes(), operators_.categories()),
         features_(space.axes()),
         warm_start_(space, features_, priors, random_()),
-        model_(warm_start_.adjusted(features_.hyperpriors())) {
+        model_(warm_start_.adjusted(features_.hyperpriors())),
+        costs_(features_) {
     const std::vector<Point>& best_points = warm_start_.best_points();
     const auto first = static_cast<std::ptrdiff_t>(std::min(best_points.size(), warm_start_.useful_priors()));
     queue_.assign(best_points.begin(), best_points.begin() + first);
@@ -64,6 +67,8 @@ class ModelSearch final : public Strategy {
     in_flight_.erase(point);
     observed_.add(point, time_us);
   }
+
+  void tell_cost(const Point& point, double seconds) override { costs_.add(point, seconds); }
 
   void reserve(const Point& point) override {
     untried_.take(point);
@@ -99,7 +104,7 @@ class ModelSearch final : public Strategy {
     }
     const std::optional<std::size_t> category = coverage_.most_undersampled();
     std::vector<Point> points;
-    for (int draw = 0; draw < 6; ++draw) {
+    for (int draw = 0; draw < initial_draws; ++draw) {
       Point point = category ? operators_.sample(*category) : operators_.sample();
       if (untried_.contains(point)) points.push_back(std::move(point));
     }
@@ -107,8 +112,18 @@ class ModelSearch final : public Strategy {
       if (category) coverage_.skip(*category);
       return untried_.take_random(random_);
     }
-    const ModelInputs::Column trend = features_.encode(points).trends.front();
-    return points[static_cast<std::size_t>(std::ranges::max_element(trend) - trend.begin())];
+    return points[most_promising_untested(points)];
+  }
+
+  /// Returns the index of the point that best combines round values with a distance from the points in
+  /// flight.
+  std::size_t most_promising_untested(const std::vector<Point>& points) const {
+    const ModelInputs inputs = features_.encode(points);
+    const std::vector<float> distances = model_.distances_to_nearest(
+        inputs, features_.encode(std::vector(in_flight_.begin(), in_flight_.end())));
+    ModelInputs::Column merits = inputs.trends.front();
+    std::ranges::transform(merits, distances, merits.begin(), std::plus{});
+    return static_cast<std::size_t>(std::ranges::max_element(merits) - merits.begin());
   }
 
   void plan_round(std::size_t count) {
@@ -123,9 +138,11 @@ class ModelSearch final : public Strategy {
     std::vector<std::size_t> open(pool.points.size() - pool.in_flight);
     std::iota(open.begin(), open.end(), pool.in_flight);
     CategoryCoverage planned = coverage_;
+    const std::vector<float> preferences = costs_.preferences(pool.points, random_);
     std::vector<float> improvements;
     while (queue_.size() < count && !open.empty()) {
       improvements = posterior.improvements();
+      std::ranges::transform(improvements, preferences, improvements.begin(), std::multiplies{});
       const std::size_t pick = choose(pool, open, improvements, planned);
       std::erase(open, pick);
       queue_.push_back(pool.points[pick]);
@@ -207,6 +224,7 @@ class ModelSearch final : public Strategy {
   FeatureEncoder features_;
   WarmStart warm_start_;
   GaussianProcess model_;
+  CostModel costs_;
   Observations observed_;
   std::set<Point> in_flight_;
   std::deque<Point> queue_;

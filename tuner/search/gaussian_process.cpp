@@ -19,7 +19,7 @@ constexpr float offset_variance = 4;
 
 /// Predictions widen their uncertainty by this factor, because a kernel's time has jumps that a smooth model
 /// does not expect.
-constexpr float uncertainty_scale = 1.5F;
+constexpr float uncertainty_scale = 1.6F;
 
 /// This is added to the fitted noise, to keep the factorisation well conditioned in single precision.
 constexpr float min_noise = 2e-3F;
@@ -185,8 +185,8 @@ GaussianProcess::GaussianProcess(Hyperpriors hyperpriors) : slopes_(std::move(hy
     hyperparameters_.push_back({std::log(expected), std::log(expected), deviation});
   };
   for (const float weight : hyperpriors.weights) add(weight, 1.1F);
-  add(3, 0.5F);   // The signal.
-  add(0.06F, 1);  // The noise, which also covers detail that is too fine to model.
+  add(1.3F, 0.5F);  // The signal.
+  add(0.06F, 1);    // The noise, which also covers detail that is too fine to model.
 }
 
 void GaussianProcess::fit(ModelInputs inputs, std::span<const float> scores, int steps) {
@@ -224,6 +224,18 @@ std::vector<float> GaussianProcess::weights() const {
   std::vector<float> result(hyperparameters_.size() - 2);
   for (std::size_t f = 0; f < result.size(); ++f) result[f] = std::exp(hyperparameters_[f].value);
   return result;
+}
+
+std::vector<float> GaussianProcess::distances_to_nearest(const ModelInputs& points,
+                                                         const ModelInputs& others) const {
+  const Covariance covariance{weights()};
+  FloatArray nearest = FloatArray::Zero(signed_size(points.count));
+  for (std::size_t other = 0; other < others.count; ++other) {
+    const FloatArray distances = covariance.distances(points, others, other);
+    nearest = other == 0 ? distances : FloatArray(nearest.min(distances));
+  }
+  nearest /= std::numbers::sqrt3_v<float>;
+  return {nearest.begin(), nearest.end()};
 }
 
 std::vector<float> GaussianProcess::predict(const ModelInputs& candidates) const {

@@ -64,6 +64,9 @@ class GaussianProcess {
 
   std::vector<float> weights() const;
 
+  /// Returns how far each of `points` is from the nearest of `others`, or zeros if there are none.
+  std::vector<float> distances_to_nearest(const ModelInputs& points, const ModelInputs& others) const;
+
   struct Fit;
 
  private:

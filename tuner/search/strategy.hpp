@@ -6,8 +6,8 @@
 //
 // strategies.hpp lists the strategies. They track their state in UntriedPoints and Observations, and derive
 // new points with SearchOperators. The strategy `auto` also fits a GaussianProcess to points that a
-// FeatureEncoder has encoded. It uses WarmStart to learn from Priors, and CategoryCoverage to keep trying
-// every variant.
+// FeatureEncoder has encoded. It uses WarmStart to learn from Priors, CategoryCoverage to keep trying
+// every variant, and a CostModel to prefer candidates that are quick to try.
 
 #include <cstdint>
 #include <memory>
@@ -31,6 +31,9 @@ class Strategy {
 
   /// Reports a point's time, or nothing if it failed. The point need not have come from `ask`.
   virtual void tell(const Point& point, std::optional<double> time_us) = 0;
+
+  /// Reports how much of a time budget a point has taken. It is not called if only evaluations are limited.
+  virtual void tell_cost(const Point& /*point*/, double /*seconds*/) {}
 
   /// Prevents `ask` from returning a point that the tuner has chosen itself. Its time is told later.
   virtual void reserve(const Point& point) = 0;

@@ -57,6 +57,7 @@ TuneCall::TuneCall(const warptune_request* request, const warptune_tuning* tunin
                        .timeout_s = unless_zero(tuning_.timeout_s)};
   options_.device = tuning_.device;
   options_.use_mpi = false;
+  options_.counters = tuning_.counters != 0;
   options_.fresh = tuning_.fresh != 0;
 
   std::optional<CallerData> data = data_.emplace(tuning_, spec).offer();

@@ -23,9 +23,17 @@ void RangeTimes::add(const Run& run, const std::vector<Finalist>& finalists, boo
   }
   for (const Finalist& each :
        std::span(finalists).first(held_out ? 0 : std::min(finalists.size(), leaders_per_size))) {
-    if (each.timing.median_us <= best_us * timing_thresholds.finals_reach &&
-        std::ranges::count(leaders_, each.config) == 0)
-      leaders_.push_back(each.config);
+    if (each.timing.median_us <= best_us * timing_thresholds.finals_reach) add_leaders({each.config});
+  }
+}
+
+void RangeTimes::stop_holding_out() {
+  for (const Size& size : std::vector(sizes_)) add(size.run, size.finalists, false);
+}
+
+void RangeTimes::add_leaders(const std::vector<Config>& configs) {
+  for (const Config& config : configs) {
+    if (std::ranges::count(leaders_, config) == 0) leaders_.push_back(config);
   }
 }
 

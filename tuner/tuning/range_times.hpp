@@ -24,6 +24,10 @@ class RangeTimes {
   /// Takes in a run that has ended. It replaces an earlier run at the same size.
   void add(const Run& run, const std::vector<Finalist>& finalists, bool held_out);
 
+  /// Lets the rule be made from the sizes that were held out, too.
+  void stop_holding_out();
+  void add_leaders(const std::vector<Config>& configs);
+
   /// Returns the sizes that have a winner.
   const std::vector<Size>& sizes() const { return sizes_; }
 

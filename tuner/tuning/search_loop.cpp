@@ -44,8 +44,14 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
       return interrupted ? SearchEnd::Interrupted : SearchEnd::Budget;
     }
 
+    if (hooks.has_converged()) {
+      evaluator.cancel();
+      return SearchEnd::Converged;
+    }
+
     const std::size_t in_flight = submitted - done;
-    std::size_t room = evaluator.capacity() - std::min(in_flight, evaluator.capacity());
+    const std::size_t capacity = evaluator.capacity();
+    std::size_t room = capacity - std::min(in_flight, capacity);
     if (limits.batch != 0) room = in_flight == 0 ? limits.batch : 0;
     room = std::min(room, limits.max_evals - submitted);
     if (room != 0) {
@@ -59,7 +65,9 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
     for (Result& result : results) result.at_s = evaluator.now_s() - start_s;
     if (!results.empty()) hooks.on_results(results);
     for (const Result& result : results) {
-      strategy.tell(space.locate(result.config).value(), time_of(result));
+      const Point point = space.locate(result.config).value();
+      strategy.tell(point, time_of(result));
+      if (std::isfinite(limits.budget_s)) strategy.tell_cost(point, result.cost_s);
     }
   }
 }

@@ -25,9 +25,11 @@ struct SearchHooks {
   std::function<bool()> interrupted = [] { return false; };
   /// Returns how much of the budget must stay unspent. The amount may change as results arrive.
   std::function<double()> reserved_s = [] { return 0.0; };
+  /// Returns whether more search is unlikely to be worth its time.
+  std::function<bool()> has_converged = [] { return false; };
 };
 
-enum class SearchEnd { Exhausted, Budget, MaxEvals, Interrupted };
+enum class SearchEnd { Exhausted, Budget, MaxEvals, Interrupted, Converged };
 
 /// Evaluates `first`, then whatever the strategy asks for, until a limit is reached. The caller tells the
 /// strategy the known results beforehand.

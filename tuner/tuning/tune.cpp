@@ -16,6 +16,7 @@
 #include "tuner/backend/local/local_backend.hpp"
 #include "tuner/backend/mpi/backend_server.hpp"
 #include "tuner/backend/mpi/remote_backend.hpp"
+#include "tuner/finals/profiles.hpp"
 #include "tuner/process/child_process.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/recorded_calls.hpp"
@@ -29,31 +30,39 @@ using Backends = std::vector<std::unique_ptr<GpuBackend>>;
 constexpr double default_budget_s = 60;
 
 /// A range takes as much of a shared budget as this many single sizes.
-constexpr double range_weight = 8;
+constexpr double default_range_weight = 8;
+
+std::optional<std::string_view> obstacle_to_ranges(const PlannedTask& planned) {
+  if (!planned.pins.empty()) return "with --where, because its rule answers lookups that have no pins";
+  if (planned.task.settings.objective != Objective::Time) return "for energy, because its losses are times";
+  if (!planned.task.can_check_other_sizes())
+    return "on arrays of one size; give a function that makes them for any size";
+  return std::nullopt;
+}
 
 void make_range(PlannedTask& planned, const SizeRange& range) {
-  const auto refuse = [&](std::string_view why) {
-    throw InputError(fmt::format("the range {} cannot be tuned {}", to_text(range), why));
-  };
-  if (!planned.pins.empty()) refuse("with --where, because its rule answers lookups that have no pins");
-  if (planned.task.settings.objective != Objective::Time) refuse("for energy, because its losses are times");
-  if (!planned.task.can_check_other_sizes())
-    refuse("on arrays of one size; give a function that makes them for any size");
+  if (const auto obstacle = obstacle_to_ranges(planned))
+    throw InputError(fmt::format("the range {} cannot be tuned {}", to_text(range), *obstacle));
   planned.range = range;
-  planned.weight = range_weight;
+  planned.weight =
+      (planned.from_spec ? planned.task.spec->range_weight : std::nullopt).value_or(default_range_weight);
 }
 
 /// `recorded` has the calls of all kernels. If it is not empty, the sizes come from there.
 void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& spec, TunePlan& plan,
                std::span<const RecordedCalls> recorded = {}) {
   require_runnable(*spec);
-  PlannedTask planned{
-      .task = {spec, {}, options.settings, options.data},
-      .pins = checked_pins(*spec, options.pins),
-      .strategy = options.strategy.value_or(spec->strategy.empty() ? "auto" : spec->strategy),
-      .max_evals = options.max_evals ? options.max_evals : spec->max_evals,
-      .reuse = {!options.fresh, !options.settings.timeout_s, !options.compile_timeout_s},
-      .may_shrink = options.sizes.empty() && recorded.empty() && spec->location == "built-in"};
+  PlannedTask planned{.task = {spec, {}, options.settings, options.data},
+                      .pins = checked_pins(*spec, options.pins),
+                      .strategy = options.strategy.value_or(spec->strategy.empty() ? "auto" : spec->strategy),
+                      .max_evals = options.max_evals ? options.max_evals : spec->max_evals,
+                      .reuse = {!options.fresh, !options.settings.timeout_s, !options.compile_timeout_s},
+                      .from_spec = options.sizes.empty() && recorded.empty(),
+                      .contenders = options.only,
+                      .only_contenders = !options.only.empty()};
+  planned.may_shrink = planned.from_spec && spec->location == "built-in";
+  planned.may_converge =
+      planned.strategy == "auto" && !options.budget_s && !spec->budget_s && !planned.max_evals;
   check_strategy(planned.strategy);
   planned.reuse.wrong_outputs = !planned.task.has_caller_reference();
   if (spec->reference.kind == Reference::Kind::None && !planned.task.has_caller_reference())
@@ -65,8 +74,10 @@ void add_tasks(const TuneOptions& options, const std::shared_ptr<const Spec>& sp
     tasks.emplace_back(planned).task.problem = parse_problem(each.size, *spec);
     tasks.back().calls = {each.calls};
   }
-  std::vector<SizeRange> sizes =
-      options.sizes.empty() && recorded.empty() ? spec->sizes : std::vector<SizeRange>{};
+  std::vector<SizeRange> sizes = planned.from_spec ? spec->sizes : std::vector<SizeRange>{};
+  // The spec's single sizes can still be tuned in ways that its ranges cannot.
+  const auto is_range = [](const SizeRange& size) { return !size.is_one_size(); };
+  if (obstacle_to_ranges(planned) && !std::ranges::all_of(sizes, is_range)) std::erase_if(sizes, is_range);
   for (const std::string& size : options.sizes) sizes.push_back(parse_size_range(size, *spec));
   for (const SizeRange& range : sizes) {
     tasks.emplace_back(planned).task.problem = range.high;
@@ -88,7 +99,8 @@ TunePlan make_plan(const TuneOptions& options, const Notice& note, double start_
     recorded = read_call_log(options.recorded_calls);
   }
   const bool all_built_in = options.kernels.empty() && options.spec == nullptr && recorded.empty();
-  TunePlan plan{{}, options.budget_s, start_s, all_built_in && !options.fresh, options.goal};
+  TunePlan plan{{},           options.budget_s, start_s, all_built_in && !options.fresh,
+                options.goal, options.counters};
   std::vector<std::string> names = all_built_in ? builtin_names() : options.kernels;
   std::map<std::string, RecordedCalls> recorded_kernels;  // Those that the user did not name.
   for (const RecordedCalls& each : options.kernels.empty() ? recorded : std::vector<RecordedCalls>{}) {
@@ -151,23 +163,34 @@ Backends start_backends(const TuneOptions& options, const TuneHooks& hooks, Comp
   return backends;
 }
 
-/// Returns a Notice that passes on each text once, because several GPUs and passes meet the same things.
-Notice without_repeats(Notice note) {
-  struct Seen {
-    std::mutex mutex;
-    std::set<std::string> texts;
-  };
-  return [note = std::move(note), seen = std::make_shared<Seen>()](const std::string& text) {
-    const std::lock_guard lock(seen->mutex);
-    if (seen->texts.insert(text).second) note(text);
-  };
+/// Calls `work` with a backend, and the task of `options.spec` at its first size.
+auto on_first_task(const TuneOptions& options, const TuneHooks& hooks, const auto& work) {
+  CompilePool pool(0);
+  const auto backend =
+      make_local_backend(device_ordinal(options, {}), pool, hooks.interrupted, hooks.on_note);
+  TunePlan plan;
+  add_tasks(options, options.spec, plan);
+  return work(*backend, plan.tasks.front().task);
 }
 
 }  // namespace
 
+TuneHooks without_repeated_notes(TuneHooks hooks) {
+  struct Seen {
+    std::mutex mutex;
+    std::set<std::string> texts;
+  };
+  hooks.on_note = [note = std::move(hooks.on_note),
+                   seen = std::make_shared<Seen>()](const std::string& text) {
+    const std::lock_guard lock(seen->mutex);
+    if (seen->texts.insert(text).second) note(text);
+  };
+  return hooks;
+}
+
 std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks) {
   const double start_s = steady_s();
-  hooks.on_note = without_repeats(std::move(hooks.on_note));
+  hooks = without_repeated_notes(std::move(hooks));
   const std::unique_ptr<Cluster> cluster = options.use_mpi ? join_cluster() : nullptr;
   const RankPlacement placement = cluster != nullptr ? cluster->placement() : RankPlacement{};
   CompilePool pool(options.compile_jobs.value_or(
@@ -205,13 +228,16 @@ std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks) {
 }
 
 std::optional<Result> verify(const TuneOptions& options, const Config& config, const TuneHooks& hooks) {
-  CompilePool pool(2);
-  const auto backend =
-      make_local_backend(device_ordinal(options, {}), pool, hooks.interrupted, hooks.on_note);
-  TunePlan plan;
-  add_tasks(options, options.spec, plan);
-  const Task& task = plan.tasks.front().task;
-  return backend->open(task)->answer({FinalsRequest::Kind::Verify, {config}, task.problem}).front().failure;
+  return on_first_task(options, hooks, [&](GpuBackend& backend, const Task& task) {
+    return backend.open(task)->answer({FinalsRequest::Kind::Verify, {config}, task.problem}).front().failure;
+  });
+}
+
+std::vector<Profile> profile(const TuneOptions& options, const std::vector<Config>& configs,
+                             const TuneHooks& hooks) {
+  return on_first_task(options, hooks, [&](GpuBackend& backend, const Task& task) {
+    return take_profiles(backend, task, configs, hooks.on_note);
+  });
 }
 
 }  // namespace warptune

@@ -31,6 +31,7 @@ struct TuneOptions {
   std::string recorded_calls;              ///< A file that WARPTUNE_RECORD wrote, in place of `sizes`.
   PortfolioGoal goal;
   Bindings pins;
+  std::vector<Config> only;  ///< If there are any, these are timed in place of a search.
   std::optional<double> budget_s;
   std::optional<std::int64_t> max_evals;
   std::optional<std::string> strategy;
@@ -38,10 +39,15 @@ struct TuneOptions {
   std::variant<DefaultDevice, int, AllDevices> device;
   std::optional<int> compile_jobs;
   std::optional<double> compile_timeout_s;
-  bool use_mpi = true;   ///< Whether the processes that an MPI launcher has started tune together.
-  bool fresh = false;    ///< Whether to ignore stored results.
+  bool use_mpi = true;  ///< Whether the processes that an MPI launcher has started tune together.
+  bool fresh = false;   ///< Whether to ignore stored results.
+  bool counters =
+      false;  ///< Whether to read the hardware counters of the winners, the defaults and the variants.
   std::string database;  ///< Empty for the default database.
 };
+
+/// Returns hooks that pass on each note once, because several GPUs and passes meet the same things.
+TuneHooks without_repeated_notes(TuneHooks hooks);
 
 /// Tunes kernels and stores their winners. On an MPI rank other than 0, it serves rank 0 and returns nothing.
 /// Throws InputError, Error or Interrupted if tuning cannot start. Later errors are a part of the result.
@@ -50,5 +56,10 @@ std::optional<TuneResult> tune(const TuneOptions& options, TuneHooks hooks);
 /// Runs one configuration of `options.spec` once at the first size, and stores nothing. Returns its failure,
 /// or nothing if its outputs are right. It throws the same exceptions as `tune`.
 std::optional<Result> verify(const TuneOptions& options, const Config& config, const TuneHooks& hooks);
+
+/// Reads the hardware counters of configurations of `options.spec` at the first size, and stores nothing. It
+/// throws the same exceptions as `tune`.
+std::vector<Profile> profile(const TuneOptions& options, const std::vector<Config>& configs,
+                             const TuneHooks& hooks);
 
 }  // namespace warptune

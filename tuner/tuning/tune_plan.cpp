@@ -6,10 +6,13 @@
 #include <cmath>
 #include <future>
 
+#include "db/spec/legality.hpp"
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/finals/finals.hpp"
+#include "tuner/finals/profiles.hpp"
 #include "tuner/history/history.hpp"
 #include "tuner/process/clock.hpp"
+#include "tuner/tuning/compile_ahead.hpp"
 #include "tuner/tuning/fit_memory.hpp"
 #include "tuner/tuning/recorded_calls.hpp"
 
@@ -51,11 +54,14 @@ class PlanRunner {
 
   TuneResult run(bool alone) && {
     try {
+      if (!plan_.tasks.front().range && !plan_.tasks.front().calls)
+        compile_ahead(backend_, {own_, shipped_}, plan_.tasks.front());
       select_tasks();
       tune_ranges();
       first_pass();
       while (shares_budget() && further_pass()) {
       }
+      if (plan_.counters) add_profiles();
     } catch (const Interrupted&) {
       result_.interrupted = true;
     } catch (const std::exception& error) {
@@ -124,9 +130,24 @@ class PlanRunner {
              item.planned.task.problem == planned.task.problem && item.planned.range == planned.range;
     };
     if (std::ranges::any_of(items_, repeats)) return;
-    std::optional<TaskOutcome> stored =
-        plan_.skip_tuned && !planned.range ? already_tuned(planned) : std::nullopt;
-    items_.push_back({std::move(planned), std::move(stored)});
+    std::optional<TaskOutcome> stored = !plan_.skip_tuned ? std::nullopt
+                                        : planned.range   ? already_tuned_range(planned)
+                                                          : already_tuned(planned);
+    if (stored) stored->spec = planned.task.spec;
+    const bool closed = stored && planned.range;
+    items_.push_back({.planned = std::move(planned), .outcome = std::move(stored), .closed = closed});
+  }
+
+  std::optional<TaskOutcome> already_tuned_range(const PlannedTask& planned) {
+    const Run like = describe_run(planned, backend_.info());
+    std::optional<Run> run = portfolio_run_for(own_, like, planned.range.value());
+    if (!run || run->gpu != like.gpu || !same_toolchain(*run, like) || run->caveats.unverified ||
+        !plan_.budget_s || run->budget_s < *plan_.budget_s) {
+      return std::nullopt;
+    }
+    std::vector<Finalist> finalists = own_.finalists(run->id);
+    return TaskOutcome{
+        .run = std::move(*run), .finalists = std::move(finalists), .already_tuned = true, .from_range = true};
   }
 
   /// Returns the stored outcome if the task needs no tuning. If only the toolchain has changed, it sets
@@ -134,8 +155,8 @@ class PlanRunner {
   std::optional<TaskOutcome> already_tuned(PlannedTask& planned) {
     const Run run = describe_run(planned, backend_.info());
     std::optional<CurrentWinner> current = current_winner_for(own_, run);
-    if (!current || !planned.pins.empty() || current->run.caveats.unverified || !plan_.budget_s ||
-        current->run.budget_s < *plan_.budget_s) {
+    if (!current || current->run.sampled || !planned.pins.empty() || current->run.caveats.unverified ||
+        !plan_.budget_s || current->run.budget_s < *plan_.budget_s) {
       return std::nullopt;
     }
     planned.searched_before = true;
@@ -156,10 +177,10 @@ class PlanRunner {
 
   void tune_ranges() {
     for (Item& item : items_) {
-      if (!item.planned.range) continue;
+      if (!item.planned.range || item.closed) continue;
       attempt(item.planned, [&] {
         tune_range(backend_, {own_, shipped_}, item.planned, plan_.goal, share_until(end_s_, item), hooks_,
-                   item.range_outcomes);
+                   recorded_budget_s(item.planned), item.range_outcomes);
       });
       item.closed = true;
     }
@@ -167,8 +188,37 @@ class PlanRunner {
 
   void first_pass() {
     const double until_s = shares_budget() ? std::lerp(now_s(), end_s_, first_pass_share) : end_s_;
+    const auto is_open = [](const Item& item) { return !item.outcome && !item.closed; };
+    for (auto item = std::ranges::find_if(items_, is_open); item != items_.end();) {
+      const auto next = std::find_if(item + 1, items_.end(), is_open);
+      if (next != items_.end()) compile_ahead(backend_, {own_, shipped_}, next->planned);
+      tune(*item, share_until(until_s, *item));
+      item = next;
+    }
+  }
+
+  /// Returns the budget that a task's runs record. It is the command's, unless something else limits the
+  /// search.
+  double recorded_budget_s(const PlannedTask& planned) const {
+    return planned.pins.empty() && !planned.max_evals && !planned.only_contenders ? plan_.budget_s.value_or(0)
+                                                                                  : 0;
+  }
+
+  /// This comes last, because no time may be taken once the profiler is loaded.
+  void add_profiles() {
     for (Item& item : items_) {
-      if (!item.outcome && !item.closed) tune(item, share_until(until_s, item));
+      const Finalist* winner = item.outcome && !item.closed ? winner_of(*item.outcome) : nullptr;
+      if (winner == nullptr) continue;
+      Run& run = item.outcome->run;
+      std::vector<Config> configs{winner->config};
+      for (const Config& named : named_configs(*item.planned.task.spec)) {
+        if (std::ranges::count(configs, named) == 0 &&
+            is_legal(*item.planned.task.spec, run.gpu, run.problem, named))
+          configs.push_back(named);
+      }
+      attempt(item.planned,
+              [&] { run.profiles = take_profiles(backend_, item.planned.task, configs, hooks_.on_note); });
+      own_.add_profiles(run.id, run.profiles);
     }
   }
 
@@ -197,12 +247,10 @@ class PlanRunner {
   void tune(Item& item, double task_s) {
     if (hooks_.interrupted()) throw Interrupted();
     PlannedTask& planned = item.planned;
-    // A run records the command's budget only if nothing else limited its search.
-    const bool unrestricted = planned.pins.empty() && !planned.max_evals;
     TaskOutcome outcome;
     item.closed = !attempt(planned, [&] {
       outcome = tune_task(backend_, {own_, shipped_}, planned, {std::max(task_s, 0.0)}, hooks_,
-                          unrestricted ? plan_.budget_s.value_or(0) : 0);
+                          recorded_budget_s(planned));
     });
     if (item.closed) return;
     const bool interrupted = outcome.end == SearchEnd::Interrupted;

@@ -17,6 +17,7 @@ struct TunePlan {
   /// Whether to skip tasks that were tuned with the same code and toolchain, and at least this budget.
   bool skip_tuned = false;
   PortfolioGoal goal;  ///< For the tasks that are ranges.
+  bool counters = false;
 };
 
 struct TuneResult {

@@ -9,18 +9,23 @@
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/ranges/size_picker.hpp"
+#include "tuner/tuning/compile_ahead.hpp"
 #include "tuner/tuning/fit_memory.hpp"
 #include "tuner/tuning/range_times.hpp"
 
 namespace warptune {
 namespace {
 
-constexpr double usual_size_s = 1.2;  ///< With less time, a size has hardly any search before its finals.
+constexpr double usual_size_s = 0.3;  ///< With less time, a size has hardly any search before its finals.
 constexpr std::size_t max_sizes_per_dimension = 16, max_sizes = 48;  ///< In a round, before any are held out.
 constexpr std::size_t sizes_per_held_out = 3;
+constexpr double no_limit_s = std::numeric_limits<double>::infinity();
 constexpr int max_rounds = 3;
+constexpr double min_sizes_to_improve = 10;
 /// The share of the budget for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
+/// The share of the budget for checking an earlier portfolio.
+constexpr double check_share = 0.6;
 
 /// Returns the distance between two sizes, reduced if one is odd where the other is even. That alone may be
 /// why their winners differ, and a size between them would then tell nothing new.
@@ -32,32 +37,106 @@ double weighted_distance(const Problem& a, const Problem& b) {
 class RangeTuner {
  public:
   RangeTuner(GpuBackend& backend, const Databases& databases, const PlannedTask& planned,
-             const PortfolioGoal& goal, const TuneHooks& hooks, std::vector<TaskOutcome>& outcomes)
+             const PortfolioGoal& goal, const TuneHooks& hooks, double command_budget_s,
+             std::vector<TaskOutcome>& outcomes)
       : backend_(backend),
         databases_(databases),
         planned_(planned),
         goal_(goal),
         hooks_(hooks),
+        command_budget_s_(command_budget_s),
         outcomes_(outcomes) {}
 
   void run(double budget_s) {
-    const double start_s = now_s(), end_s = start_s + budget_s;
-    const std::size_t at_most =
-        std::min(max_sizes, max_sizes_per_dimension * planned_.range->varying_dimensions().size());
-    Portfolio portfolio = run_round(first_sizes(), at_most, end_s);
+    const double end_s = now_s() + budget_s;
+    const std::optional<Portfolio> earlier = earlier_portfolio();
+    if (!earlier) return store(fit(first_sizes(), end_s));
+    check(*earlier, now_s() + check_share * budget_s);
+    const Portfolio checked = verified_portfolio(&*earlier);
+    const bool has_time = end_s - now_s() > min_sizes_to_improve * usual_size_s;
+    if (!checked.rule.empty() && (meets_goal(checked) || (!has_time && serves_all(checked))))
+      return store(checked);
+    times_.stop_holding_out();
+    const Portfolio fitted = fit({}, end_s), kept = verified_portfolio(&*earlier);
+    const double margin = goal_.mean_loss * static_cast<double>(kept.losses(true).sizes) / 2;
+    store(serves_all(kept) && cost_of(kept, goal_, true) <= cost_of(fitted, goal_, true) + margin ? kept
+                                                                                                  : fitted);
+  }
+
+ private:
+  static bool serves_all(const Portfolio& portfolio) {
+    return !portfolio.rule.empty() && portfolio.losses(false).unserved + portfolio.losses(true).unserved == 0;
+  }
+
+  bool meets_goal(const Portfolio& portfolio) const {
+    return meets(portfolio.losses(false), goal_) && meets(portfolio.losses(true), goal_);
+  }
+
+  std::optional<Portfolio> earlier_portfolio() {
+    if (!planned_.from_spec || !planned_.reuse.any || goal_ != PortfolioGoal{}) return std::nullopt;
+    const Run like = describe_run(planned_, backend_.info());
+    std::optional<Run> best;
+    for (const Store* store : databases_.all()) {
+      std::optional<Run> run = portfolio_run_for(*store, like, planned_.range.value());
+      if (run && (!best || (best->gpu != gpu_ && run->gpu == gpu_))) best = std::move(run);
+    }
+    const auto is_offered = [&](const Config& config) { return has_listed_values(spec_, config); };
+    return best && std::ranges::all_of(best->portfolio.value().configs(), is_offered) ? best->portfolio
+                                                                                      : std::nullopt;
+  }
+
+  /// Searches at one size for each member of an earlier portfolio, and then at random sizes.
+  void check(const Portfolio& earlier, double end_s) {
+    constexpr std::size_t min_random = 2;
+    times_.add_leaders(earlier.configs());
+    std::vector<Problem> sizes;
+    for (const Config& member : earlier.configs()) {
+      const auto sample = std::ranges::find_if(earlier.samples, [&](const Portfolio::Sample& each) {
+        return each.clause && earlier.rule[*each.clause].config == member;
+      });
+      if (auto size = sample != earlier.samples.end() ? picker_.take(sample->size) : std::nullopt)
+        sizes.push_back(*size);
+    }
+    const std::size_t known = sizes.size();
+    const auto affordable =
+        static_cast<std::size_t>(std::clamp<double>((end_s - now_s()) / usual_size_s, 0, sizes_per_round()));
+    for (std::size_t count = known; count < std::max(known + min_random, affordable); ++count) {
+      if (std::optional<Problem> size = picker_.random()) sizes.push_back(*size);
+    }
+    compile_ahead_at(sizes);
+    for (std::size_t i = 0; i < sizes.size() && (i < known + min_random || now_s() < end_s); ++i)
+      search_at(sizes[i], (end_s - now_s()) / static_cast<double>(sizes.size() - i), i >= known);
+  }
+
+  void compile_ahead_at(const std::vector<Problem>& sizes) {
+    PlannedTask planned = planned_;
+    planned.contenders = times_.leaders();
+    planned.sampled = planned.only_contenders = true;
+    for (const Problem& size : sizes) {
+      planned.task.problem = size;
+      compile_ahead(backend_, databases_, planned);
+    }
+  }
+
+  std::size_t sizes_per_round() const {
+    return std::min(max_sizes, max_sizes_per_dimension * planned_.range->varying_dimensions().size());
+  }
+
+  Portfolio fit(const std::vector<Problem>& first, double end_s) {
+    const double start_s = now_s();
+    compile_ahead_at(first);
+    Portfolio portfolio = run_round(first, sizes_per_round(), end_s);
     const double half_round_s = (now_s() - start_s) / 2;
     // If the rule fails at the held-out sizes, the next round makes it from those too, and holds out new
     // ones.
     for (int round = 1; round < max_rounds && !goal_.configs && end_s - now_s() > half_round_s; ++round) {
       if (!meets(portfolio.losses(false), goal_) || meets(portfolio.losses(true), goal_)) break;
-      for (const RangeTimes::Size& size : std::vector(times_.sizes()))
-        times_.add(size.run, size.finalists, false);
-      portfolio = run_round({}, at_most / 2, end_s);
+      times_.stop_holding_out();
+      portfolio = run_round({}, sizes_per_round() / 2, end_s);
     }
-    store(portfolio);
+    return portfolio;
   }
 
- private:
   /// Searches at up to `at_most` new sizes, starting with `first`, and then at sizes that it holds out.
   Portfolio run_round(const std::vector<Problem>& first, std::size_t at_most, double end_s) {
     const double search_end_s = now_s() + search_share * (end_s - now_s());
@@ -82,6 +161,11 @@ class RangeTuner {
   }
 
   double now_s() const { return steady_s() - backend_.lock_wait_s(); }
+
+  bool is_wanted(const Problem& size) const {
+    return !planned_.from_spec || spec_.sample_when.empty() ||
+           spec_.sample_when.holds(make_scope(spec_, gpu_, size, default_config(spec_)));
+  }
 
   /// Returns whether a size has a candidate, and leaves half of the memory free.
   bool can_tune(const Problem& size) {
@@ -146,16 +230,17 @@ class RangeTuner {
     const std::optional<CurrentWinner> earlier =
         current_winner_for(databases_.own, describe_run(planned, backend_.info()));
     planned.sampled = !earlier || earlier->run.sampled;
-    visit(planned, {std::max(task_s, 0.0)}, held_out);
+    visit(planned, std::max(task_s, 0.0), held_out);
     planned.reuse = {};
     planned.only_contenders = true;
   }
 
-  void visit(const PlannedTask& planned, const TaskBudget& budget, bool held_out) {
+  void visit(const PlannedTask& planned, double task_s, bool held_out) {
+    const TaskBudget budget{task_s, planned.sampled};
     if (hooks_.interrupted()) throw Interrupted();
-    TaskOutcome outcome =
-        with_context([&] { return "at " + to_text(planned.task.problem); },
-                     [&] { return tune_task(backend_, databases_, planned, budget, hooks_); });
+    TaskOutcome outcome = with_context(
+        [&] { return "at " + to_text(planned.task.problem); },
+        [&] { return tune_task(backend_, databases_, planned, budget, hooks_, command_budget_s_); });
     if (planned.task.data != nullptr) planned.task.data->release();
     const bool interrupted = outcome.end == SearchEnd::Interrupted;
     times_.add(outcome.run, outcome.finalists, held_out);
@@ -182,7 +267,7 @@ class RangeTuner {
                !tried_.emplace(size.run.problem, config).second;
       });
       if (planned.contenders.empty()) continue;
-      visit(planned, {}, size.held_out);
+      visit(planned, no_limit_s, size.held_out);
       has_run = true;
     }
     return has_run;
@@ -196,6 +281,7 @@ class RangeTuner {
         return std::ranges::count(size.finalists, config, &Finalist::config) != 0;
       };
       if (std::ranges::any_of(times_.sizes(), has_it)) continue;
+      if (times_.sizes().empty()) return rejected_.insert(config).second;
       const RangeTimes::Size size = std::ranges::min(times_.sizes(), {}, [&](const RangeTimes::Size& each) {
         return times_.loss_at(each, config).value_or(total_loss);
       });
@@ -204,7 +290,7 @@ class RangeTuner {
         rejected_.insert(config);
       } else {
         planned.entrants.push_back(config);
-        visit(planned, {}, size.held_out);
+        visit(planned, no_limit_s, size.held_out);
       }
       return true;
     }
@@ -212,13 +298,22 @@ class RangeTuner {
   }
 
   /// Fits portfolios until one has only members that were timed at every size and have been through finals.
-  Portfolio verified_portfolio() {
+  /// With `earlier`, it takes that one's rule instead, without the members that cannot be such.
+  Portfolio verified_portfolio(const Portfolio* earlier = nullptr) {
     while (true) {
       std::vector<Config> configs = times_.eligible();
       std::erase_if(configs, [&](const Config& config) { return rejected_.contains(config); });
-      Portfolio portfolio = fit_portfolio(*planned_.range, configs, times_.table(configs), goal_);
-      if (portfolio.rule.empty())
-        throw InputError("no configuration passed at every size of the range where it was tried");
+      Portfolio portfolio;
+      if (earlier != nullptr) {
+        portfolio = *earlier;
+        std::erase_if(portfolio.rule,
+                      [&](const auto& clause) { return std::ranges::count(configs, clause.config) == 0; });
+        portfolio = with_samples(std::move(portfolio), configs, times_.table(configs));
+      } else {
+        portfolio = fit_portfolio(*planned_.range, configs, times_.table(configs), goal_);
+        if (portfolio.rule.empty())
+          throw InputError("no configuration passed at every size of the range where it was tried");
+      }
       if (!time_everywhere(portfolio.configs()) && !hold_missing_finals(portfolio.configs()))
         return portfolio;
     }
@@ -229,8 +324,7 @@ class RangeTuner {
     Run& run = outcomes_.back().run;
     run.portfolio = portfolio;
     databases_.own.set_portfolio(run.id, portfolio);
-    if (goal_.configs || (meets(portfolio.losses(false), goal_) && meets(portfolio.losses(true), goal_)))
-      return;
+    if (goal_.configs || meets_goal(portfolio)) return;
     hooks_.on_note(fmt::format("{} {}: the rule misses the goal of {:g}% in the mean and {:g}% at worst",
                                spec_.name, to_text(portfolio.range), 100 * goal_.mean_loss,
                                100 * goal_.worst_loss));
@@ -241,13 +335,14 @@ class RangeTuner {
   const PlannedTask& planned_;
   const PortfolioGoal& goal_;
   const TuneHooks& hooks_;
+  const double command_budget_s_;
   std::vector<TaskOutcome>& outcomes_;
   const Spec& spec_ = *planned_.task.spec;
   const Gpu gpu_ = backend_.info().device.gpu;
   const std::int64_t free_bytes_ = backend_.free_bytes();
   std::string obstacle_;  ///< Why the first size that was passed over cannot be tuned.
   SizePicker picker_{*planned_.range, [this](const Problem& size) { return can_tune(size); },
-                     planned_.task.settings.seed};
+                     planned_.task.settings.seed, [this](const Problem& size) { return is_wanted(size); }};
   RangeTimes times_{spec_, databases_.own};
   std::map<Problem, PlannedTask> tasks_;
   std::set<std::pair<Problem, Config>> tried_;  ///< What time_everywhere has asked for.
@@ -257,9 +352,9 @@ class RangeTuner {
 }  // namespace
 
 void tune_range(GpuBackend& backend, const Databases& databases, const PlannedTask& planned,
-                const PortfolioGoal& goal, double budget_s, const TuneHooks& hooks,
+                const PortfolioGoal& goal, double budget_s, const TuneHooks& hooks, double command_budget_s,
                 std::vector<TaskOutcome>& outcomes) {
-  RangeTuner(backend, databases, planned, goal, hooks, outcomes).run(budget_s);
+  RangeTuner(backend, databases, planned, goal, hooks, command_budget_s, outcomes).run(budget_s);
 }
 
 }  // namespace warptune

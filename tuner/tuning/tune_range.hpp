@@ -12,8 +12,11 @@ namespace warptune {
 /// If the rule fails there and time is left, it goes through those steps again. `outcomes` gets one entry per
 /// size as it goes, and the run of the last one gets the portfolio. Throws what tune_task throws, and
 /// Interrupted.
+///
+/// One of the spec's own ranges may have a portfolio already, perhaps from another GPU. That is checked
+/// first, and is kept unless a new one does clearly better.
 void tune_range(GpuBackend& backend, const Databases& databases, const PlannedTask& planned,
-                const PortfolioGoal& goal, double budget_s, const TuneHooks& hooks,
+                const PortfolioGoal& goal, double budget_s, const TuneHooks& hooks, double command_budget_s,
                 std::vector<TaskOutcome>& outcomes);
 
 }  // namespace warptune

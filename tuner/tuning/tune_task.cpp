@@ -16,10 +16,25 @@
 #include "tuner/history/toolchain_change.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/failure_policy.hpp"
+#include "tuner/tuning/gain_history.hpp"
 
 namespace warptune {
 
 namespace {
+
+/// Returns the peak for the one type that all the kernel's floating-point arrays have, if that was measured.
+std::optional<double> peak_tflops(const Spec& spec, const Bindings& scope, const Calibration& calibration) {
+  std::set<std::string> types;
+  for (const Argument& argument : spec.arguments) {
+    if (argument.role == Role::Input || is_compared(argument.role)) types.insert(argument.type.expand(scope));
+  }
+  std::erase_if(types,
+                [](const std::string& type) { return type.starts_with('i') || type.starts_with('u'); });
+  if (types.size() != 1) return std::nullopt;
+  return types.contains("f32")   ? calibration.f32_tflops
+         : types.contains("f64") ? calibration.f64_tflops
+                                 : std::nullopt;
+}
 
 /// Takes one task from its history through the search to the finals.
 class TaskDriver {
@@ -36,13 +51,14 @@ class TaskDriver {
         budget_(budget),
         space_(spec_, run_.gpu, run_.problem, planned.pins),
         default_(if_legal(default_config(spec_))),
-        history_(history_in(databases)),
+        history_(read_history(databases.all(), run_, spec_, space_, planned.reuse)),
         policy_({default_config(spec_), history_.compiled_finalists},
                 [this](const Result& result) { record(result); }) {
     run_.budget_s = command_budget_s;
     outcome_.valid = space_.valid();
     outcome_.from_range = planned.range.has_value();
     outcome_.calls = planned.calls;
+    outcome_.spec = planned.task.spec;
   }
 
   TaskOutcome run() && {
@@ -83,12 +99,6 @@ class TaskDriver {
   /// Returns the elapsed time that counts against the budget.
   double spent_s() const { return elapsed_s() - (backend_.lock_wait_s() - lock_wait_at_start_s_); }
   Caveats caveats() const { return run_.caveats | evaluator_->conditions(); }
-
-  History history_in(const Databases& databases) const {
-    std::vector<const Store*> stores{&databases.own};
-    for (const Store& other : databases.others) stores.push_back(&other);
-    return read_history(stores, run_, spec_, space_, planned_.reuse);
-  }
 
   std::optional<Config> if_legal(const Config& config) const {
     return is_legal(spec_, run_.gpu, run_.problem, config) ? std::optional(config) : std::nullopt;
@@ -137,12 +147,8 @@ class TaskDriver {
     ++outcome_.evaluated;
     policy_.add(result);
     if (result.config == default_config(spec_)) on_default_result(result);
-    if (!leaders_.add(result.config, result.timing)) return;
-    evaluator_->note_best(leaders_.best_us());
-    if (last_gain_us_ == 0 || leaders_.best_us() * timing_thresholds.real_gain < last_gain_us_) {
-      last_gain_us_ = leaders_.best_us();
-      last_gain_at_ = outcome_.evaluated;
-    }
+    if (leaders_.add(result.config, result.timing)) evaluator_->note_best(leaders_.best_us());
+    gains_.add(leaders_.best_us(), outcome_.evaluated);
   }
 
   SearchEnd evaluate(Strategy& strategy, const std::vector<Point>& first, const SearchLimits& limits,
@@ -158,7 +164,9 @@ class TaskDriver {
       return budget_.reserved_s(
           limits.budget_s, minimum_finals_s(planned_.task, leaders_, default_us_, evaluator_->reference_s()));
     };
-    return run_search(space_, strategy, *evaluator_, limits, {on_results, poll, reserved_s}, first);
+    const auto has_converged = [&] { return planned_.may_converge && gains_.has_converged(); };
+    return run_search(space_, strategy, *evaluator_, limits, {on_results, poll, reserved_s, has_converged},
+                      first);
   }
 
   void retime_outdated() {
@@ -187,8 +195,8 @@ class TaskDriver {
 
   /// Returns the default, the spec's variants and the contenders, unless their results are known.
   std::vector<Point> first_points() const {
-    std::vector<Config> configs{default_config(spec_)};
-    for (const Variant& variant : spec_.variants) configs.push_back(variant.config);
+    std::vector<Config> configs =
+        planned_.sampled ? std::vector{default_config(spec_)} : named_configs(spec_);
     configs.insert(configs.end(), planned_.contenders.begin(), planned_.contenders.end());
     std::vector<Point> points;
     for (const Config& config : configs) {
@@ -240,8 +248,8 @@ class TaskDriver {
       if (history_.known.contains(*point) && !history_.known[*point]) history_.known.erase(*point);
       if (history_.known.contains(*point)) default_us_ = history_.known[*point]->median_us;
     }
-    const auto strategy =
-        make_strategy(planned_.strategy, space_, run_.seed, std::exchange(history_.priors, {}));
+    const auto strategy = make_strategy(planned_.only_contenders ? "random" : planned_.strategy, space_,
+                                        run_.seed, std::exchange(history_.priors, {}));
     const std::vector<Point> first = first_points();
     if (!first.empty() && space_.config(first[0]) == default_config(spec_)) policy_.wait_for_default();
     outcome_.reused = std::ssize(history_.known) - outcome_.evaluated;
@@ -252,8 +260,8 @@ class TaskDriver {
     }
     outcome_.failed_earlier -= outcome_.failures.total();
     inherit_caveats();
-    last_gain_us_ = leaders_.best_us();
-    if (last_gain_us_ > 0) evaluator_->note_best(last_gain_us_);
+    gains_.add(leaders_.best_us(), 0);
+    if (leaders_.best_us() > 0) evaluator_->note_best(leaders_.best_us());
     if (search_is_unnecessary_) return;
     const SearchLimits limits = planned_.only_contenders
                                     ? SearchLimits{.max_evals = first.size()}
@@ -264,7 +272,7 @@ class TaskDriver {
     note_changed_outputs();
     // The size of a space that is not listed is only an estimate.
     outcome_.valid = std::max(outcome_.valid, static_cast<double>(outcome_.evaluated + outcome_.reused));
-    outcome_.still_improving = 2 * last_gain_at_ > outcome_.evaluated;
+    outcome_.still_improving = gains_.gained_in_second_half();
   }
 
   void hold_finals() {
@@ -308,8 +316,7 @@ class TaskDriver {
   FailurePolicy policy_;
   Leaderboard leaders_;
   double default_us_ = 0;
-  double last_gain_us_ = 0;
-  std::int64_t last_gain_at_ = 0;
+  GainHistory gains_;
   bool search_is_unnecessary_ = false;
 
   std::optional<Recorder> recorder_;
@@ -355,7 +362,10 @@ Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   run.started_ms = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
   const Bindings scope = make_scope(spec, run.gpu, task.problem, default_config(spec));
   if (!spec.bytes.empty()) run.bytes = spec.bytes.number(scope);
-  if (!spec.flops.empty()) run.flops = spec.flops.number(scope);
+  if (!spec.flops.empty()) {
+    run.flops = spec.flops.number(scope);
+    run.peak_tflops = peak_tflops(spec, scope, backend.calibration);
+  }
   if (!spec.traffic.text().empty()) run.traffic = spec.traffic.expand(scope);
   run.ceiling = spec.ceiling;
   run.sampled = planned.sampled;

@@ -30,6 +30,9 @@ struct PlannedTask {
   /// Whether it has been searched enough with another toolchain. The search then goes on only if the fastest
   /// candidates have changed their order.
   bool searched_before = false;
+  bool may_converge =
+      false;  ///< Whether the search ends once it is unlikely to gain, because no limit was given.
+  bool from_spec = false;   ///< Whether the size is one of the spec's own.
   bool may_shrink = false;  ///< Whether the size may be reduced to fit the GPU's memory.
 
   std::vector<Config> contenders;  ///< They are timed before the search, where they are legal.
@@ -75,6 +78,7 @@ struct TaskOutcome {
   bool already_tuned = false;       ///< Whether nothing ran, and this is the stored outcome.
   bool from_range = false;
   std::optional<CallHistory> calls;
+  std::shared_ptr<const Spec> spec;
 };
 
 /// Adds the counts and the failures of an earlier run of the same task, in the same command.
@@ -87,6 +91,13 @@ const Finalist* winner_of(const TaskOutcome& outcome);
 struct Databases {
   Store& own;
   std::span<const Store> others;
+
+  /// Returns the user's database, and then the others.
+  std::vector<const Store*> all() const {
+    std::vector<const Store*> stores{&own};
+    for (const Store& other : others) stores.push_back(&other);
+    return stores;
+  }
 };
 
 /// Returns the record of a new run of the task on a backend.

@@ -181,6 +181,20 @@ class CudaDevice final : public Device {
   DeviceConditions conditions() override { return nvml_.get().conditions(); }
   double energy_j() override { return nvml_.get().energy_j(); }
 
+  Counters counters(const std::function<void()>& queue_setup, const std::function<void()>& queue_job,
+                    bool is_one_kernel) override {
+    CUcontext context = nullptr;
+    cuda_.check(cuda_.cuCtxGetCurrent(&context), "asking for the context");
+    if (!profiler_) profiler_.emplace(context, device_);
+    const auto to_its_end = [this](const std::function<void()>& queue) {
+      return [this, &queue] {
+        queue();
+        synchronize();
+      };
+    };
+    return profiler_->read(to_its_end(queue_setup), to_its_end(queue_job), is_one_kernel);
+  }
+
  private:
   CudaStream stream() { return {cuda_, stream_, textures_}; }
 
@@ -189,6 +203,7 @@ class CudaDevice final : public Device {
   CUstream stream_ = nullptr;
   TextureObjects textures_{cuda_};
   std::optional<FunctionReplayer> functions_;
+  std::optional<RangeProfiler> profiler_;
   int threads_per_sm_ = 0;
   bool launches_block_ = launches_block();
   std::vector<CUevent> events_;

@@ -10,6 +10,7 @@
 #include "db/base/locations.hpp"
 #include "db/model/records.hpp"
 #include "tuner/compile/program.hpp"
+#include "tuner/cupti/range_profiler.hpp"
 #include "tuner/driver/stream.hpp"
 
 // What the worker needs from a GPU. cuda_device.cpp implements it with the CUDA driver, and the tests
@@ -103,6 +104,12 @@ class Device : public Stream {
   virtual DeviceConditions conditions() = 0;
   /// Reads the energy counter, which advances several times per second. Throws Error if there is none.
   virtual double energy_j() = 0;
+  /// Reads the hardware counters of `queue_job`, which it runs several times, each after `queue_setup`.
+  /// Throws CountersUnavailable.
+  virtual Counters counters(const std::function<void()>& /*queue_setup*/,
+                            const std::function<void()>& /*queue_job*/, bool /*is_one_kernel*/) {
+    throw CountersUnavailable("this device has none");
+  }
 };
 
 /// Lists and opens the devices of one kind.

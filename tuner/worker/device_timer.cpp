@@ -12,6 +12,10 @@ DeviceTimer::DeviceTimer(Device& device, WorkerKernels& kernels, const Gpu& gpu,
   device.set(zeros_.address(), 0, zeros_.bytes());
 }
 
+void DeviceTimer::flush_l2() {
+  if (zeros_.bytes() != 0) kernels_.flush_l2(zeros_.address(), zeros_.bytes());
+}
+
 void DeviceTimer::queue_batch(std::span<const TimedWork* const> runs, CacheMode cache) {
   for (std::size_t i = 0; i < runs.size(); ++i) {
     // An untimed run warms the cache, unless the same work has just run.
@@ -20,7 +24,7 @@ void DeviceTimer::queue_batch(std::span<const TimedWork* const> runs, CacheMode 
       runs[i]->queue_timed();
     }
     runs[i]->queue_setup();
-    if (cache == CacheMode::Cold && zeros_.bytes() != 0) kernels_.flush_l2(zeros_.address(), zeros_.bytes());
+    if (cache == CacheMode::Cold) flush_l2();
     device_.record_event(2 * i);
     runs[i]->queue_timed();
     device_.record_event(2 * i + 1);
@@ -67,6 +71,15 @@ Calibration DeviceTimer::calibrate() {
   const double copy_us = median_us(timing_thresholds.copy_samples,
                                    [&] { device_.copy(both.address() + bytes, both.address(), bytes); });
   if (copy_us > 0) calibration.copy_gbps = gbps(2 * static_cast<double>(bytes), copy_us);
+
+  const auto peak_tflops = [&](ElementType type) {
+    double flops = 0;
+    const double time_us =
+        median_us(1, [&] { flops = kernels_.multiply_add(type, both.address()); }) - calibration.floor_us;
+    return time_us > 0 ? std::optional(tflops(flops, time_us)) : std::nullopt;
+  };
+  calibration.f32_tflops = peak_tflops(ElementType::F32);
+  calibration.f64_tflops = peak_tflops(ElementType::F64);
   return calibration;
 }
 

@@ -24,7 +24,10 @@ class DeviceTimer {
   /// Returns one sample per element of `runs`, in microseconds and in the same order.
   std::vector<double> time(const std::vector<const TimedWork*>& runs, CacheMode cache);
 
-  /// Times an empty kernel and the driver's copy.
+  /// Queues reads that replace everything in L2.
+  void flush_l2();
+
+  /// Times an empty kernel, the driver's copy and arithmetic.
   Calibration calibrate();
 
  private:

@@ -89,6 +89,7 @@ struct Calibration {
   double floor_us = 0;   ///< The measured time of an empty kernel.
   /// The part of every sample that the launch and the events add to the kernel's own time, if it is known.
   std::optional<double> overhead_us;
+  std::optional<double> f32_tflops, f64_tflops;  ///< The rates of fused multiply-adds, if they are known.
 };
 
 /// A wrong kernel that verification would let pass.
@@ -114,6 +115,11 @@ struct Measurement {
   double occupancy = 0;
   double run_s = 0;                 ///< The wall time of the verified run.
   std::optional<double> max_error;  ///< Absent if no output was compared.
+};
+
+struct CounterReadings {
+  Counters counters;
+  std::string obstacle;  ///< Why this machine gives no counters, and what to do. Empty if it gives them.
 };
 
 namespace request {
@@ -198,6 +204,13 @@ struct Energy {
   Candidate candidate;
 };
 
+/// Reads the hardware counters of a candidate's job on the tuned workload.
+struct Count {
+  using Answer = CounterReadings;
+  Candidate candidate;
+  CacheMode cache = CacheMode::Cold;
+};
+
 /// Asks what disturbs measurements at the moment. It changes nothing.
 struct Conditions {
   using Answer = DeviceConditions;
@@ -210,7 +223,7 @@ struct Conditions {
 using WorkerRequest =
     std::variant<request::Open, request::Calibrate, request::FreeBytes, request::ReleaseWorkloads,
                  request::Stage, request::Upload, request::Prepare, request::Reseed, request::Measure,
-                 request::Verify, request::Sample, request::Energy, request::Conditions>;
+                 request::Verify, request::Sample, request::Energy, request::Count, request::Conditions>;
 
 template <class Answer>
 using WorkerReply = std::variant<Heartbeat, WorkerFailure, Answer>;

@@ -180,6 +180,22 @@ double RequestHandler::answer(const request::Energy& request) {
       [this] { send_heartbeat_({WorkerPhase::Running}); });
 }
 
+CounterReadings RequestHandler::answer(const request::Count& request) try {
+  BoundJob bound = load(WorkloadId::Tuned, request.candidate);
+  Workload& arrays = workload(WorkloadId::Tuned);
+  const auto queue_job = [&] { bound.queue(TimedPart, *device_); };
+  const auto queue_setup = [&] {
+    send_heartbeat_({WorkerPhase::Running, 2});
+    if (request.cache == CacheMode::Warm) arrays.rehearse(bound, 0);
+    arrays.queue_setup(bound, 0);
+    if (request.cache == CacheMode::Cold) timer_->flush_l2();
+  };
+  const bool is_one_kernel = bound.command_count(TimedPart) == 1 && bound.main_launch() != nullptr;
+  return {device_->counters(queue_setup, queue_job, is_one_kernel)};
+} catch (const CountersUnavailable& error) {
+  return {.obstacle = error.what()};
+}
+
 DeviceConditions RequestHandler::answer(const request::Conditions& request) {
   if (request.need_energy) device_->energy_j();
   DeviceConditions now = device_->conditions();

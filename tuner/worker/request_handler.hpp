@@ -24,6 +24,7 @@ class RequestHandler {
   Measurement answer(const request::Verify& request);
   std::vector<std::vector<double>> answer(const request::Sample& request);
   double answer(const request::Energy& request);
+  CounterReadings answer(const request::Count& request);
   DeviceConditions answer(const request::Conditions& request);
 
   /// Waits for the queued work. Returns false if the device can no longer be used.

@@ -26,7 +26,8 @@ Program worker_kernels_program(int arch) {
   program.kernels = {"fill_floats",      "fill_normal",     "fill_integers",
                      "fill_permutation", "poison_integers", "check_and_reset_guards",
                      "checksum",         "compare",         "flush_l2",
-                     "wait_for_host",    "empty_kernel",    "copy_field"};
+                     "wait_for_host",    "empty_kernel",    "copy_field",
+                     "multiply_add"};
   program.arch = arch;
   return program;
 }
@@ -91,6 +92,14 @@ void WorkerKernels::copy_field(DevicePointer to, std::int64_t to_stride, DeviceP
 
 void WorkerKernels::flush_l2(DevicePointer zeros, std::int64_t bytes) {
   launch("flush_l2", bytes / 16, zeros, bytes / 16);
+}
+
+double WorkerKernels::multiply_add(ElementType type, DevicePointer sink) {
+  constexpr int flops_per_round = 2 * 128;
+  const int rounds = type == ElementType::F64 ? 8 : 32;
+  const std::int64_t threads = max_blocks_ * 256;
+  launch("multiply_add", threads, sink, type, rounds);
+  return static_cast<double>(threads * rounds * flops_per_round);
 }
 
 void WorkerKernels::empty_kernel() { launch("empty_kernel", 1); }

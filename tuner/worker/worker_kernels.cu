@@ -259,3 +259,20 @@ extern "C" __global__ void wait_for_host(const volatile unsigned* queued_batch, 
 }
 
 extern "C" __global__ void empty_kernel() {}
+
+// Each round has 128 fused multiply-adds, in four independent chains.
+template <class Real>
+__device__ void multiply_add_as(Real* sink, int rounds) {
+  const Real x = threadIdx.x;
+  Real a = 1, b = 2, c = 3, d = 4;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int i = 0; i < 32; ++i) a = a * x + x, b = b * x + x, c = c * x + x, d = d * x + x;
+  }
+  if (a + b + c + d < 0) *sink = a;
+}
+
+extern "C" __global__ void multiply_add(void* sink, int type, int rounds) {
+  type == F64 ? multiply_add_as((double*)sink, rounds) : multiply_add_as((float*)sink, rounds);
+}

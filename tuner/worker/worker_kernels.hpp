@@ -60,6 +60,8 @@ class WorkerKernels {
                   std::int64_t field_bytes, std::int64_t bytes);
   void flush_l2(DevicePointer zeros, std::int64_t bytes);
   void empty_kernel();
+  /// Keeps every SM busy with F32 or F64 arithmetic, and returns the number of operations.
+  double multiply_add(ElementType type, DevicePointer sink);
 
   Module& module() { return *module_; }
 

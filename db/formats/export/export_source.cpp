@@ -88,16 +88,18 @@ RunRecord ExportSource::load(const SelectedRun& selected) const {
   // Winners of other sizes are kept because they may fail at this one, and those of other GPUs for
   // comparison.
   const std::set<Config>& winners = winners_.at({selected.store, selected.run.kernel});
-  std::set<Config> named;
-  if (const Spec* spec = rules_of(selected)) {
-    named.insert(default_config(*spec));
-    for (const Variant& variant : spec->variants) named.insert(variant.config);
-  }
-  const auto is_required = [&](const Config& config) {
-    return finalists.contains(config) || winners.contains(config) || named.contains(config);
+  const Spec* spec = rules_of(selected);
+  const std::vector<Config> named = spec != nullptr ? named_configs(*spec) : std::vector<Config>{};
+  // A range has many sizes, and its portfolio already says what they found.
+  constexpr std::size_t sampled_divisor = 10;
+  const bool sampled = selected.run.sampled;
+  const auto is_required = [&](const Result& result) {
+    if (finalists.contains(result.config)) return true;
+    return (winners.contains(result.config) || std::ranges::count(named, result.config) != 0) &&
+           !(sampled && result.timed());
   };
   const std::int64_t before = std::ssize(record.results);
-  record.results = sample_results(record.results, is_required, *keep_);
+  record.results = sample_results(record.results, is_required, sampled ? *keep_ / sampled_divisor : *keep_);
   record.run.dropped += before - std::ssize(record.results);
   return record;
 }

@@ -9,6 +9,7 @@
 #include "db/json/json_text.hpp"
 #include "db/store/baselines_json.hpp"
 #include "db/store/portfolio_json.hpp"
+#include "db/store/profiles_json.hpp"
 
 namespace warptune {
 namespace {
@@ -33,6 +34,10 @@ std::string field_text(const std::vector<Problem>& sizes) {
 
 std::string field_text(const std::vector<BaselineTime>& baselines) {
   return baselines.empty() ? "" : baselines_json(baselines).text();
+}
+
+std::string field_text(const std::vector<Profile>& profiles) {
+  return profiles.empty() ? "" : profiles_json(profiles).text();
 }
 
 std::string field_text(const Portfolio& portfolio) { return portfolio_json(portfolio).text(); }
@@ -60,11 +65,11 @@ std::string row_text(const Result& result, std::span<const std::string> paramete
     row += value != nullptr ? to_json(*value) : "null";
   }
   row += ']';
-  std::size_t needed = 0;
+  std::size_t needed = 0;  // The row ends after its last field that is neither zero nor empty.
   visit_result_fields(result, [&](std::string_view, const auto& field) {
     const std::string text = field_text(field);
-    row.append(",").append(text);
-    if (text != "0" && text != "false" && text != "\"\"") needed = row.size();
+    row.append(",").append(text.empty() ? "null" : text);
+    if (needed == 0 || field != std::remove_cvref_t<decltype(field)>{}) needed = row.size();
   });
   row.resize(needed);
   return row + ']';

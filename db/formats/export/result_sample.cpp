@@ -31,7 +31,7 @@ std::vector<const Result*> fastest_first(std::span<const Result> results) {
 }  // namespace
 
 std::vector<Result> sample_results(std::span<const Result> results,
-                                   const std::function<bool(const Config&)>& is_required,
+                                   const std::function<bool(const Result&)>& is_required,
                                    std::size_t others) {
   std::set<const Result*> kept;
   std::vector<const Result*> rest;
@@ -43,7 +43,7 @@ std::vector<Result> sample_results(std::span<const Result> results,
     for (const Config::Entry& entry : result->config) {
       if (result->status == Status::Ok && values_seen.insert(entry).second) is_notable = true;
     }
-    if (is_required(result->config)) {
+    if (is_required(*result)) {
       kept.insert(result);
     } else if (is_notable && notable < others / 2) {
       kept.insert(result);

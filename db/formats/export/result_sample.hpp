@@ -14,6 +14,6 @@ namespace warptune {
 /// parameter and one failure of each kind. The rest are spread evenly from the fastest result to the last
 /// failure.
 std::vector<Result> sample_results(std::span<const Result> results,
-                                   const std::function<bool(const Config&)>& is_required, std::size_t others);
+                                   const std::function<bool(const Result&)>& is_required, std::size_t others);
 
 }  // namespace warptune

@@ -10,6 +10,7 @@
 #include "db/formats/native_fields.hpp"
 #include "db/store/baselines_json.hpp"
 #include "db/store/portfolio_json.hpp"
+#include "db/store/profiles_json.hpp"
 
 namespace warptune {
 namespace {
@@ -56,6 +57,7 @@ void read_field(JsonReader& json, std::optional<std::vector<Problem>>& sizes) {
 }
 
 void read_field(JsonReader& json, std::vector<BaselineTime>& baselines) { baselines = read_baselines(json); }
+void read_field(JsonReader& json, std::vector<Profile>& profiles) { profiles = read_profiles(json); }
 
 void read_field(JsonReader& json, std::optional<Portfolio>& portfolio) {
   if (!json.skip_null()) portfolio = read_portfolio(json);

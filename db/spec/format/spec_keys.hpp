@@ -33,7 +33,7 @@ inline constexpr auto reference =
     words("source", "options", "initialize", "launches", "function", "arguments");
 inline constexpr auto baseline =
     words("name", "description", "source", "options", "launches", "function", "arguments");
-inline constexpr auto search = words("strategy", "budget_s", "max_evals");
+inline constexpr auto search = words("strategy", "budget_s", "max_evals", "sample_when", "range_weight");
 
 /// These follow the order of Role.
 inline constexpr auto roles =

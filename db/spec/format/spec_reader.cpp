@@ -183,6 +183,9 @@ class SpecReader {
     spec_.strategy = search->text_or("strategy");
     if (const auto field = search->find("budget_s")) spec_.budget_s = field->positive_number();
     if (const auto field = search->find("max_evals")) spec_.max_evals = field->integer(1);
+    if (const auto field = search->find("sample_when"))
+      spec_.sample_when = names_.read(*field, AllowedNames::Problem);
+    if (const auto field = search->find("range_weight")) spec_.range_weight = field->positive_number();
   }
 
   void read_guesses(const Field& owner, const std::string& place) {

@@ -171,9 +171,12 @@ JsonText::Member baseline_member(const Baseline& baseline) {
 }
 
 JsonText search_json(const Spec& spec) {
-  return JsonText::object({{"strategy", unless_empty(spec.strategy)},
-                           {"budget_s", spec.budget_s ? value_json(*spec.budget_s) : JsonText::omitted()},
-                           {"max_evals", spec.max_evals ? *spec.max_evals : JsonText::omitted()}});
+  return JsonText::object(
+      {{"strategy", unless_empty(spec.strategy)},
+       {"budget_s", spec.budget_s ? value_json(*spec.budget_s) : JsonText::omitted()},
+       {"max_evals", spec.max_evals ? *spec.max_evals : JsonText::omitted()},
+       {"sample_when", expression_json(spec.sample_when)},
+       {"range_weight", spec.range_weight ? value_json(*spec.range_weight) : JsonText::omitted()}});
 }
 
 }  // namespace

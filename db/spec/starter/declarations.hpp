@@ -28,6 +28,9 @@ struct Declaration {
   ElementLayout layout;              ///< For Numbers. A member that is a C array has all its elements here.
   std::vector<Declaration> members;  ///< For a Struct.
   std::int64_t bytes = 0;            ///< For an Unknown type, if the compiler has told it.
+  std::int64_t offset = 0;  ///< For a member, its place in the outermost struct, if the compiler has told it.
+  std::optional<std::string>
+      seen;  ///< The bytes that a real launch passed, from this value to the argument's end.
 };
 
 using Tokens = std::span<const SourceToken>;

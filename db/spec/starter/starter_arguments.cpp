@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "db/base/letter_case.hpp"
 #include "db/base/transformed.hpp"
@@ -39,13 +40,15 @@ std::string quoted_list(const std::vector<std::string>& texts) {
 }
 
 StarterArguments::StarterArguments(const SourceOutline& outline, const KernelOutline& kernel,
-                                   StarterParameters& tuned, std::vector<std::string>& advice)
-    : kernel_(kernel), tuned_(tuned), advice_(advice) {
+                                   StarterParameters& tuned, std::vector<std::string>& advice,
+                                   const SeenLaunch* seen)
+    : kernel_(kernel), tuned_(tuned), advice_(advice), seen_(seen) {
   for (const Declaration& parameter : kernel.parameters) add_dimensions(parameter);
   // A kernel with one size and a second axis works on a square.
   const bool has_own_dimension = !dimensions_.empty();
   const bool has_rows = kernel.uses.contains("blockIdx.y") || kernel.uses.contains("tex2D");
-  if (dimensions_.empty()) dimensions_.push_back(tuned_.unique_name(has_rows ? "width" : "n"));
+  if (dimensions_.empty() && seen == nullptr)
+    dimensions_.push_back(tuned_.unique_name(has_rows ? "width" : "n"));
   if (dimensions_.size() == 1 && has_rows && !has_own_dimension)
     dimensions_.push_back(tuned_.unique_name("height"));
   for (const Declaration& parameter : kernel.parameters)
@@ -60,8 +63,17 @@ void StarterArguments::add_dimensions(const Declaration& declaration) {
   if (declaration.is_pointer) return;
   for (const Declaration& member : declaration.members) add_dimensions(member);
   if (!holds_sizes(declaration) || declaration.layout.components > 1 || is_pitch(declaration)) return;
+  if (declaration.seen && seen_integer(declaration) < 1) return;
   dimension_of_[&declaration] =
       dimensions_.emplace_back(tuned_.unique_name(declaration.name.empty() ? "n" : declaration.name));
+  if (const auto value = seen_integer(declaration)) seen_sizes_.emplace_back(dimensions_.back(), *value);
+}
+
+NamedIntegers StarterArguments::sizes() const {
+  if (seen_ != nullptr) return seen_sizes_;
+  // The product of the guesses is about four million elements.
+  const std::int64_t extent = 1 << std::max<std::size_t>(22 / dimensions_.size(), 1);
+  return transformed(dimensions_, [&](const std::string& name) { return std::pair(name, extent); });
 }
 
 std::string StarterArguments::unique_argument_name(std::string name) {
@@ -77,7 +89,13 @@ std::string StarterArguments::type_of(const Declaration& declaration) const {
 
 std::string StarterArguments::keys_of(const Declaration& declaration, const std::string& name) {
   if (declaration.is_pointer) return array_keys(declaration, name);
-  const auto [width, height] = width_and_height(dimensions_);
+  if (seen_ != nullptr && (declaration.kind == Kind::Texture || declaration.kind == Kind::TensorMap))
+    throw InputError(
+        fmt::format("its argument {} is a texture or a tensor map, which a launch does not describe; "
+                    "draft its spec with `warptune init`",
+                    name));
+  const auto [width, height] =
+      width_and_height(dimensions_.empty() ? std::vector<std::string>{"1"} : dimensions_);
   const std::string shape = quoted_list({width, dimensions_.size() > 1 ? height : "1"});
   if (declaration.kind == Kind::Texture) {
     const bool is_2d = kernel_.uses.contains("tex2D");
@@ -105,6 +123,7 @@ std::string StarterArguments::scalar_keys(const Declaration& declaration, const 
   if (const auto dimension = dimension_of_.find(&declaration); dimension != dimension_of_.end())
     return fmt::format(R"("type": {}, "value": {})", type_of(declaration), to_json(dimension->second));
   std::string type = type_of(declaration);
+  if (declaration.seen) return seen_scalar_keys(declaration, type);
   auto count = static_cast<std::size_t>(declaration.layout.components);
   std::string value = declaration.kind == Kind::Numbers && is_float(declaration.layout.type) ? "0.5" : "1";
   if (type.empty()) {
@@ -146,6 +165,14 @@ std::string StarterArguments::item_fields(const Declaration& item) const {
 }
 
 std::string StarterArguments::array_keys(const Declaration& declaration, const std::string& name) {
+  if (declaration.seen) {
+    std::uint64_t address = 0;
+    std::memcpy(&address, declaration.seen->data(), std::min(sizeof address, declaration.seen->size()));
+    if (seen_->arrays.contains(address)) return seen_array_keys(declaration, name, seen_->arrays.at(address));
+    if (address != 0)
+      advice_.push_back(fmt::format("{} pointed to no memory of the GPU's, and was written as null", name));
+    return R"("type": "u64", "value": 0)";
+  }
   writes_ |= !declaration.is_const;
   const auto keys = [&](std::int64_t per_item, std::string_view guessed, const std::string& contents) {
     return fmt::format(R"("role": "{}", "count": "{}{}", "guessed": [{}], {})",
@@ -164,6 +191,39 @@ std::string StarterArguments::array_keys(const Declaration& declaration, const s
               has_words ? R"("type": "f32")" : R"("type": "u8")");
 }
 
+std::string StarterArguments::seen_array_keys(const Declaration& declaration, const std::string& name,
+                                              const SeenArray& array) {
+  const bool has_type = declaration.kind == Kind::Numbers;
+  const ElementType element = has_type ? declaration.layout.type : ElementType::U8;
+  const std::int64_t count = array.bytes / static_cast<std::int64_t>(size_of(element));
+  const auto file = [&](const std::string& from, std::string_view ending) {
+    const std::string to = fmt::format("{}/{}-{}{}.bin", data_folder(kernel_.name), data_files_.size() + 1,
+                                       name.substr(name.rfind(':') + 1), ending);
+    data_files_.push_back({from, to, count * static_cast<std::int64_t>(size_of(element))});
+    return to_json(to);
+  };
+  const std::optional<std::string> product = as_product(count, seen_sizes_);
+  const std::string before = file(array.before, "");
+  std::string keys = fmt::format(R"("role": "{}", "type": "{}", "count": {}, "fill": {{"file": {}}})",
+                                 declaration.is_const ? "input" : "inout", name_of(element),
+                                 product ? to_json(*product) : std::to_string(count), before);
+  if (!product && array.may_be_pooled) {
+    keys += R"(, "guessed": ["count"])";
+    advice_.push_back(
+        fmt::format("{} may lie in a memory pool, so its length is unknown; the {} elements up to the "
+                    "next array or the pool's end were saved",
+                    name, count));
+  }
+  if (declaration.is_const) return keys;
+  writes_ = true;
+  if (!has_type)
+    advice_.push_back(fmt::format("{} holds no plain numbers, so it is compared byte by byte", name));
+  keys += R"(, "expected": )" + (array.after.empty() ? before : file(array.after, "-expected"));
+  return has_nan(array.after.empty() ? array.before : array.after, element, count)
+             ? keys + R"(, "allow_nan": true)"
+             : keys;
+}
+
 std::string StarterArguments::add_backing_array(const std::string& name, std::string_view type) {
   const std::string array = unique_argument_name(name + "_data");
   arguments_.push_back(named(
@@ -172,8 +232,15 @@ std::string StarterArguments::add_backing_array(const std::string& name, std::st
   return to_json(array);
 }
 
-void StarterArguments::add_symbol(const Declaration& constant) {
-  if (constant.kind != Kind::Numbers || arguments_.size() >= max_arguments) {
+void StarterArguments::add_symbol(Declaration constant) {
+  if (seen_ != nullptr && seen_->symbols.contains(constant.name)) {
+    constant.is_const = true;
+    arguments_.push_back(named(unique_argument_name(constant.name),
+                               seen_array_keys(constant, constant.name, seen_->symbols.at(constant.name)) +
+                                   R"(, "symbol": )" + to_json(constant.name)));
+    return;
+  }
+  if (seen_ != nullptr || constant.kind != Kind::Numbers || arguments_.size() >= max_arguments) {
     advice_.push_back(fmt::format(
         "the constant {} stays zero until you add an argument with it as its \"symbol\"", constant.name));
     return;

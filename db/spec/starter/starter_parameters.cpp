@@ -8,6 +8,7 @@
 #include "db/base/error.hpp"
 #include "db/base/letter_case.hpp"
 #include "db/base/precondition.hpp"
+#include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 #include "db/spec/job.hpp"
 
@@ -144,7 +145,15 @@ std::string StarterParameters::template_arguments() {
   std::vector<std::string> arguments;
   for (const Declaration& parameter : kernel_.template_parameters) {
     const std::string name = unique_name(parameter.name.empty() ? "T" : parameter.name);
-    if (parameter.type == "typename" || parameter.type == "class") {
+    const bool is_type = parameter.type == "typename" || parameter.type == "class";
+    const bool is_understood =
+        is_type ? parse_element_type(parameter.initializer).has_value()
+                : parameter.type == "bool" || is_small(integer_in(outline_, parameter.initializer));
+    if (parameter.seen && !is_understood) {
+      arguments.push_back(parameter.initializer);
+      continue;
+    }
+    if (is_type) {
       labels_.push_back(
           fmt::format(R"({}: ["{}"])", to_json(name),
                       name_of(parse_element_type(parameter.initializer).value_or(ElementType::F32))));
@@ -212,6 +221,50 @@ StarterParameters::LaunchShape StarterParameters::geometry(const std::vector<std
       grid[axis] = fmt::format("round_up({}, {})", grid[axis], *cluster);
   }
   return {grid, block};
+}
+
+std::string StarterParameters::seen_block_size(std::size_t axis, std::int64_t threads, bool is_flat) {
+  const auto has_value = [&](const std::string& name) {
+    return usual_.contains(name) && usual_.at(name) == threads;
+  };
+  for (const bool must_name_axis : {true, false}) {
+    for (const std::string& name : block_sizes_) {
+      if (has_value(name) && (!must_name_axis || names_second_axis(name) == (axis == 1))) return name;
+    }
+  }
+  if (has_value(tile_)) return tile_;
+  // Only a kernel that reads blockDim can be launched with another block.
+  if (threads == 1 || !kernel_.uses.contains("blockDim")) return std::to_string(threads);
+  const std::string name = unique_name(is_flat ? "THREADS" : std::string("THREADS_") + "XYZ"[axis]);
+  add_parameter(name, threads, R"(, "macro": false)");
+  block_sizes_.pop_back();
+  return name;
+}
+
+StarterParameters::LaunchShape StarterParameters::geometry(const NamedIntegers& sizes,
+                                                           const SeenLaunch& seen) {
+  const auto used_axes = [](const std::array<std::int64_t, 3>& extent) -> std::size_t {
+    return extent[2] > 1 ? 3 : extent[1] > 1 ? 2 : 1;
+  };
+  LaunchShape shape;
+  for (std::size_t axis = 0; axis < used_axes(seen.block); ++axis)
+    shape.block.push_back(seen_block_size(axis, seen.block[axis], used_axes(seen.block) == 1));
+  for (std::size_t axis = 0; axis < used_axes(seen.grid); ++axis) {
+    NamedIntegers divisors, dimensions = sizes;
+    if (axis < shape.block.size()) divisors.emplace_back(shape.block[axis], seen.block[axis]);
+    for (const auto& [name, value] : usual_) {
+      if (value > 1 && std::ranges::count(shape.block, name) == 0) divisors.emplace_back(name, value);
+    }
+    // Where two dimensions fit, as in a square, their names decide.
+    if (sizes.size() > 1 && used_axes(seen.grid) > 1 && axis < 2) {
+      const auto sides = width_and_height(transformed(sizes, &NamedIntegers::value_type::first));
+      std::ranges::stable_partition(dimensions, [&](const auto& each) {
+        return each.first == (axis == 0 ? sides.first : sides.second);
+      });
+    }
+    shape.grid.push_back(as_grid(seen.grid[axis], dimensions, divisors));
+  }
+  return shape;
 }
 
 }  // namespace warptune

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "db/spec/starter/seen_values.hpp"
 #include "db/spec/starter/source_outline.hpp"
 
 namespace warptune {
@@ -32,6 +33,12 @@ class StarterParameters {
   /// dimension. This may add parameters.
   LaunchShape geometry(const std::vector<std::string>& dimensions);
 
+  /// Returns a launch shape that gives that of a real launch with the default configuration. This may add
+  /// parameters.
+  LaunchShape geometry(const NamedIntegers& sizes, const SeenLaunch& seen);
+
+  bool tunes(const std::string& name) const { return usual_.contains(name); }
+
   /// Returns the kernel's name with its template arguments, in the form of a TextTemplate.
   const std::string& launched() const { return launched_; }
 
@@ -54,6 +61,7 @@ class StarterParameters {
 
   /// Returns a parameter that appears to be the block's size along an axis. Adds one if there is none.
   std::string block_size(bool second);
+  std::string seen_block_size(std::size_t axis, std::int64_t threads, bool is_flat);
 
   const SourceOutline& outline_;
   const KernelOutline& kernel_;

@@ -41,9 +41,9 @@ function sizesChart(report, { studies, hasBandwidth }, chosen) {
     if (!hasBandwidth) return series;
     const defaults = own.filter(({ gain }) => gain).map((study) => point(study, study.gain, "Default"));
     series.push({ ...look, data: defaults, backgroundColor: "transparent", pointRadius: 4 });
-    const rated = own.find(({ share, labels }) => share && labels === chosen.labels);
+    const rated = own.find(({ ceilingGbps, labels }) => ceilingGbps > 0 && labels === chosen.labels);
     if (rated) {
-      const ends = [left, right].map((x) => ({ x, y: rated.gbps / rated.share }));
+      const ends = [left, right].map((x) => ({ x, y: rated.ceilingGbps }));
       series.push({ ...look, data: ends, showLine: true, borderDash: [6, 5], borderWidth: 1.5, pointRadius: 0 });
     }
     return series;

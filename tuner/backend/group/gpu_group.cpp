@@ -23,6 +23,10 @@ class GroupBackend final : public GpuBackend {
     return minimum;
   }
 
+  void compile_ahead(const Task& task, const std::vector<Config>& configs) override {
+    group_.working()[0]->backend->compile_ahead(task, configs);
+  }
+
   double lock_wait_s() override { return group_.working()[0]->backend->lock_wait_s(); }
 
   std::unique_ptr<TaskEvaluator> open(const Task& task) override {
@@ -80,6 +84,11 @@ bool GpuGroup::attempt(Member& member, const std::function<void()>& work) {
 
 std::vector<std::unique_ptr<GpuBackend>> group_by_model(std::vector<std::unique_ptr<GpuBackend>> backends,
                                                         const GroupNotices& notices) {
+  if (backends.size() == 1) {
+    backends[0]
+        ->gpu();  // This reports a missing GPU, and lets compiles begin while the rest of the start goes on.
+    return backends;
+  }
   GpuGroup all(notices);
   for (std::size_t index = 0; index < backends.size(); ++index)
     all.add({std::move(backends[index]), fmt::format("{} {}", notices.member_noun, index)});

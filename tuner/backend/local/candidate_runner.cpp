@@ -174,7 +174,11 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
                                 const Compiled& compiled) {
   constexpr std::size_t max_remembered = 20'000;
   auto outcome = assembled(config, source, compiled);
-  if (auto* result = std::get_if<Result>(&outcome)) return std::move(*result);
+  const double compile_cost_s = compiled.from_cache ? 0 : compiled.compile_ms / 1e3 / pool_.jobs();
+  if (auto* result = std::get_if<Result>(&outcome)) {
+    result->cost_s = compile_cost_s;
+    return std::move(*result);
+  }
   request::Measure request{std::get<Candidate>(std::move(outcome)), task_.settings.cache, best_us_};
 
   const double start_s = steady_s();
@@ -194,6 +198,8 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
   result.memory_bytes = timed_memory_bytes(request.candidate.job);
   result.compile_ms = compiled.compile_ms;
   result.measure_ms = (steady_s() - start_s) * 1e3;
+  result.max_error = measurement.max_error;
+  result.cost_s = compile_cost_s + result.measure_ms / 1e3;
   if (status == Status::Ok) note_best(result.timing.median_us);
   if (status == Status::Ok && start_s > next_poll_s_) poll_conditions();
   return result;
@@ -223,7 +229,8 @@ std::vector<FinalsAnswer> CandidateRunner::answer(const FinalsRequest& request) 
   if (request.kind == FinalsRequest::Kind::Time) return time_in_turns(request.configs, request.rounds);
   std::vector<FinalsAnswer> answers;
   answers.reserve(request.configs.size());
-  for (const Config& config : request.configs) answers.push_back(energy_of(config));
+  for (const Config& config : request.configs)
+    answers.push_back(request.kind == FinalsRequest::Kind::Energy ? energy_of(config) : counters_of(config));
   poll_conditions();
   return answers;
 }
@@ -231,6 +238,15 @@ std::vector<FinalsAnswer> CandidateRunner::answer(const FinalsRequest& request) 
 FinalsAnswer CandidateRunner::energy_of(const Config& config) {
   try {
     return {.energy_j = worker_.call(request::Energy{finalist(config)}, finalist_timeout_s(config))};
+  } catch (const CandidateFailure& failure) {
+    return {failure_of(config, failure)};
+  }
+}
+
+FinalsAnswer CandidateRunner::counters_of(const Config& config) {
+  try {
+    const request::Count request{finalist(config), task_.settings.cache};
+    return {.readings = worker_.call(request, timing_thresholds.first_run_timeout_s)};
   } catch (const CandidateFailure& failure) {
     return {failure_of(config, failure)};
   }

@@ -52,6 +52,7 @@ class CandidateRunner {
   RunOutcome run_in_search(const Config& config, const request::Measure& request);
   Result failure_of(const Config& config, const CandidateFailure& failure);
   FinalsAnswer energy_of(const Config& config);
+  FinalsAnswer counters_of(const Config& config);
   template <class Message>
   RunOutcome run(const Config& config, const Message& message, double timeout_s);
   void poll_conditions();

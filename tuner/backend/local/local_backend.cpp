@@ -1,8 +1,11 @@
 #include "tuner/backend/local/local_backend.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "tuner/backend/local/candidate_runner.hpp"
+#include "tuner/backend/workload_plan.hpp"
 #include "tuner/process/blocking_queue.hpp"
 #include "tuner/process/clock.hpp"
 
@@ -23,7 +26,14 @@ class LocalEvaluator final : public TaskEvaluator {
 
   ~LocalEvaluator() override { stop_feeding(); }
 
-  std::size_t capacity() const override { return 2 * static_cast<std::size_t>(pool_.jobs()) + 2; }
+  // A candidate that waits for a compiler was chosen without the results that arrive meanwhile. So only as
+  // many wait as it takes to keep the compilers busy while the strategy chooses more.
+  std::size_t capacity() const override {
+    constexpr double choosing_s = 0.05;
+    const auto jobs = static_cast<double>(pool_.jobs());
+    const double waiting = usual_cost_s_ > 0 ? choosing_s / usual_cost_s_ : 0;
+    return static_cast<std::size_t>(jobs + std::clamp(waiting, 2.0, jobs + 2));
+  }
 
   void submit(const Config& config) override {
     if (queues_ == nullptr) {
@@ -46,6 +56,7 @@ class LocalEvaluator final : public TaskEvaluator {
     while (auto item =
                queues_ != nullptr ? queues_->results.pop(results.empty() ? wait_s : 0) : std::nullopt) {
       if (auto* result = std::get_if<Result>(&*item)) {
+        usual_cost_s_ = std::lerp(usual_cost_s_, result->cost_s, 0.1);
         results.push_back(std::move(*result));
         continue;
       }
@@ -108,6 +119,7 @@ class LocalEvaluator final : public TaskEvaluator {
   const Gpu gpu_;
   CandidateRunner runner_;
   std::shared_ptr<Queues> queues_;
+  double usual_cost_s_ = 0;  ///< A moving average of Result::cost_s.
   std::jthread feeder_;
 };
 
@@ -118,7 +130,8 @@ class LocalBackend final : public GpuBackend {
         // Destroying a backend that is still starting must not wait for the start.
         stop_waiting_([this, interrupted] { return closing_ || interrupted(); }),
         worker_(std::async(std::launch::async, [this, ordinal, notice] {
-          return std::make_unique<WorkerClient>(ordinal, pool_, stop_waiting_, notice);
+          const auto on_device = [this](const Gpu& gpu) { found_gpu_.push(gpu); };
+          return std::make_unique<WorkerClient>(ordinal, pool_, stop_waiting_, notice, on_device);
         })) {}
 
   ~LocalBackend() override { closing_ = true; }
@@ -127,6 +140,27 @@ class LocalBackend final : public GpuBackend {
     if (!info_) info_ = worker_.get()->info();
     return *info_;
   }
+
+  Gpu gpu() override {
+    constexpr double poll_s = 0.01;
+    while (!gpu_ && worker_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      gpu_ = found_gpu_.pop(poll_s);
+    return gpu_ ? *gpu_ : info().device.gpu;
+  }
+
+  void compile_ahead(const Task& task, const std::vector<Config>& configs) override {
+    const Gpu model = gpu();
+    const ReferenceSources sources =
+        task.has_caller_reference() ? ReferenceSources{} : resolve_reference(*task.spec, model, task.problem);
+    if (sources.initializer) pool_.compile_ahead(sources.initializer->program);
+    if (sources.reference && task.settings.compare) pool_.compile_ahead(sources.reference->program);
+    for (const Config& config : configs) {
+      auto resolved = resolve_candidate(*task.spec, model, task.problem, config);
+      if (auto* source = std::get_if<CandidateSource>(&resolved))
+        pool_.compile_ahead(std::move(source->program));
+    }
+  }
+
   std::int64_t free_bytes() override { return worker_.get()->free_bytes(); }
   double lock_wait_s() override { return info_ ? worker_.get()->lock_wait_s() : 0; }
   std::unique_ptr<TaskEvaluator> open(const Task& task) override {
@@ -138,6 +172,8 @@ class LocalBackend final : public GpuBackend {
   std::atomic<bool> closing_ = false;
   InterruptCheck stop_waiting_;
   std::optional<BackendInfo> info_;
+  BlockingQueue<Gpu> found_gpu_;
+  std::optional<Gpu> gpu_;
   std::shared_future<std::unique_ptr<WorkerClient>> worker_;
 };
 

@@ -25,8 +25,13 @@ constexpr double housekeeping_limit_s = 60;
 
 }  // namespace
 
-WorkerClient::WorkerClient(int ordinal, CompilePool& pool, InterruptCheck interrupted, Notice notice)
-    : ordinal_(ordinal), pool_(pool), interrupted_(std::move(interrupted)), notice_(std::move(notice)) {
+WorkerClient::WorkerClient(int ordinal, CompilePool& pool, InterruptCheck interrupted, Notice notice,
+                           GpuCallback on_gpu)
+    : ordinal_(ordinal),
+      pool_(pool),
+      interrupted_(std::move(interrupted)),
+      notice_(std::move(notice)),
+      on_gpu_(std::move(on_gpu)) {
   retrying([&] { revive(); });
 }
 
@@ -82,6 +87,7 @@ void WorkerClient::start() {
   // Compiling and creating the context take about equally long, so both run at once.
   const Program program = worker_kernels_program(info_.device.gpu.arch);
   const CompilePool::Future kernels = pool_.compile(program);
+  if (on_gpu_) std::exchange(on_gpu_, nullptr)(info_.device.gpu);
   process_->call(request::Open{info_.device.ordinal}, housekeeping_limit_s);
   const Compiled& compiled = await(kernels);
   if (!compiled.image) throw Error("warptune's own kernels did not compile: " + compiled.log);

@@ -17,8 +17,11 @@ class ReferenceFailed : public InputError {
 /// same state before the next request. One thread uses it at a time, except where a method says otherwise.
 class WorkerClient {
  public:
-  /// Opens and calibrates the device.
-  WorkerClient(int ordinal, CompilePool& pool, InterruptCheck interrupted, Notice notice);
+  using GpuCallback = std::function<void(const Gpu&)>;
+
+  /// Opens and calibrates the device. Before that, it calls `on_gpu` as soon as code can be compiled for it.
+  WorkerClient(int ordinal, CompilePool& pool, InterruptCheck interrupted, Notice notice,
+               GpuCallback on_gpu = nullptr);
 
   const BackendInfo& info() const { return info_; }
 
@@ -82,6 +85,7 @@ class WorkerClient {
   CompilePool& pool_;
   InterruptCheck interrupted_;
   Notice notice_;
+  GpuCallback on_gpu_;
   std::unique_ptr<WorkerProcess> process_;
   bool ready_ = false;
   std::atomic<double> lock_wait_s_ = 0;

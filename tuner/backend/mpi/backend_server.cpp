@@ -90,7 +90,8 @@ class BackendServer {
     spec.location = request.spec_location;
     evaluator_ =
         backend().open({std::make_shared<const Spec>(std::move(spec)), request.problem, request.settings});
-    reply(static_cast<std::int64_t>(evaluator_->capacity()));
+    // The second half keeps the compilers busy while messages travel.
+    reply(static_cast<std::int64_t>(2 * evaluator_->capacity()));
   }
 
   void handle(const rank_request::Submit& request) {

@@ -121,7 +121,9 @@ void print_choice(const Choice& choice) {
   row("kernel", choice.kernel);
   row("size", to_text(choice.problem));
   row("GPU", choice.gpu.name);
-  row("config", !choice.config.empty() ? to_text(choice.config) : "none: the kernel has no parameters");
+  const std::string config =
+      choice.version ? config_text(choice.version->spec, choice.scope()) : to_text(choice.config);
+  row("config", !config.empty() ? config : "none: the kernel has no parameters");
   row("match", match_text(choice));
   if (choice.source) {
     row("time", time_text(*choice.source));
@@ -220,6 +222,8 @@ Examples:
                  "The weakest match that will do: exact, nearest_size, similar_gpu or default", parse_match);
   command.option("--max-distance", "N", request.max_distance,
                  "Refuse what was measured more than N doublings of a dimension away", parse_positive_number);
+  command.option("--max-error", "E", request.max_error, "The fastest whose largest error was at most E",
+                 parse_number_from_zero);
   command.option("--alignment", "BYTES", request.alignment,
                  "What your arrays are aligned to, if that is less than usual", integer_at_least(1));
   command.option("--cache", "MODE", request.cache,

@@ -1,6 +1,7 @@
 #pragma once
 
-// Each of these functions is defined in the file of the same name. To add a subcommand, write such a file,
+// Each of these functions is defined in the file of the same name, which is in database/ if it only
+// moves or lists stored results. To add a subcommand, write such a file,
 // declare its function here, and add it to the list in warptune_main.cpp.
 
 #include "tuner/cli/option_values.hpp"
@@ -9,10 +10,12 @@
 namespace warptune {
 
 Subcommand best_command();
+Subcommand capture_command();
 Subcommand check_command();
 Subcommand compare_command();
 Subcommand devices_command();
 Subcommand doctor_command();
+Subcommand explain_command();
 Subcommand export_command();
 Subcommand import_command();
 Subcommand init_command();

@@ -135,6 +135,8 @@ Subcommand tune_command() {
   bind_compile_options(command, options);
   command.flag("--fresh", options.fresh,
                "Measure again what is already stored, and use no earlier result as a guide");
+  command.flag("--counters", options.counters,
+               "Afterwards, read the hardware counters that 'warptune explain' uses");
   command.flag("--no-verify", options.settings.compare,
                "Do not compare outputs; the results are marked unverified", false);
   return command;

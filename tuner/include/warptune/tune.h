@@ -73,10 +73,12 @@ typedef struct warptune_tuning {
   int64_t configs;
   /* Is called between the sizes. The memory that `make_data` has given so far may then be freed. */
   void (*release_data)(void* context);
+
+  int counters; /* Nonzero to read the hardware counters that `warptune explain` uses, on the same data. */
 } warptune_tuning;
 
 #define WARPTUNE_TUNING \
-  {sizeof(warptune_tuning), {0, 0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(warptune_tuning), {0, 0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 /* Returns the message of the calling thread's latest failure in this library. It is valid until the next. */
 WARPTUNE_API const char* warptune_tune_last_error(void);

@@ -3,7 +3,7 @@
 from warptune._answer import Answer, Array, Launch, Source
 from warptune._kernel.errors import CompileError
 from warptune._kernel.kernel import Kernel
-from warptune._kernel.result import Candidate, Result
+from warptune._kernel.result import Candidate, Explanation, Result
 from warptune._launch import Launcher, Part
 from warptune._lookup import Database, lookup
 from warptune._native import Error, Status, version
@@ -16,6 +16,7 @@ __all__ = [
     "CompileError",
     "Database",
     "Error",
+    "Explanation",
     "Kernel",
     "Launch",
     "Launcher",

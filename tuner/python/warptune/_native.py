@@ -103,6 +103,7 @@ class Tuning(ctypes.Structure):
         ("worst_loss", c_double),
         ("configs", c_int64),
         ("release_data", ReleaseCallback),
+        ("counters", c_int),
     )
 
 

@@ -142,7 +142,7 @@ class Kernel:
         a rule for choosing among them, whose goal is set by `mean_loss`, `worst_loss` or `configs`.
 
         The other keywords are `budget` (seconds), `max_evals`, `strategy`, `timeout`, `seed`, `fresh`,
-        `device`, `progress`, `reference` and `example`.
+        `counters`, `device`, `progress`, `reference` and `example`.
         """
         own_names = {
             name: keywords.pop(name)

@@ -41,6 +41,18 @@ class Candidate:
 
 
 @dataclass(frozen=True, repr=False)
+class Explanation:
+    """What `warptune explain` prints, and the lists of its JSON. docs/explain.md describes them."""
+
+    text: str
+    findings: list[dict[str, str]]
+    configs: list[dict[str, Any]]
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, repr=False)
 class Result:
     """The winner of a tuning, and every candidate. docs/tune-api.md describes the fields."""
 
@@ -76,9 +88,10 @@ class Result:
         others = {"default": self.default_us, "reference": self.reference_us}
         others |= {each["name"]: each["time_us"] for each in self.baselines}
         beside = ", ".join(f"{name} {time:.4g} us" for name, time in others.items() if time is not None)
-        if self.portfolio is not None:
-            return f"{self.kernel} on {self.gpu}, {_portfolio_text(self.portfolio)}"
         origin = "" if self.origin == "measured" else f" {self.origin}"
+        if self.portfolio is not None:
+            caveats = f"\nCaveats: {', '.join(self.caveats)}" if self.caveats else ""
+            return f"{self.kernel}{origin} on {self.gpu}, {_portfolio_text(self.portfolio)}{caveats}"
         text = f"{self.kernel} {self.size} on {self.gpu}: {_config_text(self.config)}"
         text += f" takes {self.time_us:.4g} us{origin}" + (f" ({beside})" if beside else "")
         return text + (f"; caveats: {', '.join(self.caveats)}" if self.caveats else "")
@@ -103,9 +116,19 @@ class Result:
 
     def report(self) -> str:
         """Returns the HTML report of this kernel and size, as `warptune report` writes it."""
-        command = [os.fspath(installed_file("bin/warptune")), "report", "-o", "-", f"--kernel={self.kernel}"]
-        command += [f"--size={self.size}"] if self.size and not self.portfolio else []
+        size = [f"--size={self.size}"] if self.size and not self.portfolio else []
+        return self._run("report", "-o", "-", f"--kernel={self.kernel}", *size)
+
+    def explain(self) -> Explanation:
+        """Says why the winner wins. It has hardware counters if the kernel was tuned with `counters=True`."""
+        words = ["explain", "--stored", f"--gpu={self.gpu}", *([f"--size={self.size}"] if self.size else [])]
+        details = json.loads(self._run(*words, "--json", last=self.kernel))["explanations"][0]
+        return Explanation(self._run(*words, last=self.kernel), details["findings"], details["configs"])
+
+    def _run(self, *words: str, last: str | None = None) -> str:
+        command = [os.fspath(installed_file("bin/warptune")), *words]
         command += [f"--db={os.fspath(self.database)}"] if self.database else []
+        command += ["--", last] if last else []
         done = subprocess.run(command, capture_output=True, encoding="utf-8")
         if done.returncode != 0:
             raise Error(done.stderr.strip())

@@ -39,6 +39,7 @@ class Options:
     timeout: float | None = None
     seed: int = 0
     fresh: bool = False
+    counters: bool = False
     device: int | None = None
     progress: bool = True
     mean_loss: float | None = None
@@ -128,6 +129,7 @@ class Tuner:
             timeout_s=options.timeout or 0,
             device=c_integer(options.device or 0, 32) if device is None else device,
             fresh=options.fresh,
+            counters=options.counters,
             mean_loss=options.mean_loss or 0,
             worst_loss=options.worst_loss or 0,
             configs=c_integer(options.configs or 0),

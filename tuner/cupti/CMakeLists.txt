@@ -1,0 +1,1 @@
+warptune_library(cupti warptune_compile)
