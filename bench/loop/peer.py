@@ -3,7 +3,6 @@
 import argparse
 import json
 import time
-from importlib.metadata import version
 
 import kernel_tuner
 import numpy as np
@@ -37,7 +36,7 @@ def main() -> None:
     )
     times_ms = [result["time"] for result in results if isinstance(result.get("time"), float)]
     summary = {
-        "version": version("kernel_tuner"),
+        "version": kernel_tuner.__version__,
         "candidates": len(times_ms),
         "best_us": min(times_ms) * 1e3,
         "tuning_s": time.perf_counter() - start,

@@ -4,6 +4,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+from typing import Any
 
 from loop_problem import HERE, configs, timed_json, tune
 
@@ -14,6 +15,21 @@ def median_rate(label: str, walls_s: list[float]) -> float:
     rate = len(configs()) / statistics.median(walls_s)
     print(f"{label}: {rate:.1f} a second; {', '.join(f'{wall_s:.2f}' for wall_s in walls_s)} s", flush=True)
     return rate
+
+
+def run_script(*flags: str, on_warptune: bool = False) -> tuple[float, Any]:
+    """Runs the Kernel Tuner script with empty caches."""
+    python = [sys.executable, *(["-m", "warptune.kernel_tuner"] if on_warptune else [])]
+    with tempfile.TemporaryDirectory() as folder:
+        fresh = {
+            "CUDA_CACHE_DISABLE": "1",
+            "WARPTUNE_CACHE_DIR": folder,
+            "WARPTUNE_DB": f"{folder}/results.db",
+        }
+        wall_s, summary = timed_json([*python, str(HERE / "peer.py"), "--side", str(SIDE), *flags], fresh)
+    if summary["candidates"] != len(configs()):
+        raise SystemExit(f"the script timed {summary['candidates']} candidates")
+    return wall_s, summary
 
 
 def main() -> None:
@@ -31,19 +47,20 @@ def main() -> None:
     winner_us = result["winner"]["time_us"]
     print(f"{result['gpu']}: {len(configs())} candidates at {SIDE}², winner {winner_us:.2f} µs")
     cold = median_rate("warptune, cold caches", cold_s)
-    median_rate("warptune, warm compile cache (target 300)", warm_s)
+    median_rate("warptune, warm compile cache (target 500)", warm_s)
     if options.no_peer:
         return
 
-    for label, flags, target in (("without verification", [], 8), ("with verification", ["--verify"], 30)):
-        command = [sys.executable, str(HERE / "peer.py"), "--side", str(SIDE), *flags]
-        wall_s, peer = timed_json(command, {"CUDA_CACHE_DISABLE": "1"})
-        if peer["candidates"] != len(configs()):
-            raise SystemExit(f"Kernel Tuner timed {peer['candidates']} candidates")
+    for label, flags, target in (("without verification", [], 10), ("with verification", ["--verify"], 30)):
+        wall_s, peer = run_script(*flags)
         rate = median_rate(f"Kernel Tuner {peer['version']} {label}", [wall_s])
-        print(f"  warptune is {cold / rate:.1f} times as fast (target {target})")
         print(
-            f"  {peer['tuning_s']:.1f} s of that inside tune_kernel; winner {peer['best_us']:.2f} µs",
+            f"  `warptune tune` is {cold / rate:.1f} times as fast; their winner has {peer['best_us']:.2f} µs"
+        )
+        own_s = statistics.median(run_script(*flags, on_warptune=True)[1]["tuning_s"] for _ in range(3))
+        print(
+            f"  tune_kernel returns after {peer['tuning_s']:.1f} s, and on warptune after {own_s:.2f} s: "
+            f"{peer['tuning_s'] / own_s:.1f} times sooner (target {target})",
             flush=True,
         )
 

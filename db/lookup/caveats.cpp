@@ -23,6 +23,8 @@ constexpr auto run_caveat_meanings = std::to_array<std::pair<std::string_view, s
     {"no_op_would_pass",
      "A kernel that leaves an array as it is would have passed verification, so a wrong kernel could too."},
     {"launch_blocking", "CUDA_LAUNCH_BLOCKING was set, so the times include the host's delays."},
+    {"self_timed",
+     "The times are those that the host function has returned, and warptune did not take them."},
 });
 
 /// Returns the dimensions in which the answer's size differs from the tuned one, and no checked size does.

@@ -29,7 +29,7 @@ std::string_view enum_name(Enum value) {
   return enum_names<Enum>.at(static_cast<std::size_t>(value));
 }
 
-constexpr std::array<std::pair<std::string_view, bool Caveats::*>, 8> caveat_names{{
+constexpr std::array<std::pair<std::string_view, bool Caveats::*>, 9> caveat_names{{
     {"unverified", &Caveats::unverified},
     {"throttled", &Caveats::throttled},
     {"contended", &Caveats::contended},
@@ -38,6 +38,7 @@ constexpr std::array<std::pair<std::string_view, bool Caveats::*>, 8> caveat_nam
     {"zeros_would_pass", &Caveats::zeros_would_pass},
     {"no_op_would_pass", &Caveats::no_op_would_pass},
     {"launch_blocking", &Caveats::launch_blocking},
+    {"self_timed", &Caveats::self_timed},
 }};
 
 }  // namespace

@@ -49,6 +49,23 @@ struct Resources {
   friend bool operator==(const Resources&, const Resources&) = default;
 };
 
+/// A reading is zero if it is unknown.
+struct GpuState {
+  unsigned core_mhz = 0, memory_mhz = 0, celsius = 0;
+
+  friend bool operator==(const GpuState&, const GpuState&) = default;
+};
+
+/// What a caller that follows a search can ask to know about each candidate. It is not stored.
+struct ResultDetails {
+  std::vector<double> samples_us;
+  double energy_j = 0;
+  GpuState state;
+  std::optional<double> ranked_by;  ///< The caller's own figure, which the search minimises in place of time.
+
+  friend bool operator==(const ResultDetails&, const ResultDetails&) = default;
+};
+
 /// The outcome of trying one candidate. Only a result with status Ok has a time.
 struct Result {
   Config config;
@@ -67,6 +84,7 @@ struct Result {
   std::optional<double> max_error;  ///< See Finalist::max_error.
   /// How much of a search's time it took, given that compiles overlap and may be cached. It is not stored.
   double cost_s = 0;
+  ResultDetails details;
 
   /// Returns whether the candidate failed by its own fault.
   bool at_fault() const { return status != Status::Ok && !inconclusive; }
@@ -131,6 +149,7 @@ struct Caveats {
   bool zeros_would_pass = false;  ///< An output of only zeros would have passed verification.
   bool no_op_would_pass = false;  ///< A kernel that leaves an array as it is would have passed verification.
   bool launch_blocking = false;   ///< CUDA_LAUNCH_BLOCKING was set, so the times include the host's delays.
+  bool self_timed = false;        ///< The times are those that a host function has returned.
 
   friend bool operator==(const Caveats&, const Caveats&) = default;
 };

@@ -130,7 +130,8 @@ Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bin
                list_points(schedule, checker, list, max_listed_bytes, max_listing_work);
   }
 
-  if (spec.rule && (!complete || list.size() > max_points_for_rule)) {
+  const bool asks_rule = spec.rule && !spec.rule_accepts_all;
+  if (asks_rule && (!complete || list.size() > max_points_for_rule)) {
     throw InputError(spec.name + " has over " + std::to_string(max_points_for_rule) +
                      " configurations, which is too many to call a function for each. Write its grid, block "
                      "and constraints as expressions");
@@ -140,7 +141,7 @@ Space::Space(const Spec& spec, const Gpu& gpu, const Problem& problem, const Bin
       throw InputError(no_configuration(spec, problem, pins) + " is legal: " +
                        schedule.describe(checker.last_rejecting_rule()) + " excludes all that are left");
     }
-    data.list = spec.rule ? accepted_points(list, schedule, spec, gpu, problem) : std::move(list);
+    data.list = asks_rule ? accepted_points(list, schedule, spec, gpu, problem) : std::move(list);
     if (data.list.size() == 0) {
       throw InputError(no_configuration(spec, problem, pins) +
                        " is legal: the constraints that are functions exclude all that are left");

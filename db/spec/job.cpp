@@ -130,6 +130,8 @@ class JobBuilder {
       if (step.repeat == 0) continue;
       step.kernel = launch.kernel.expand(scope_);
       step.kind = launch.kind;
+      step.may_synchronize = step.returns_time =
+          !launch.returns_time.empty() && launch.returns_time.holds(scope_);
       set_geometry(launch, step);
       step.operands.reserve(launch.arguments.size());
       for (const std::string& name : launch.arguments) add_argument(argument_of(spec_, name), step);

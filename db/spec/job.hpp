@@ -128,8 +128,9 @@ struct Step {
   LaunchKind kind = LaunchKind::Kernel;  ///< A Memset's operands are its array and its byte.
   LaunchAttributes attributes;
   std::vector<StructArgument> structs;
-  /// Whether a Function is only called, and never captured. That is for a reference, which is not timed.
+  /// Whether a Function is only called, and never captured. That is for one that is not timed from outside.
   bool may_synchronize = false;
+  bool returns_time = false;  ///< Whether the number that a Function returns is its time in milliseconds.
 
   /// Groups the operands into the kernel's arguments.
   std::vector<StepArgument> arguments() const;

@@ -150,7 +150,8 @@ struct Launch {
   std::optional<std::pair<std::string, std::string>> swap;
 
   LaunchKind kind = LaunchKind::Kernel;
-  Expression byte;  ///< The value that a Memset writes. Empty means 0.
+  Expression byte;          ///< The value that a Memset writes. Empty means 0.
+  Expression returns_time;  ///< Whether a Function times itself, and returns milliseconds. Empty means false.
   // These become the fields of LaunchAttributes (job.hpp), which have their defaults where these are empty.
   std::array<Expression, 3> cluster;
   Expression cooperative, dependent, fit_grid, carveout;
@@ -222,7 +223,10 @@ struct Spec {
   /// If this is set, the spec is incomplete without a `rule`, which gives these names for the launches to
   /// use.
   std::optional<std::vector<std::string>> computed;
-  CallerRule rule;  ///< It is never stored.
+  CallerRule rule;                ///< It is never stored.
+  bool rule_accepts_all = false;  ///< Whether `rule` only computes, so that a Space need not ask it.
+  /// If this is set, it gives the text of `source` for a candidate's scope. It is never stored.
+  std::function<std::string(const Bindings& scope)> source_rule;
 
   std::vector<Argument> arguments;
   std::vector<Launch> setup;     ///< These run untimed before the job, for example to pack data.

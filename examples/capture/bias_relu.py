@@ -14,7 +14,8 @@ void launch_bias_relu(float* out, const float* in, const float* bias, int rows, 
 TORCH_LIBRARY(example, library) {
   library.def("bias_relu", [](const at::Tensor& in, const at::Tensor& bias) {
     at::Tensor out = at::empty_like(in);
-    launch_bias_relu(out.data_ptr<float>(), in.data_ptr<float>(), bias.data_ptr<float>(), in.size(0), in.size(1));
+    launch_bias_relu(out.data_ptr<float>(), in.data_ptr<float>(), bias.data_ptr<float>(),
+                     in.size(0), in.size(1));
     return out;
   });
 }

@@ -9,6 +9,6 @@ set_target_properties(warptune_mock_cupti PROPERTIES OUTPUT_NAME cuda SOVERSION 
 add_executable(warptune-watched-program mock/watched_program.cpp)
 target_link_libraries(warptune-watched-program PRIVATE warptune_mock_cupti)
 
-warptune_tests(capture warptune_capture warptune_e2e_fixture)
+warptune_tests(capture warptune_capture warptune_command_fixture)
 target_include_directories(capture_tests SYSTEM PRIVATE ${WARPTUNE_CUDA_INCLUDE_DIR})
 add_dependencies(capture_tests warptune-watched-program)

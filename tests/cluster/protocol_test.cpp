@@ -129,7 +129,7 @@ TEST_F(TwoRanks, EveryCallArrivesWhole) {
   EXPECT_EQ(to_stored(*seen.spec), to_stored(*task.spec));
   EXPECT_EQ(std::tie(seen.spec->location, seen.problem, seen.settings),
             std::tie(task.spec->location, task.problem, task.settings));
-  EXPECT_EQ(evaluator->capacity(), 7);
+  EXPECT_EQ(evaluator->capacity(), 2 * 7);
 
   evaluator->note_best(5);
   evaluator->submit(numbered(1));
@@ -171,7 +171,7 @@ TEST_F(TwoRanks, BadInputStaysBadInputAndTheRankGoesOn) {
   GpuBackend& backend = connect();
   EXPECT_THAT([&] { backend.open({.spec = task.spec, .settings = {.seed = 13}}); },
               ThrowsMessage<InputError>("rank 1: the reference gave NaN"));
-  EXPECT_EQ(backend.open(task)->capacity(), 7);
+  EXPECT_EQ(backend.open(task)->capacity(), 2 * 7);
 }
 
 TEST_F(TwoRanks, ARankWithoutAGpuSaysSo) {

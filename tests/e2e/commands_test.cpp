@@ -27,7 +27,7 @@ TEST_F(Commands, TuneStoresAWinnerThatBestAndListFind) {
 TEST_F(Commands, TunePrintsItsTableToStdoutAndProgressToStderr) {
   const Exit exit = run({"tune", faulty({"wrong"}, {98, 48})});
   ASSERT_EQ(exit.status, 0) << exit.err;
-  EXPECT_THAT(exit.out, HasSubstr("DELAY=48 FAULT=none"));
+  EXPECT_THAT(exit.out, HasSubstr("DELAY=48 (default BLOCK=128 FAULT=none)"));
   EXPECT_THAT(exit.out,
               ContainsRegex("faulty +n=1000,type=f32 +(49\\.9|50\\.[01]).* 2\\.00x +0 +4/4 +2 +emulated"));
   EXPECT_THAT(exit.out, HasSubstr("2 wrong_output"));

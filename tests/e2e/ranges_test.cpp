@@ -59,7 +59,8 @@ TEST_F(ManySizes, ASpecsOwnRangeIsSampledWhereItSaysAndAnotherGpuChecksThatRuleF
   const std::string own =
       kernel({{"sizes", {"n=1..1000000", "300"}}, {"search", {{"sample_when", "16 <= n <= 2048"}}}});
   const auto portfolio_of = [&] {
-    for (const Json& result : json_of({"tune", own, "--strategy", "exhaustive"})["results"]) {
+    const Json printed = json_of({"tune", own, "--strategy", "exhaustive"});
+    for (const Json& result : printed["results"]) {
       if (!result["portfolio"].is_null()) return result["portfolio"];
     }
     return Json();

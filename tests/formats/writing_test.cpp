@@ -76,7 +76,7 @@ TEST(JsonExport, HasThePromisedFields) {
       Stored({made_up_run("G", "k", "8", {{{{"A", 1}}, 2.5}})}).exported(export_json),
       R"({"format":"warptune","format_version":2,
 "columns":["config","status","time_us","low_us","high_us","samples","registers","spill_bytes","shared_bytes",)"
-      R"("occupancy","memory_bytes","compile_ms","measure_ms","at_s","message","inconclusive"],
+      R"("occupancy","memory_bytes","compile_ms","measure_ms","at_s","message","inconclusive","max_error"],
 "specs":[],
 "runs":[
 {"id":"Gk8","gpu":"G","kernel":"k","problem":"x=8","fingerprint":"","arch":90,"sm_count":132,"shared_bytes":49152,)"

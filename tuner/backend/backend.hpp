@@ -52,6 +52,7 @@ struct MeasureSettings {
   std::optional<double> timeout_s;
   /// The time for the whole task. It shortens the timeout, so that a candidate that hangs cannot use it up.
   double budget_s = std::numeric_limits<double>::infinity();
+  WantedDetails details;
 
   friend bool operator==(const MeasureSettings&, const MeasureSettings&) = default;
 };
@@ -65,6 +66,7 @@ struct Task {
   std::shared_ptr<const CallerData> data;
 
   bool has_caller_reference() const { return data != nullptr && data->has_reference; }
+  bool has_caller_judge() const { return data != nullptr && data->judge; }
   bool can_check_other_sizes() const { return data == nullptr || data->has_other_sizes; }
 };
 

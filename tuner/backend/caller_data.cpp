@@ -85,7 +85,9 @@ Staging use_caller_values(WorkloadPlan& plan, const Spec& spec, const CallerValu
       rules.staged_contents = stage(array->second, buffer, "argument", staging);
     }
     if (!is_compared(buffer.role) || !plan.compare) continue;
-    if (expected != values.expected.end()) {
+    if (expected != values.expected.end() && expected->second.address == nullptr) {
+      rules.compared_count = 0;
+    } else if (expected != values.expected.end()) {
       rules.staged_expected = stage(expected->second, buffer, "the expected output", staging);
       rules.expected_file.clear();
     } else if (!values.expected.empty()) {

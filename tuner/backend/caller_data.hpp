@@ -35,6 +35,10 @@ struct CallerData {
   bool can_start_from_zeros = false;  ///< Whether `zeroed` may be other than empty.
   /// Says that the values given so far are no longer needed. It is called between the sizes of a range.
   std::function<void()> release = [] {};
+  /// If this is set, it gets the bytes of the written arrays after each verified run, by their names, and
+  /// returns whether they are right. Any thread may call it.
+  std::function<bool(const Config&, const std::map<std::string, std::string>& outputs)> judge;
+  bool judge_verifies = false;  ///< Whether `judge` really checks the outputs, and does not only read them.
 };
 
 /// The arrays to copy into a workload's staging memory.

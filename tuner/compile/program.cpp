@@ -77,7 +77,9 @@ std::vector<std::int64_t> CompiledKernel::member_offsets(std::size_t argument,
 }
 
 Program make_program(const Spec& spec, const Bindings& scope, const Job& job, int arch) {
-  return program_from(spec.source, {}, spec, scope, job, arch);
+  Program program = program_from(spec.source, {}, spec, scope, job, arch);
+  if (spec.source_rule) program.files[spec.source] = spec.source_rule(scope);
+  return program;
 }
 
 Program make_reference_program(const Spec& spec, const Bindings& scope, const Job& job, int arch) {

@@ -166,6 +166,12 @@ std::int64_t BoundJob::command_count(unsigned parts) const {
   return count;
 }
 
+const KernelLaunch* BoundJob::self_timed_launch() const {
+  const auto found = std::ranges::find_if(
+      steps_, [](const BoundStep& bound) { return bound.part == TimedPart && bound.step->returns_time; });
+  return found != steps_.end() ? &found->launch : nullptr;
+}
+
 const KernelLaunch* BoundJob::main_launch() const {
   if (job_.timed.empty()) return nullptr;
   const auto kernel_launches = [](const Step& step) {

@@ -56,6 +56,9 @@ class BoundJob {
   /// Returns how many launches and copies `queue` makes for `parts`.
   std::int64_t command_count(unsigned parts) const;
 
+  /// Returns the function whose own result is the job's time, or null if the job is timed from outside.
+  const KernelLaunch* self_timed_launch() const;
+
   /// Returns the timed kernel launch that is repeated most, or null if the job has none.
   const KernelLaunch* main_launch() const;
 

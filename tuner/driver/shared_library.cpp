@@ -26,6 +26,7 @@ SharedLibrary::SharedLibrary(const Image& image) : file_(memory_file("warptune-f
     functions_[name] = {
         reinterpret_cast<decltype(HostFunction::call)>(accessor(entry.lowered_name)),
         reinterpret_cast<decltype(HostFunction::take_cuda_error)>(accessor("warptune_take_cuda_error")),
+        reinterpret_cast<decltype(HostFunction::returned_number)>(accessor("warptune_returned_number")),
         entry.argument_bytes};
   }
 }

@@ -15,6 +15,8 @@ struct HostFunction {
   const char* (*call)(void** arguments, void* stream) = nullptr;
   /// Returns and clears the latest error of the library's CUDA runtime, or returns null.
   const char* (*take_cuda_error)() = nullptr;
+  /// Returns the floating-point number that the latest call has returned.
+  double (*returned_number)() = nullptr;
   std::vector<int> argument_bytes;
   /// What the worker has captured of its calls, by the bytes of their arguments.
   std::map<std::string, std::shared_ptr<void>> captures;

@@ -35,7 +35,8 @@ bool add_known(const Store& store, const Run& earlier, const Run& run, const Spa
                History::Known& known, std::map<Point, Caveats>& disturbed) {
   const Caveats conditions{.throttled = earlier.caveats.throttled,
                            .contended = earlier.caveats.contended,
-                           .launch_blocking = earlier.caveats.launch_blocking};
+                           .launch_blocking = earlier.caveats.launch_blocking,
+                           .self_timed = earlier.caveats.self_timed};
   bool same_parameters = true;
   store.for_each_result(earlier.id, [&](const Result& result) {
     const std::optional<Point> point = space.locate(result.config);

@@ -9,10 +9,10 @@
 
 namespace warptune {
 
-/// Wraps a rule of the C interface for a spec. Throws InputError if the spec takes none.
+/// Wraps a rule of the C interface for a spec. Without the key "computed", it only leaves candidates out.
 inline CallerRule caller_rule(const Spec& spec, warptune_rule rule, void* context) {
-  if (!spec.computed) throw InputError("a rule needs a spec with the key 'computed'");
-  return [rule, context, names = *spec.computed](const Bindings& scope) -> std::optional<Bindings> {
+  return [rule, context, names = spec.computed.value_or(std::vector<std::string>{})](
+             const Bindings& scope) -> std::optional<Bindings> {
     std::vector<std::int64_t> values(names.size());
     const int verdict = rule(context, to_json(scope).c_str(), values.data(), values.size());
     if (verdict < 0) throw Error("the caller's rule failed");

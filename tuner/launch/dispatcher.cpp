@@ -71,6 +71,7 @@ void Dispatcher::take_current_version() {
 
 void Dispatcher::set_rule(warptune_rule rule, void* context) {
   if (!has_callers_spec_) throw InputError("a rule needs a launcher that was created from a spec");
+  if (!spec_.computed) throw InputError("a rule needs a spec with the key 'computed'");
   spec_.rule = caller_rule(spec_, rule, context);
   question_.version = std::make_shared<const KernelVersion>(spec_, question_.version->fingerprint);
   plans_.clear();

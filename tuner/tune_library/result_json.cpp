@@ -17,13 +17,17 @@ namespace {
 /// Returns the candidates fastest first, with the failures last. A finalist has the time of the finals.
 std::vector<Result> stored_candidates(const TaskOutcome& outcome, const Spec& spec,
                                       const DatabasePaths& databases) {
-  const Space space(spec, outcome.run.gpu, outcome.run.problem, outcome.pins);
+  const auto is_offered = [&](const Config& config) {
+    return config.size() == spec.parameters.size() && has_listed_values(spec, config) &&
+           config.includes(outcome.pins) &&
+           !broken_rule(spec, make_scope(spec, outcome.run.gpu, outcome.run.problem, config));
+  };
   std::map<Config, Result> latest;
   for (const Store& store : open_for_reading({databases.user, std::nullopt})) {
     for (const Run& run : store.runs(spec.name)) {
       if (!same_setting(run, outcome.run)) continue;
       store.for_each_result(run.id, [&](const Result& result) {
-        if (space.locate(result.config)) latest[result.config] = result;
+        if (is_offered(result.config)) latest[result.config] = result;
       });
     }
   }
@@ -45,6 +49,23 @@ JsonText candidate_json(const Result& result) {
 }
 
 }  // namespace
+
+std::string candidate_details_json(const Result& result) {
+  const ResultDetails& details = result.details;
+  return JsonText::object({{"config", JsonText::raw(to_json(result.config))},
+                           {"status", name_of(result.status)},
+                           {"message", result.message},
+                           {"time_us", time_of(result)},
+                           {"samples_us", JsonText::array(details.samples_us)},
+                           {"compile_ms", result.compile_ms},
+                           {"measure_ms", result.measure_ms},
+                           {"registers", result.resources.registers},
+                           {"energy_j", details.energy_j},
+                           {"core_mhz", std::int64_t{details.state.core_mhz}},
+                           {"memory_mhz", std::int64_t{details.state.memory_mhz}},
+                           {"celsius", std::int64_t{details.state.celsius}}})
+      .text();
+}
 
 std::string result_json(const TaskOutcome& outcome, const Spec& spec, const DatabasePaths& databases) {
   const Run& run = outcome.run;

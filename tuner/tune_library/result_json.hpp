@@ -8,4 +8,7 @@ namespace warptune {
 /// earlier runs measured. The fields are a public interface. Throws Error if there is no winner.
 std::string result_json(const TaskOutcome& outcome, const Spec& spec, const DatabasePaths& databases);
 
+/// Describes one candidate for the callback `result`.
+std::string candidate_details_json(const Result& result);
+
 }  // namespace warptune

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/base/transformed.hpp"
 #include "db/lookup/c_boundary.hpp"
 #include "db/spec/load/load.hpp"
 #include "tuner/backend/candidate_source.hpp"
@@ -22,6 +23,7 @@ const warptune_tuning& checked(const warptune_tuning* tuning) {
   require_argument(tuning->timeout_s >= 0 && std::isfinite(tuning->timeout_s),
                    "the timeout must be a time above zero");
   require_argument(tuning->max_evals >= 0, "max_evals is negative");
+  require_argument(tuning->samples >= 0, "samples is negative");
   require_argument(tuning->mean_loss >= 0 && tuning->worst_loss >= 0 && tuning->configs >= 0,
                    "mean_loss, worst_loss and configs must not be negative");
   require_argument(tuning->device >= 0, "the device is negative");
@@ -54,14 +56,18 @@ TuneCall::TuneCall(const warptune_request* request, const warptune_tuning* tunin
   options_.settings = {.cache = question.cache,
                        .objective = question.objective,
                        .seed = tuning_.seed,
-                       .timeout_s = unless_zero(tuning_.timeout_s)};
+                       .timeout_s = unless_zero(tuning_.timeout_s),
+                       .details = {tuning_.samples, tuning_.energy != 0}};
   options_.device = tuning_.device;
   options_.use_mpi = false;
   options_.counters = tuning_.counters != 0;
   options_.fresh = tuning_.fresh != 0;
 
   std::optional<CallerData> data = data_.emplace(tuning_, spec).offer();
+  require_argument(data || tuning_.outputs == nullptr, "`outputs` needs the caller's arguments");
   if (!data) return;
+  if (tuning_.outputs != nullptr) data->judge = std::bind_front(&TuneCall::judge, this);
+  data->judge_verifies = tuning_.judges_outputs != 0;
   data->values = [this](const Problem& size, const std::set<std::string>& zeroed) {
     return calling_thread_.call([&] { return data_->values(size, zeroed); });
   };
@@ -79,7 +85,38 @@ void TuneCall::load(const std::string& spec) {
       return calling_thread_.call([&] { return rule(scope); });
     };
   }
+  loaded.rule_accepts_all = tuning_.rule_accepts_all != 0;
+  if (tuning_.source != nullptr) loaded.source_rule = std::bind_front(&TuneCall::source_text, this);
   options_.spec = std::make_shared<const Spec>(std::move(loaded));
+}
+
+std::string TuneCall::source_text(const Bindings& scope) {
+  if (cancelled_) throw Interrupted();
+  return calling_thread_.call([&]() -> std::string {
+    const char* text = tuning_.source(tuning_.context, to_json(scope).c_str());
+    if (text == nullptr) throw Error("the caller gave no source");
+    return text;
+  });
+}
+
+bool TuneCall::judge(const Config& config, const std::map<std::string, std::string>& outputs) {
+  const std::vector<warptune_argument> arrays = transformed(outputs, [](const auto& each) {
+    return warptune_argument{each.first.c_str(), each.second.data(), "u8", std::ssize(each.second)};
+  });
+  const int verdict = calling_thread_.call([&] {
+    return tuning_.outputs(tuning_.context, to_json(config).c_str(), arrays.data(), arrays.size());
+  });
+  if (verdict < 0) throw Error("the caller could not check the outputs");
+  return verdict == 0;
+}
+
+std::optional<double> TuneCall::report_result(const Result& result) {
+  if (tuning_.result == nullptr || cancelled_) return std::nullopt;
+  double cost = 0;
+  const std::string json = candidate_details_json(result);
+  if (calling_thread_.call([&] { return tuning_.result(tuning_.context, json.c_str(), &cost); }) != 0)
+    cancelled_ = true;
+  return cost > 0 && std::isfinite(cost) ? std::optional(cost) : std::nullopt;
 }
 
 TuneHooks TuneCall::hooks() {
@@ -90,7 +127,8 @@ TuneHooks TuneCall::hooks() {
   const auto note = [this](const std::string& text) {
     if (tuning_.note != nullptr) calling_thread_.call([&] { tuning_.note(tuning_.context, text.c_str()); });
   };
-  return {keep_progress, note, [this] { return cancelled_.load(); }};
+  return {keep_progress, note, [this] { return cancelled_.load(); },
+          std::bind_front(&TuneCall::report_result, this)};
 }
 
 void TuneCall::report_progress() {

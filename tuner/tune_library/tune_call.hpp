@@ -34,6 +34,9 @@ class TuneCall {
  private:
   void load(const std::string& spec);
   TuneHooks hooks();
+  std::string source_text(const Bindings& scope);
+  bool judge(const Config& config, const std::map<std::string, std::string>& outputs);
+  std::optional<double> report_result(const Result& result);
   void report_progress();
 
   warptune_tuning tuning_;

@@ -25,9 +25,7 @@ std::vector<Config> earlier_leaders(const Databases& databases, const Task& task
 }  // namespace
 
 void compile_ahead(GpuBackend& backend, const Databases& databases, const PlannedTask& planned) try {
-  // A caller's rule may only be asked about a task that has begun.
   const Task& task = planned.task;
-  if (task.spec->rule) return;
   bool has_priors = false;
   std::vector<Config> configs =
       planned.sampled ? std::vector{default_config(*task.spec)} : named_configs(*task.spec);

@@ -66,7 +66,8 @@ SearchEnd run_search(const Space& space, Strategy& strategy, Evaluator& evaluato
     if (!results.empty()) hooks.on_results(results);
     for (const Result& result : results) {
       const Point point = space.locate(result.config).value();
-      strategy.tell(point, time_of(result));
+      strategy.tell(point,
+                    result.timed() && result.details.ranked_by ? result.details.ranked_by : time_of(result));
       if (std::isfinite(limits.budget_s)) strategy.tell_cost(point, result.cost_s);
     }
   }

@@ -143,7 +143,8 @@ class TaskDriver {
                                default_failed(result)));
   }
 
-  void on_search_result(const Result& result) {
+  void on_search_result(Result& result) {
+    result.details.ranked_by = hooks_.on_result(result);
     ++outcome_.evaluated;
     policy_.add(result);
     if (result.config == default_config(spec_)) on_default_result(result);
@@ -152,7 +153,7 @@ class TaskDriver {
   }
 
   SearchEnd evaluate(Strategy& strategy, const std::vector<Point>& first, const SearchLimits& limits,
-                     const std::function<void(const Result&)>& on_result) {
+                     const std::function<void(Result&)>& on_result) {
     const auto on_results = [&](std::span<Result> results) {
       std::for_each(results.begin(), results.end(), on_result);
     };
@@ -266,8 +267,7 @@ class TaskDriver {
     const SearchLimits limits = planned_.only_contenders
                                     ? SearchLimits{.max_evals = first.size()}
                                     : SearchLimits{budget_.search_s(spent_s()), evals_left()};
-    outcome_.end =
-        evaluate(*strategy, first, limits, [&](const Result& result) { on_search_result(result); });
+    outcome_.end = evaluate(*strategy, first, limits, [&](Result& result) { on_search_result(result); });
     policy_.flush();
     note_changed_outputs();
     // The size of a space that is not listed is only an estimate.
@@ -280,10 +280,13 @@ class TaskDriver {
     std::vector<Config> entrants = planned_.entrants;
     std::erase_if(entrants,
                   [&](const Config& config) { return !space_.locate(config) || !if_legal(config); });
+    const auto on_failure = [&](Result& failure) {
+      hooks_.on_result(failure);
+      policy_.store(failure);
+    };
     RaceResult result = run_finals(
-        *evaluator_,
-        {planned_.task, run_.gpu, leaders_, policy_.default_failure() ? std::nullopt : default_, incumbent_,
-         budget_.race_time(spent_s()), [&](Result& failure) { policy_.store(failure); }, entrants});
+        *evaluator_, {planned_.task, run_.gpu, leaders_, policy_.default_failure() ? std::nullopt : default_,
+                      incumbent_, budget_.race_time(spent_s()), on_failure, entrants});
     run_.caveats.unstable = result.unstable;
     outcome_.finalists = std::move(result.finalists);
     if (outcome_.finalists.empty()) return;
@@ -292,7 +295,8 @@ class TaskDriver {
     const auto own_us = [&](double sample_us) { return sample_us - calibration.overhead_us.value_or(0); };
     for (Finalist& finalist : outcome_.finalists) {
       const double kernel_us = own_us(finalist.timing.median_us);
-      if (calibration.overhead_us && kernel_us > 0) finalist.kernel_time_us = kernel_us;
+      if (calibration.overhead_us && kernel_us > 0 && !caveats().self_timed)
+        finalist.kernel_time_us = kernel_us;
     }
     run_.caveats.too_short = own_us(outcome_.finalists[0].timing.median_us) <
                              timing_thresholds.too_short_factor * own_us(calibration.floor_us);
@@ -370,7 +374,7 @@ Run describe_run(const PlannedTask& planned, const BackendInfo& backend) {
   run.ceiling = spec.ceiling;
   run.sampled = planned.sampled;
   run.copy_gbps = backend.calibration.copy_gbps;
-  run.caveats.unverified = !task.settings.compare;
+  run.caveats.unverified = !task.settings.compare && !(task.has_caller_judge() && task.data->judge_verifies);
   return run;
 }
 

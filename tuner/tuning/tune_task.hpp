@@ -62,6 +62,8 @@ struct TuneHooks {
   std::function<void(const Progress&)> on_progress = [](const Progress&) {};
   Notice on_note = [](const std::string&) {};
   InterruptCheck interrupted = [] { return false; };
+  /// Gets each result of the search, and each failure of the finals. It may return ResultDetails::ranked_by.
+  std::function<std::optional<double>(const Result&)> on_result = [](const Result&) { return std::nullopt; };
 };
 
 struct TaskOutcome {

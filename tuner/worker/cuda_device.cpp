@@ -25,6 +25,12 @@ void throw_device_error(const Driver& driver, CUresult result, std::string_view 
       fmt::format("{}: {}", doing, driver.describe(result)));
 }
 
+std::string bus_id(const Driver& cuda, CUdevice device) {
+  std::array<char, 32> text{};
+  cuda.cuDeviceGetPCIBusId(text.data(), text.size() - 1, device);
+  return text.data();
+}
+
 class CudaDevice final : public Device {
  public:
   CudaDevice(const Driver& driver, int ordinal) : cuda_(driver) {
@@ -36,10 +42,9 @@ class CudaDevice final : public Device {
     cuda_.on_failure = throw_device_error;
     functions_.emplace(cuda_, stream_);
 
-    std::array<char, 32> bus{};
-    cuda_.cuDeviceGetPCIBusId(bus.data(), bus.size() - 1, device_);
-    nvml_ =
-        std::async(std::launch::async, [bus, uuid = driver.uuid(device_)] { return Nvml(bus.data(), uuid); });
+    nvml_ = std::async(std::launch::async, [bus = bus_id(driver, device_), uuid = driver.uuid(device_)] {
+      return Nvml(bus, uuid);
+    });
   }
   ~CudaDevice() override { cuda_.cuDevicePrimaryCtxRelease(device_); }
 
@@ -179,6 +184,7 @@ class CudaDevice final : public Device {
   void synchronize() override { cuda_.check(cuda_.cuStreamSynchronize(stream_), "waiting for the GPU"); }
 
   DeviceConditions conditions() override { return nvml_.get().conditions(); }
+  GpuState state() override { return nvml_.get().state(); }
   double energy_j() override { return nvml_.get().energy_j(); }
 
   Counters counters(const std::function<void()>& queue_setup, const std::function<void()>& queue_job,
@@ -233,6 +239,8 @@ class CudaPlatform final : public Platform {
 
       all.push_back({cuda.gpu(device), ordinal, cuda.uuid(device), cuda.version(),
                      static_cast<std::int64_t>(memory_bytes)});
+      all.back().pci_bus_id = bus_id(cuda, device);
+      all.back().cuda_version = cuda.cuda_version();
     }
     return all;
   }

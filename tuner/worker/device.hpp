@@ -27,6 +27,8 @@ struct DeviceInfo {
   Origin origin = Origin::Measured;  ///< The origin that its runs are stored with.
   double minimum_timeout_s = 1;      ///< The part of a candidate's timeout that allows for a busy host.
   bool loads_source = false;         ///< Whether Device::load reads Image::source.
+  std::string pci_bus_id;
+  int cuda_version = 0;  ///< The latest CUDA that the driver supports, as 12040 for 12.4.
 };
 
 /// Returns `image`, which was compiled from `program`, in the form that the device loads. The source goes
@@ -102,6 +104,7 @@ class Device : public Stream {
   virtual std::int64_t calibration_copy_bytes() = 0;
 
   virtual DeviceConditions conditions() = 0;
+  virtual GpuState state() { return {}; }
   /// Reads the energy counter, which advances several times per second. Throws Error if there is none.
   virtual double energy_j() = 0;
   /// Reads the hardware counters of `queue_job`, which it runs several times, each after `queue_setup`.

@@ -37,7 +37,14 @@ std::vector<double> DeviceTimer::time(const std::vector<const TimedWork*>& runs,
   std::vector<double> samples_us;
   for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
     std::int64_t queued = commands(end++);
-    while (end < runs.size() && queued + commands(end) <= device_.max_gated_commands())
+    if (runs[first]->own_time_us) {
+      on_batch_(2);
+      queue_batch({&runs[first], 1}, cache);
+      samples_us.push_back(runs[first]->own_time_us());
+      continue;
+    }
+    while (end < runs.size() && !runs[end]->own_time_us &&
+           queued + commands(end) <= device_.max_gated_commands())
       queued += commands(end++);
 
     const auto batch = std::span(runs).subspan(first, end - first);

@@ -13,6 +13,8 @@ struct TimedWork {
   std::function<void()> queue_setup;  ///< Queues untimed work, which runs before L2 is flushed.
   std::function<void()> queue_timed;
   std::int64_t commands = 1;  ///< The number of launches and copies that the two functions queue together.
+  /// Is set for work that waits for the device and times itself. It returns the time of the latest run.
+  std::function<double()> own_time_us;
 };
 
 /// Times work with the device's own events, and leaves the host's launch delays out.

@@ -66,6 +66,16 @@ DeviceConditions Nvml::conditions() const {
           .processes = processes};
 }
 
+GpuState Nvml::state() const {
+  constexpr int graphics_clock = 0, memory_clock = 2, gpu_sensor = 0;
+  GpuState now;
+  if (!unavailable_reason_.empty()) return now;
+  call("nvmlDeviceGetClockInfo", card_, graphics_clock, &now.core_mhz);
+  call("nvmlDeviceGetClockInfo", card_, memory_clock, &now.memory_mhz);
+  call("nvmlDeviceGetTemperature", card_, gpu_sensor, &now.celsius);
+  return now;
+}
+
 double Nvml::energy_j() const {
   if (!unavailable_reason_.empty()) throw Error("energy is read through NVML, but " + unavailable_reason_);
   if (sliced_)

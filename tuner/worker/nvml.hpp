@@ -15,6 +15,7 @@ class Nvml {
   Nvml(const std::string& pci_bus_id, const std::string& uuid);
 
   DeviceConditions conditions() const;
+  GpuState state() const;
   double energy_j() const;
 
  private:

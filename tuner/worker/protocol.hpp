@@ -52,6 +52,7 @@ struct WorkloadPlan {
   std::optional<Candidate> initializer;  ///< A job whose setup launches finish the inputs.
   std::optional<Candidate> reference;    ///< A job that computes the expected outputs.
   bool compare = true;
+  bool returns_outputs = false;  ///< Whether each Measurement has `outputs`.
   /// For each buffer that has fields, by its position, one entry per field.
   std::map<std::size_t, std::vector<ArrayRules>> field_rules;
 };
@@ -115,6 +116,16 @@ struct Measurement {
   double occupancy = 0;
   double run_s = 0;                 ///< The wall time of the verified run.
   std::optional<double> max_error;  ///< Absent if no output was compared.
+  ResultDetails details;
+  std::map<std::string, std::string> outputs;  ///< The bytes of the written arrays after the verified run.
+};
+
+/// Which ResultDetails to measure.
+struct WantedDetails {
+  int samples = 0;      ///< Each candidate gets exactly this many samples, unless it is zero.
+  bool energy = false;  ///< Whether to measure each candidate's energy, and the GPU's state afterwards.
+
+  friend bool operator==(const WantedDetails&, const WantedDetails&) = default;
 };
 
 struct CounterReadings {
@@ -181,6 +192,7 @@ struct Measure {
   Candidate candidate;
   CacheMode cache = CacheMode::Cold;
   double best_us = 0;  ///< The best median so far, or zero if there is none.
+  WantedDetails details;
 };
 
 /// Runs a candidate once, and checks its output.

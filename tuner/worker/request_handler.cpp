@@ -1,14 +1,33 @@
 #include "tuner/worker/request_handler.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "db/base/precondition.hpp"
 #include "db/model/timing_thresholds.hpp"
+#include "tuner/driver/shared_library.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/worker/energy_meter.hpp"
 #include "tuner/worker/sample_count.hpp"
 
 namespace warptune {
+namespace {
+
+std::function<double()> own_timer_of(const BoundJob& job) {
+  const KernelLaunch* launch = job.self_timed_launch();
+  if (launch == nullptr) return nullptr;
+  return [launch] {
+    const double time_ms = static_cast<const HostFunction*>(launch->function)->returned_number();
+    if (time_ms > 0 && std::isfinite(time_ms)) return time_ms * 1e3;
+    throw DeviceError(
+        DeviceError::Kind::Refused,
+        fmt::format("the function must return its time in milliseconds, and returned {}", time_ms));
+  };
+}
+
+}  // namespace
 
 RequestHandler::RequestHandler(std::unique_ptr<Device> device, Gpu gpu,
                                std::function<void(Heartbeat)> send_heartbeat)
@@ -101,6 +120,10 @@ Measurement RequestHandler::verify(WorkloadId id, const Candidate& candidate, Bo
   const double start_s = steady_s();
   Measurement measurement = workload(id).verify(candidate.job, bound);
   measurement.run_s = steady_s() - start_s;
+  if (workload(id).returns_outputs() && measurement.wrong.empty()) {
+    send_heartbeat_({WorkerPhase::Loading});
+    measurement.outputs = workload(id).outputs();
+  }
   return measurement;
 }
 
@@ -118,7 +141,7 @@ std::vector<std::vector<double>> RequestHandler::time_in_turns(std::span<BoundJo
       }
       works.push_back({[&arrays, &job, placement] { arrays.queue_setup(job, placement); },
                        [this, &job] { job.queue(TimedPart, *device_); },
-                       arrays.setup_command_count(job) + job.command_count(TimedPart)});
+                       arrays.setup_command_count(job) + job.command_count(TimedPart), own_timer_of(job)});
     }
   }
   rounds_taken_ += rounds;
@@ -148,9 +171,13 @@ Measurement RequestHandler::answer(const request::Measure& request) {
   if (const KernelLaunch* launch = bound.main_launch()) measurement.occupancy = device_->occupancy(*launch);
 
   const double first_us = device_->elapsed_us(0, 1);
+  const int fixed_samples = request.details.samples;
   std::vector<double> samples_us;
   Timing& timing = measurement.timing;
-  while (const int wanted = samples_wanted(timing, first_us, request.best_us)) {
+  // The first run of a function that times itself says nothing about its time.
+  const double best_us = bound.self_timed_launch() != nullptr ? 0 : request.best_us;
+  while (const int wanted = fixed_samples > 0 ? fixed_samples - static_cast<int>(samples_us.size())
+                                              : samples_wanted(timing, first_us, best_us)) {
     std::ranges::copy(time_in_turns({&bound, 1}, wanted, request.cache).front(),
                       std::back_inserter(samples_us));
     const int before = timing.samples;
@@ -158,6 +185,11 @@ Measurement RequestHandler::answer(const request::Measure& request) {
     if (timing.samples == before) throw Error("the GPU's timer gives no times above zero");
   }
   if (samples_us.empty()) timing = summarize({&first_us, 1});
+  if (fixed_samples > 0) measurement.details.samples_us = std::move(samples_us);
+  if (request.details.energy) {
+    measurement.details.energy_j = answer(request::Energy{request.candidate});
+    measurement.details.state = device_->state();
+  }
   return measurement;
 }
 

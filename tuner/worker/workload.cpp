@@ -342,6 +342,16 @@ std::string Workload::describe_errors(const std::vector<ArrayCheck>& checks) con
   return joined(errors, "; ");
 }
 
+std::map<std::string, std::string> Workload::outputs() {
+  std::map<std::string, std::string> by_name;
+  for (const Array& array : arrays_) {
+    if (!is_compared(array.buffer.role)) continue;
+    std::string& bytes = by_name[array.buffer.name] = std::string(array.buffer.bytes(), '\0');
+    device_.download(bytes.data(), array.view().address, std::ssize(bytes));
+  }
+  return by_name;
+}
+
 Measurement Workload::verify(const Job& job, BoundJob& bound) {
   reset_for(job, false);
   bound.queue(SetupPart, device_);

@@ -43,6 +43,10 @@ class Workload {
   /// part. Sets the fields `wrong` and `max_error`. If the job changed an input, the inputs are filled again.
   Measurement verify(const Job& job, BoundJob& bound);
 
+  bool returns_outputs() const { return plan_.returns_outputs; }
+  /// Returns the present bytes of the arrays that a job may write, by their names.
+  std::map<std::string, std::string> outputs();
+
   /// Makes the placements if they are missing, as far as memory allows, and returns their number.
   std::int64_t make_placements();
   void drop_placements();

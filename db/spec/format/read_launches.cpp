@@ -101,8 +101,9 @@ Launch LaunchReader::launch(const Field& field) const {
   field.allow_only(spec_keys::launch);
   Launch launch;
   if (const auto name = field.find("function")) {
-    allow_for_kind(field, "function", {"arguments", "swap"});
+    allow_for_kind(field, "function", {"arguments", "swap", "returns_time"});
     launch = function(*name);
+    if (const auto given = field.find("returns_time")) launch.returns_time = names_.read(*given);
     launch.arguments = passed(field.find("arguments"));
   } else {
     launch = field.find("memset") ? memset(field) : kernel(field);

@@ -26,9 +26,10 @@ inline constexpr auto argument =
           "normalized_coordinates", "normalized_values", "guessed");
 inline constexpr auto fill = words("random", "normal", "constant", "index", "file");
 inline constexpr auto tolerance = words("absolute", "relative", "total");
-inline constexpr auto launch = words("kernel", "description", "grid", "block", "shared_bytes", "arguments",
-                                     "when", "repeat", "swap", "function", "memset", "value", "cluster",
-                                     "cooperative", "dependent", "fit_grid", "carveout", "guessed");
+inline constexpr auto launch =
+    words("kernel", "description", "grid", "block", "shared_bytes", "arguments", "when", "repeat", "swap",
+          "function", "memset", "value", "cluster", "cooperative", "dependent", "fit_grid", "carveout",
+          "returns_time", "guessed");
 inline constexpr auto reference =
     words("source", "options", "initialize", "launches", "function", "arguments");
 inline constexpr auto baseline =

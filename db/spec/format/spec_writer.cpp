@@ -142,7 +142,8 @@ JsonText launch_json(const Launch& launch) {
                              {"arguments", JsonText::array(launch.arguments)},
                              {"when", when},
                              {"repeat", repeat},
-                             {"swap", swap}});
+                             {"swap", swap},
+                             {"returns_time", expression_json(launch.returns_time)}});
   }
   return JsonText::object(
       {{"kernel", launch.kernel.text()},

@@ -187,7 +187,8 @@ Starter make_starter(const std::string& source, const std::string& kernel, const
       const Compiler compiler = correct(draft, chosen.parameters);
       if (facts.seen != nullptr) take_seen_arguments(chosen, *facts.seen);
       Starter corrected = StarterWriter{outline, chosen, facts}.write(source, compiler);
-      parse_spec(corrected.json, "the new spec", folder);
+      // The data files of a launch that was seen are not in their places yet.
+      if (facts.seen == nullptr) parse_spec(corrected.json, "the new spec", folder);
       starter = std::move(corrected);
     }
   } catch (const Error& error) {

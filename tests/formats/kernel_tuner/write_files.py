@@ -1,4 +1,4 @@
-"""Has the installed Kernel Tuner write the cache and the T4 file of this folder that bear its version.
+"""Has the installed Kernel Tuner write the caches and the T4 file of this folder that bear its version.
 
 It uses Kernel Tuner's C backend, which takes a function's return value as its time in milliseconds.
 """
@@ -36,3 +36,27 @@ with tempfile.TemporaryDirectory() as folder:
         cache=str(cache),
     )
 store_output_file(f"{stem}.t4.json", results, PARAMETERS)
+
+
+def end_abruptly_at_16(result: dict[str, float]) -> float:
+    if result["stride"] == 16:
+        os._exit(0)
+    return 1 / result["time"]
+
+
+# A run that is killed leaves its cache open.
+interrupted = Path(f"{stem}.interrupted.json")
+interrupted.unlink(missing_ok=True)
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    kernel_tuner.tune_kernel(
+        "scale",
+        'extern "C" float scale(float* out) { return 0.5f + stride; }',
+        100,
+        [np.zeros(100, np.float32)],
+        {"stride": [1, 4, 16]},
+        lang="C",
+        iterations=3,
+        metrics={"rate": end_abruptly_at_16},
+        cache=str(interrupted),
+    )

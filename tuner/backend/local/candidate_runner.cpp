@@ -38,7 +38,7 @@ CandidateRunner::CandidateRunner(WorkerClient& worker, CompilePool& pool, Task t
       device_(worker.info().device),
       default_(default_config(*task_.spec)),
       workloads_(worker, task_, [this](const CandidateSource& source) { return build_reference(source); }) {
-  if (task_.settings.objective == Objective::Energy)
+  if (task_.settings.objective == Objective::Energy || task_.settings.details.energy)
     worker_.call(request::Conditions{true}, timing_thresholds.first_run_timeout_s);
   try {
     const PreparedWorkload prepared = workloads_.prepare(WorkloadId::Tuned, task_.problem);
@@ -146,6 +146,9 @@ CandidateRunner::RunOutcome CandidateRunner::run(const Config& config, const Mes
     Measurement measurement = worker_.call(message, timeout_s);
     if (usual_run_s_ == 0 || config == default_)
       usual_run_s_ = std::max<double>(usual_run_s_, measurement.run_s);
+    if (task_.has_caller_judge() && measurement.wrong.empty() &&
+        !task_.data->judge(config, std::exchange(measurement.outputs, {})))
+      measurement = {"the caller's own check has rejected the outputs"};
     return {measurement.wrong.empty() ? Status::Ok : Status::WrongOutput, std::move(measurement)};
   } catch (const CandidateFailure& failure) {
     const Result result = failure_of(config, failure);
@@ -179,10 +182,13 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
     result->cost_s = compile_cost_s;
     return std::move(*result);
   }
-  request::Measure request{std::get<Candidate>(std::move(outcome)), task_.settings.cache, best_us_};
+  request::Measure request{std::get<Candidate>(std::move(outcome)), task_.settings.cache, best_us_,
+                           task_.settings.details};
+  add_caveats({.self_timed = std::ranges::any_of(source.job.timed, &Step::returns_time)});
 
   const double start_s = steady_s();
-  if (outcome_by_code_.size() == max_remembered) outcome_by_code_.clear();
+  // A caller may expect other outputs of the same code in another configuration.
+  if (outcome_by_code_.size() == max_remembered || task_.has_caller_judge()) outcome_by_code_.clear();
   workloads_.fit(request.candidate.job, WorkloadId::Tuned);
   const std::string hash = code_hash(request.candidate);
   auto known = outcome_by_code_.find(hash);
@@ -199,6 +205,7 @@ Result CandidateRunner::measure(const Config& config, const CandidateSource& sou
   result.compile_ms = compiled.compile_ms;
   result.measure_ms = (steady_s() - start_s) * 1e3;
   result.max_error = measurement.max_error;
+  result.details = measurement.details;
   result.cost_s = compile_cost_s + result.measure_ms / 1e3;
   if (status == Status::Ok) note_best(result.timing.median_us);
   if (status == Status::Ok && start_s > next_poll_s_) poll_conditions();

@@ -33,6 +33,7 @@ PreparedWorkload WorkloadMaker::prepare_from(WorkloadId workload, const Problem&
                                              const std::set<std::string>& zeroed) {
   const Gpu& gpu = worker_.info().device.gpu;
   WorkloadPlan plan = plan_workload(task_, gpu, problem);
+  plan.returns_outputs = task_.has_caller_judge();
   Staging staging;
   if (task_.data != nullptr) {
     auto known = known_values_.find({problem, zeroed});

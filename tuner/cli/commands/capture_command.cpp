@@ -7,6 +7,7 @@
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
 #include "db/spec/load/disk_folder.hpp"
+#include "db/spec/load/load.hpp"
 #include "db/text/text_file.hpp"
 #include "tuner/capture/watch_program.hpp"
 #include "tuner/cli/commands/commands.hpp"
@@ -92,6 +93,7 @@ void write_spec(Target& target, const SeenLaunch& seen, const CaptureOptions& op
   }
   write_text_file(options.folder / schema_file_name, spec_schema());
   write_text_file(target.spec, starter.json);
+  load_spec(target.spec.string());  // This throws if the draft is faulty.
   target.advice = starter.advice;
   if (moved.size() < starter.data_files.size())
     target.advice.emplace_back(

@@ -25,6 +25,9 @@ ExitStatus run_devices(const CommonOptions& options) {
                     {"l2_bytes", gpu.l2_bytes},
                     {"shared_bytes", gpu.shared_bytes},
                     {"driver", device.driver},
+                    {"uuid", device.uuid},
+                    {"pci_bus_id", device.pci_bus_id},
+                    {"cuda_version", device.cuda_version},
                     {"emulated", device.origin == Origin::Emulated}});
     table.add({std::to_string(device.ordinal), gpu.name, fmt::format("sm_{}", gpu.arch),
                std::to_string(gpu.sm_count), format_bytes(static_cast<double>(device.memory_bytes)),

@@ -20,7 +20,8 @@ extern "C" {
 typedef struct warptune_data {
   const warptune_argument* arguments;
   size_t argument_count;
-  const warptune_argument* expected; /* Null, or the right contents of every output and inout array. */
+  const warptune_argument* expected; /* Null, or the right contents of every output and inout array. An entry
+                                      * whose `data` is null leaves that array unchecked. */
   size_t expected_count;
   int on_host; /* Nonzero if all arrays are in host memory. Otherwise each may be in either. */
 } warptune_data;
@@ -75,10 +76,29 @@ typedef struct warptune_tuning {
   void (*release_data)(void* context);
 
   int counters; /* Nonzero to read the hardware counters that `warptune explain` uses, on the same data. */
+
+  /* These are for a caller that is a tuner itself. Each JSON text is an object. */
+  /* Returns the text of the spec's main source for a candidate, which must stay valid until the next call, or
+   * null to fail. `scope_json` is as for a rule. */
+  const char* (*source)(void* context, const char* scope_json);
+  /* Gets every output and inout array of `data` after a candidate's run, as bytes in host memory. Returns 0
+   * if they are right, 1 if they are wrong, and a negative number to fail. */
+  int (*outputs)(void* context, const char* config_json, const warptune_argument* arrays, size_t count);
+  int judges_outputs; /* Nonzero if `outputs` really checks them, so that the run counts as verified. */
+  /* Gets each candidate's result (see docs/tune-api.md), and again if it fails in the finals. It may set
+   * *cost to a positive number, which the search then minimises in place of the time. Returning nonzero
+   * cancels. */
+  int (*result)(void* context, const char* result_json, double* cost);
+  int32_t samples; /* Times every candidate exactly this often, and gives `result` the samples. */
+  int energy;      /* Nonzero to give `result` each candidate's energy, which takes about a second. */
+  /* Nonzero if `rule` never leaves a candidate out. It is then asked only about those that are tried. */
+  int rule_accepts_all;
 } warptune_tuning;
 
-#define WARPTUNE_TUNING \
-  {sizeof(warptune_tuning), {0, 0, 0, 0, 0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+/* clang-format off */
+#define WARPTUNE_TUNING {sizeof(warptune_tuning), {0, 0, 0, 0, 0}, \
+                         0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+/* clang-format on */
 
 /* Returns the message of the calling thread's latest failure in this library. It is valid until the next. */
 WARPTUNE_API const char* warptune_tune_last_error(void);

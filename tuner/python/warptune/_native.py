@@ -78,6 +78,9 @@ ProgressCallback = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(Progress))
 NoteCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 ReleaseCallback = ctypes.CFUNCTYPE(None, c_void_p)
 RuleCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, POINTER(c_int64), c_size_t)
+SourceCallback = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_char_p)
+OutputsCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, POINTER(Argument), c_size_t)
+ResultCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, POINTER(c_double))
 
 
 class Tuning(ctypes.Structure):
@@ -104,6 +107,13 @@ class Tuning(ctypes.Structure):
         ("configs", c_int64),
         ("release_data", ReleaseCallback),
         ("counters", c_int),
+        ("source", SourceCallback),
+        ("outputs", OutputsCallback),
+        ("judges_outputs", c_int),
+        ("result", ResultCallback),
+        ("samples", c_int32),
+        ("energy", c_int),
+        ("rule_accepts_all", c_int),
     )
 
 

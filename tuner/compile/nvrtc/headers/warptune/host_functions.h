@@ -16,11 +16,17 @@ warptune_t warptune_load(const void* warptune_bytes) {
   return *reinterpret_cast<warptune_t*>(warptune_copy);
 }
 
+// The latest floating-point number that a function has returned, which may be its time.
+static double warptune_number = 0;
+WARPTUNE_EXPORT double warptune_returned_number() { return warptune_number; }
+
 // A function fails by returning false, or an integer or an enum other than zero.
 inline long long warptune_status(bool warptune_result) { return !warptune_result; }
 template <class warptune_t>
 long long warptune_status(warptune_t warptune_result) {
-  return std::is_floating_point<warptune_t>::value ? 0 : static_cast<long long>(warptune_result);
+  if (!std::is_floating_point<warptune_t>::value) return static_cast<long long>(warptune_result);
+  warptune_number = static_cast<double>(warptune_result);
+  return 0;
 }
 
 template <class warptune_work>

@@ -1,0 +1,32 @@
+"""CuPy and PyTorch arguments, a PythonKernel, the energy of each candidate, and a strategy with a limit."""
+
+import cupy
+import kernel_tuner
+import numpy as np
+import torch
+from kernel_tuner.kernelbuilder import PythonKernel
+from kernel_tuner.observers.nvml import NVMLObserver
+
+SOURCE = """
+extern "C" __global__ void add(float* c, const float* a, const float* b, int n) {
+  int i = blockIdx.x * block_size_x + threadIdx.x;
+  if (i < n) c[i] = a[i] + b[i];
+}
+"""
+
+n = 1 << 22
+a = np.arange(n, dtype=np.float32)
+results, env = kernel_tuner.tune_kernel(
+    "add",
+    SOURCE,
+    n,
+    [cupy.zeros(n, cupy.float32), cupy.asarray(a), torch.from_numpy(a).cuda(), np.int32(n)],
+    {"block_size_x": [128, 512]},
+    answer=[2 * a, None, None, None],
+    observers=[NVMLObserver(["nvml_energy", "nvml_power", "core_freq", "temperature"])],
+    strategy="greedy_ils",
+    strategy_options={"max_fevals": 2},
+    lang="cupy",
+)
+arguments = [np.zeros_like(a), a, a, np.int32(n)]
+outputs = PythonKernel("add", SOURCE, n, arguments, {"block_size_x": 128}, lang="cupy")(*arguments)
