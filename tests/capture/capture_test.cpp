@@ -37,7 +37,7 @@ TEST_F(Capture, TakesTheLargestLaunchWithItsStructAndConstantsAndEveryCandidateP
   ASSERT_EQ(exit.status, 0) << exit.err;
   EXPECT_THAT(exit.err, HasSubstr("never_launched has no spec: it was not launched"));
   const Json spec = spec_of("brighten");
-  EXPECT_EQ(spec["dimensions"], R"({"width": 40, "height": 30})"_json);
+  EXPECT_EQ(spec["dimensions"], Json::parse(R"({"width": 40, "height": 30})"));
   EXPECT_EQ(spec["launches"][0]["grid"],
             R"x(["ceil_div(width, THREADS_X)", "ceil_div(height, THREADS_Y)"])x"_json);
   EXPECT_EQ(spec["arguments"][0]["fields"][0]["count"], "width * height");

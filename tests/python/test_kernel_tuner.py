@@ -264,6 +264,14 @@ def test_a_lower_precision_has_a_larger_error():
     assert errors["double"] < 1e-15 < 1e-9 < errors["float"] < 1e-6
 
 
+def test_a_text_restriction_needs_no_call_for_each_configuration():
+    parameters = {"block_size_x": [64], "FAULT": [0], "DELAY": range(1, 1001), "unused": range(1000)}
+    found = kt.tune_kernel(
+        "twice", SOURCE, X.size, arguments(), parameters, restrictions=["DELAY + unused < 3"], quiet=True
+    )[0]
+    assert sorted((each["DELAY"], each["unused"]) for each in found) == [(1, 0), (1, 1), (2, 0)]
+
+
 def test_texts_that_look_like_numbers_stay_texts():
     results, _ = tune(["30", "10", "2 * 10"], restrictions=['DELAY != "30"'])
     assert sorted(each["DELAY"] for each in results) == ["10", "2 * 10"]

@@ -127,6 +127,7 @@ class Space:
 def _read_spec(parameters: Json, constraints: list[str]) -> Any:
     spec = {
         "name": "k",
+        "source": "k.cu",
         "source_text": "k",
         "parameters": parameters,
         "constraints": constraints,
