@@ -100,15 +100,16 @@ def main() -> int:
         failures += first["rule"] != rule
         print(f"{'right' if first['rule'] == rule else 'WRONG'}: {first['text']}")
     differences = [
-        (abs(own["counters"].get(name, 0) - value) / max(value, 1e-9), own["name"], name, value)
+        ((own["counters"].get(name, 0) - value) / max(value, 1e-9), own["name"], name, value)
         for own, other in zip(ours, theirs, strict=True)
         for name, value in other.items()
         if not is_negligible(name, other)
     ]
     print(f"{len(differences)} counters were compared with Nsight Compute's. These differ most:")
-    for difference, config, name, value in sorted(differences, reverse=True)[:12]:
-        print(f"  {difference:.1%}: {name} of {config}, which it gives as {value:.4g}")
-    return int(failures > 0 or max(differences)[0] > 0.05)
+    differences.sort(key=lambda each: -abs(each[0]))
+    for difference, config, name, value in differences[:12]:
+        print(f"  {difference:+.1%}: {name} of {config}, which it gives as {value:.4g}")
+    return int(failures > 0 or abs(differences[0][0]) > 0.05)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,10 @@ def main() -> None:
     all_agree = True
     for script in parser.parse_args().scripts:
         theirs, ours = outcome(script.resolve()), outcome(script.resolve(), "-m", "warptune.kernel_tuner")
+        # warptune may say more about the machine.
+        ours["agreed"]["env"] = [
+            key for key in ours["agreed"].get("env", []) if key in theirs["agreed"].get("env", [])
+        ]
         lines = differences(theirs["agreed"], ours["agreed"])
         if "elapsed_s" in theirs and "elapsed_s" in ours:
             print(

@@ -62,7 +62,10 @@ def main() -> int:
         shutil.copyfile(first.database, deep.database)
         _, long = timed_tune("going on", deep, "--budget", f"{4 * BUDGET_S}s")
 
-    losses = [loss_of(a, b) for a, b in zip(quick, long, strict=True)]
+    # The two searches sample their ranges at different sizes.
+    by_size = {(each["kernel"], each["size"]): each for each in quick}
+    long = [each for each in long if (each["kernel"], each["size"]) in by_size]
+    losses = [loss_of(by_size[each["kernel"], each["size"]], each) for each in long]
     for result, loss in zip(long, losses, strict=True):
         print(f"{result['kernel']:12} {result['size']:44} {result['winner']['time_us']:9.1f} us {loss:7.2%}")
     mean = statistics.geometric_mean(1 + loss for loss in losses) - 1

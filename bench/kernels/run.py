@@ -68,6 +68,8 @@ class Ours:
             raise SystemExit(f"{answer['kernel']} must be tuned again: {answer['stale_reason']}")
         self.config = as_pins(answer["config"])
         self.arrays = {each["name"]: random_array(each["type"], each["count"]) for each in answer["arrays"]}
+        for indices in (self.arrays[name] for name in ("to", "from") if answer["kernel"] == "gather"):
+            indices.view(torch.int32).copy_(torch.randperm(len(indices), device="cuda"))
         self.launch = warptune.start(answer, self.arrays)
 
     def memcpy(self) -> peers.Work:

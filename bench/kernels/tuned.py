@@ -30,6 +30,7 @@ class Query:
 class Warptune:
     def __init__(self, build: Path, database: Path) -> None:
         self.build, self.database = build.resolve(), database.resolve()
+        self._gpu_flags: list[str] = []
         os.environ["WARPTUNE_PREFIX"] = str(self.build)
 
     def run(self, *arguments: str) -> Any:
@@ -40,7 +41,10 @@ class Warptune:
         return json.loads(done.stdout)
 
     def best(self, query: Query, accept: str = "exact") -> Any:
-        return self.run("best", *query.flags(), "--accept", accept)
+        # With the GPU's name, later commands need not start the driver.
+        answer = self.run("best", *query.flags(), "--accept", accept, *self._gpu_flags)
+        self._gpu_flags = ["--gpu", answer["gpu"]]
+        return answer
 
     def start(self, answer: Any, arrays: Mapping[str, object]) -> Callable[[], None]:
         """Runs the answer's configuration with its setup and finish. Returns a function that runs the job."""

@@ -25,7 +25,7 @@ results, env = kernel_tuner.tune_kernel(
     source,
     lambda params: n // params["terms"],
     [np.zeros_like(values), values],
-    {"block_size_x": [64, 128], "terms": [2, 4, 8], "spare": [0, 20_000]},
+    {"block_size_x": [64, 128], "terms": [2, 4, 8], "spare": [0, 70_000]},
     defines={"THREADS": "block_size_x", "TERMS": lambda params: params["terms"]},
     strategy="random_sample",
     strategy_options={"fraction": 1.0},

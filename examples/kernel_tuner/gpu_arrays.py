@@ -1,9 +1,8 @@
-"""CuPy and PyTorch arguments, a PythonKernel, the energy of each candidate, and a strategy with a limit."""
+"""CuPy arguments, a PythonKernel, the energy of each candidate, and a strategy with a limit."""
 
 import cupy
 import kernel_tuner
 import numpy as np
-import torch
 from kernel_tuner.kernelbuilder import PythonKernel
 from kernel_tuner.observers.nvml import NVMLObserver
 
@@ -20,9 +19,9 @@ results, env = kernel_tuner.tune_kernel(
     "add",
     SOURCE,
     n,
-    [cupy.zeros(n, cupy.float32), cupy.asarray(a), torch.from_numpy(a).cuda(), np.int32(n)],
+    [cupy.zeros(n, cupy.float32), cupy.asarray(a), cupy.asarray(a), np.int32(n)],
     {"block_size_x": [128, 512]},
-    answer=[2 * a, None, None, None],
+    answer=[cupy.asarray(2 * a), None, None, None],
     observers=[NVMLObserver(["nvml_energy", "nvml_power", "core_freq", "temperature"])],
     strategy="greedy_ils",
     strategy_options={"max_fevals": 2},

@@ -5,6 +5,9 @@
 
 using Element = Bits<ELEMENT_BYTES>;
 
+/// Elements in one bank of shared memory.
+constexpr int kPerBank = ELEMENT_BYTES < 4 ? 4 / ELEMENT_BYTES : 1;
+
 /// A tile's first element, in the input.
 struct Corner {
   Index row, col;

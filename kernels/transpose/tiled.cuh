@@ -10,7 +10,6 @@ constexpr int kOutputLanes = TILE_ROWS / VEC;  // Threads along a row of the out
 static_assert(TILE_ROWS % BLOCK_ROWS == 0 && kThreads % kOutputLanes == 0, "the block must cover whole rows");
 
 __device__ __forceinline__ int tile_slot(int y, int x) {
-  constexpr int kPerBank = ELEMENT_BYTES < 4 ? 4 / ELEMENT_BYTES : 1;
   return y * (TILE_COLS + PAD) + (SWIZZLE ? x ^ (y / VEC * kPerBank % TILE_COLS) : x);
 }
 

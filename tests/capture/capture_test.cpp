@@ -1,3 +1,4 @@
+#include "db/spec/starter/seen_values.hpp"
 #include "tests/e2e/fixture/command_fixture.hpp"
 #include "tuner/capture/capture_record.hpp"
 
@@ -81,6 +82,11 @@ TEST_F(Capture, StaysWithinItsDiskSpace) {
   EXPECT_EQ(exit.status, 1);
   EXPECT_THAT(exit.err, AllOf(HasSubstr("brighten has no spec"), HasSubstr("--max-size")));
   EXPECT_TRUE(std::filesystem::is_empty(specs));
+}
+
+TEST(GuessedGrids, RepeatNoDimensionWhereAnotherFormulaFits) {
+  EXPECT_EQ(as_grid(140625, {{"rows", 6000}, {"cols", 3000}}, {{"THREADS", 64}, {"ITEMS", 2}}),
+            "ceil_div(rows * cols, THREADS * ITEMS)");
 }
 
 TEST(KernelNames, AreSplitWhateverTheirTemplateArguments) {

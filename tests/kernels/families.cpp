@@ -23,6 +23,8 @@ std::vector<VariantCase> variant_cases() {
       {"transpose", "skinny", "5x4112,type=f16"},
       {"transpose", "skinny", "1031x7,type=u8"},
       {"transpose", "skinny", "33x1031,type=f64"},
+      {"transpose", "skinny", "24x1031,type=u8"},
+      {"transpose", "skinny", "1031x100,type=f16"},
       {"gather", "direct", "2500"},
       {"gather", "staged", "2500"},
       {"diffusion", "global", "35x70x3"},

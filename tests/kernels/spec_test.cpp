@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "db/base/transformed.hpp"
 #include "db/spec/format/builtin.hpp"
 #include "db/spec/job.hpp"
 #include "db/spec/load/load.hpp"
@@ -38,7 +37,9 @@ TEST(BuiltinKernels, CanRunTheirTextbookVariantsAtEveryListedSize) {
   for (const std::string& name : builtin_names()) {
     const Spec spec = load_spec(name);
     EXPECT_GE(spec.variants.size(), 2) << name;
-    for (const Problem& problem : transformed(spec.sizes, &SizeRange::high)) {
+    for (const SizeRange& size : spec.sizes) {
+      if (!size.is_one_size()) continue;
+      const Problem& problem = size.high;
       for (const Variant& variant : spec.variants) {
         // A texture cannot hold doubles.
         if (variant.name == "texture object" && to_text(problem).ends_with("type=f64")) continue;

@@ -259,6 +259,10 @@ def test_the_example_scripts_run_unchanged(name, passed, failed):
     assert (found.count(None), found.count("CompilationFailedConfig")) == (passed, failed)
 
 
+def test_too_large_a_block_is_invalid_if_its_sides_have_other_names():
+    assert run_example("smooth.py")["agreed"]["candidates"]["64,32"]["failure"] == "InvalidConfig"
+
+
 def test_a_lower_precision_has_a_larger_error():
     errors = {each["real"]: each["error"] for each in run_example("precision.py")["results"]}
     assert errors["double"] < 1e-15 < 1e-9 < errors["float"] < 1e-6

@@ -22,7 +22,9 @@ constexpr std::size_t sizes_per_held_out = 3;
 constexpr double no_limit_s = std::numeric_limits<double>::infinity();
 constexpr int max_rounds = 3;
 constexpr double min_sizes_to_improve = 10;
-/// The share of the budget for searching at the sizes that the rule is made from.
+/// The first round leaves time for a second, unless it would then have room for fewer sizes than this.
+constexpr double first_round_share = 0.5, min_sizes_in_round = 25;
+/// The share of a round's time for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
 /// The share of the budget for checking an earlier portfolio.
 constexpr double check_share = 0.6;
@@ -125,12 +127,14 @@ class RangeTuner {
   Portfolio fit(const std::vector<Problem>& first, double end_s) {
     const double start_s = now_s();
     compile_ahead_at(first);
-    Portfolio portfolio = run_round(first, sizes_per_round(), end_s);
+    const double first_round_s =
+        std::max(first_round_share * (end_s - start_s), min_sizes_in_round * usual_size_s);
+    Portfolio portfolio = run_round(first, sizes_per_round(), std::min(end_s, start_s + first_round_s));
     const double half_round_s = (now_s() - start_s) / 2;
     // If the rule fails at the held-out sizes, the next round makes it from those too, and holds out new
     // ones.
     for (int round = 1; round < max_rounds && !goal_.configs && end_s - now_s() > half_round_s; ++round) {
-      if (!meets(portfolio.losses(false), goal_) || meets(portfolio.losses(true), goal_)) break;
+      if (meets(portfolio.losses(true), goal_)) break;
       times_.stop_holding_out();
       portfolio = run_round({}, sizes_per_round() / 2, end_s);
     }

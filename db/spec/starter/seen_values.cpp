@@ -15,6 +15,11 @@ namespace {
 struct Product {
   std::string text;
   double value = 1;
+
+  bool has_distinct_names() const {
+    const std::vector<std::string_view> factors = split_trimmed(text, '*');
+    return std::ranges::adjacent_find(factors) == factors.end();
+  }
 };
 
 /// Returns the products of one name, then those of two, and then those of three.
@@ -32,10 +37,7 @@ std::vector<Product> products_of(const NamedIntegers& all_names) {
   }
   products.erase(products.begin());
   // A name is repeated only where nothing else fits, as for a square matrix.
-  std::ranges::stable_partition(products, [](const Product& each) {
-    std::vector<std::string_view> factors = split_trimmed(each.text, '*');
-    return std::ranges::adjacent_find(factors) == factors.end();
-  });
+  std::ranges::stable_partition(products, &Product::has_distinct_names);
   return products;
 }
 
@@ -97,10 +99,13 @@ std::optional<std::string> as_product(std::int64_t value, const NamedIntegers& n
 std::string as_grid(std::int64_t blocks, const NamedIntegers& dimensions, const NamedIntegers& divisors) {
   const std::vector<Product> sizes = products_of(dimensions);
   if (const auto product = as_product(blocks, dimensions); product && blocks > 1) return *product;
-  for (const Product& divisor : products_of(divisors)) {
-    for (const Product& size : sizes) {
-      if (divisor.value > 1 && std::ceil(size.value / divisor.value) == static_cast<double>(blocks))
-        return fmt::format("ceil_div({}, {})", size.text, divisor.text);
+  for (const bool distinct : {true, false}) {
+    for (const Product& divisor : products_of(divisors)) {
+      for (const Product& size : sizes) {
+        if (size.has_distinct_names() == distinct && divisor.value > 1 &&
+            std::ceil(size.value / divisor.value) == static_cast<double>(blocks))
+          return fmt::format("ceil_div({}, {})", size.text, divisor.text);
+      }
     }
   }
   return std::to_string(blocks);

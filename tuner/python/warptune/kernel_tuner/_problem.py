@@ -19,6 +19,7 @@ from warptune.kernel_tuner._space import Space, evaluate
 from warptune.kernel_tuner.util import Params, replace_param_occurrences
 
 _USUAL_BLOCK = {"block_size_x": 256, "block_size_y": 1, "block_size_z": 1}
+_MAX_THREADS = 1024
 _GRID_MACROS = ("grid_size_x", "grid_size_y", "grid_size_z")
 _COMPUTED = [
     f"launch_{part}"
@@ -56,7 +57,15 @@ class KernelKeywords:
 
     def limit_blocks(self, space: Space) -> None:
         if tuned := [name for name in self.block_names() if name in space.values]:
-            space.restrict(" * ".join(tuned) + " <= 1024")
+            space.restrict(" * ".join(tuned) + f" <= {_MAX_THREADS}")
+
+    def oversized_blocks(self, unlimited: Space) -> list[Params]:
+        """Kernel Tuner lists a block that is too large as invalid only if its sides have other names."""
+        tuned = [name for name in self.block_names() if name in unlimited.values]
+        largest = math.prod(max(unlimited.values[name]) for name in tuned)
+        if set(tuned) <= set(_USUAL_BLOCK) or largest <= _MAX_THREADS:
+            return []
+        return [each for each in unlimited if math.prod(each[name] for name in tuned) > _MAX_THREADS]
 
 
 def _product(divisor: Any, params: Params) -> float:

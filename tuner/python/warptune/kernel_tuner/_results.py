@@ -15,6 +15,7 @@ from warptune.kernel_tuner._space import evaluate
 from warptune.kernel_tuner.observers import BenchmarkObserver
 from warptune.kernel_tuner.util import (
     CompilationFailedConfig,
+    InvalidConfig,
     Params,
     RuntimeFailedConfig,
     get_best_config,
@@ -22,6 +23,7 @@ from warptune.kernel_tuner.util import (
 )
 
 DURATIONS = ("compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time")
+_FAILURES = {"compile_failed": CompilationFailedConfig, "invalid": InvalidConfig}
 _UNITS = {"time": "ms", "power": "s,mW", "energy": "J"}
 
 
@@ -64,9 +66,7 @@ class Results:
                 params, measured
             )
         else:
-            failure = (
-                CompilationFailedConfig if measured["status"] == "compile_failed" else RuntimeFailedConfig
-            )
+            failure = _FAILURES.get(measured["status"], RuntimeFailedConfig)
             result["__error__"] = failure(f"{measured['status']}: {measured['message']}")
         result |= dict.fromkeys(DURATIONS, 0.0) | {
             "compile_time": measured["compile_ms"],
@@ -87,6 +87,16 @@ class Results:
             if (objective, is_gain) == ("time", False)
             else math.exp(math.asinh(result[objective]) * (-1 if is_gain else 1))
         )
+
+    def add_oversized(self, configs: list[Params]) -> list[Params]:
+        """Takes in configurations whose blocks are too large, and returns their results."""
+        failure = {"status": "invalid", "message": "too many threads", "compile_ms": 0.0, "measure_ms": 0.0}
+        if new := [each for each in configs if key_of(each) not in self.cache.results]:
+            self.cache.write(is_open=True)
+            for params in new:
+                self.add(params, failure)
+            self.cache.write(is_open=False)
+        return [self.cache.results[key_of(each)] for each in configs]
 
     def _observed(self, params: Params, measured: Json) -> Params:
         observed = dict(self.from_outputs.get(key_of(params), {}))

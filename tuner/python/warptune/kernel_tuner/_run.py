@@ -1,6 +1,9 @@
 """The steps around a search that tune_kernel and tune_kernel_T1 share."""
 
 import functools
+import re
+import shutil
+import subprocess
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -28,6 +31,16 @@ def device_finder(device: int | str) -> Callable[[], Json]:
         )
 
     return find
+
+
+def compiler_versions() -> Json:
+    """Returns what `env` says about the compilers of a C function."""
+    versions = {}
+    for key, program in (("CC Version", "g++"), ("NVCC Version", "nvcc")):
+        printed = subprocess.getoutput(f"{program} --version") if shutil.which(program) else ""
+        if found := re.search(r"\d+\.\d+\.\d+", printed):
+            versions[key] = found[0]
+    return versions
 
 
 def run_search(

@@ -14,7 +14,7 @@ from warptune.kernel_tuner._judge import RELATIVE_TOLERANCE, host_answer, make_j
 from warptune.kernel_tuner._notes import note, refuse
 from warptune.kernel_tuner._problem import KernelKeywords, Problem
 from warptune.kernel_tuner._results import DURATIONS, Results, higher_is_better
-from warptune.kernel_tuner._run import device_finder, open_cache, ordinal, run_search
+from warptune.kernel_tuner._run import compiler_versions, device_finder, open_cache, ordinal, run_search
 from warptune.kernel_tuner._search import choose_search, measure
 from warptune.kernel_tuner._session import Session
 from warptune.kernel_tuner._space import Space
@@ -153,19 +153,17 @@ def tune_kernel(
         session = _tuning_session(problem, space, results, answer, atol, verify)
         session.device = ordinal(device, find_device)
         settings: Json = {"samples": iterations, "energy": any(each.needs_energy for each in observers)}
+        env.update(compiler_versions() if problem.is_host_function else {})
+        is_whole = search.strategy == "exhaustive" and not (search.max_evals or search.budget_s)
+        oversized = keywords.oversized_blocks(Space(tune_params, restrictions)) if is_whole else []
         try:
-            return measure(search, results, session, **settings)
+            tried, winner = measure(search, results, session, **settings)
         except _NeedsNvcc:
-            return measure(search, results, session, **settings)
+            tried, winner = measure(search, results, session, **settings)
+        return tried + results.add_oversized(oversized), winner
 
-    return run_search(
-        search,
-        results,
-        space,
-        find_device,
-        on_gpu,
-        {"iterations": iterations, "compiler_options": list(compiler_options or [])},
-    )
+    env = {"iterations": iterations, "compiler_options": list(compiler_options or [])}
+    return run_search(search, results, space, find_device, on_gpu, env)
 
 
 def run_kernel(
