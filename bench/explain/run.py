@@ -8,6 +8,7 @@ import csv
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -29,11 +30,18 @@ CASES = [
 METRICS = dict(
     re.findall(r'\{"(\w+)", "(\w+__[\w.]+)"\}', (ROOT / "tuner/cupti/range_profiler.cpp").read_text())
 )
+# Where the arrays lie changes some counters by several percent, so Nsight Compute measures five places.
+OFFSETS = [0, 64, 1024, 16384, 262144]
 LAUNCH = """
 import json, sys, cupy, warptune
-arrays = {"in": cupy.random.random(8192**2, dtype="f4"), "out": cupy.empty(8192**2, "f4")}
+placements = [
+    {"in": cupy.random.random(8192**2 + skip, "f4")[skip:], "out": cupy.empty(8192**2 + skip, "f4")[skip:]}
+    for skip in json.loads(sys.argv[3])
+]
 for config in json.loads(sys.argv[2]):
-    warptune.Launcher("transpose", "8192x8192", db=sys.argv[1], where=config).launch((), arrays)
+    launcher = warptune.Launcher("transpose", "8192x8192", db=sys.argv[1], where=config)
+    for arrays in placements:
+        launcher.launch((), arrays)
 cupy.cuda.Device().synchronize()
 """
 
@@ -43,35 +51,27 @@ def warptune(database: str, *words: str) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def nsight_counters(database: str, configs: list[Any]) -> list[dict[str, float]]:
-    command = [
-        "ncu",
-        "--clock-control",
-        "none",
-        "--csv",
-        "--page",
-        "raw",
-        "--print-units",
-        "base",
-        "-k",
-        "transpose",
-    ]
-    command += [
-        "--metrics",
-        ",".join(METRICS.values()),
-        sys.executable,
-        "-c",
-        LAUNCH,
-        database,
-        json.dumps(configs),
-    ]
+def nsight_counters(database: str, configs: list[Any]) -> list[dict[str, list[float]]]:
+    command = "ncu --clock-control none --csv --page raw --print-units base -k transpose".split()
+    command += ["--metrics", ",".join(METRICS.values())]
+    command += [sys.executable, "-c", LAUNCH, database, json.dumps(configs), json.dumps(OFFSETS)]
     environment = os.environ | {
         "PYTHONPATH": str(ROOT / "tuner/python"),
         "WARPTUNE_PREFIX": str(ROOT / "build"),
     }
     printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
     _units, *rows = csv.DictReader(line for line in printed.splitlines() if line.startswith('"'))
-    return [{name: float(row[metric].replace(",", "")) for name, metric in METRICS.items()} for row in rows]
+    groups = [rows[first : first + len(OFFSETS)] for first in range(0, len(rows), len(OFFSETS))]
+    return [
+        {name: [float(row[metric].replace(",", "")) for row in group] for name, metric in METRICS.items()}
+        for group in groups
+    ]
+
+
+def tuning_s(database: str, *words: str) -> float:
+    start = time.perf_counter()
+    warptune(database, "tune", *words)
+    return time.perf_counter() - start
 
 
 def is_negligible(name: str, counters: dict[str, float]) -> bool:
@@ -87,10 +87,11 @@ def main() -> int:
         database = f"{folder}/results.db"
         explained = {}
         for kernel, size in TUNINGS.items():
-            warptune(database, "tune", kernel, *size, "--budget", "2s")
-            start = time.perf_counter()
+            tuning_s(database, kernel, *size, "--budget", "2s")
+            plain_s = tuning_s(database, kernel, *size, "--max-evals", "1")
+            added_s = tuning_s(database, kernel, *size, "--max-evals", "1", "--counters") - plain_s
+            print(f"{Path(kernel).stem}: --counters adds {added_s:.2f} s (target 2 s)")
             (explained[kernel],) = warptune(database, "explain", kernel)["explanations"]
-            print(f"{Path(kernel).stem}: explain took {time.perf_counter() - start:.2f} s, with its counters")
         ours = explained["transpose"]["configs"]
         theirs = nsight_counters(database, [each["config"] for each in ours])
 
@@ -99,16 +100,20 @@ def main() -> int:
         first = next(each for each in explained[kernel]["findings"] if each["subject"] == subject)
         failures += first["rule"] != rule
         print(f"{'right' if first['rule'] == rule else 'WRONG'}: {first['text']}")
-    differences = [
-        ((own["counters"].get(name, 0) - value) / max(value, 1e-9), own["name"], name, value)
-        for own, other in zip(ours, theirs, strict=True)
-        for name, value in other.items()
-        if not is_negligible(name, other)
-    ]
+    differences = []
+    for own, other in zip(ours, theirs, strict=True):
+        medians = {name: statistics.median(values) for name, values in other.items()}
+        differences += [
+            ((own["counters"].get(name, 0) - value) / max(value, 1e-9), own["name"], name, other[name])
+            for name, value in medians.items()
+            if not is_negligible(name, medians)
+        ]
     print(f"{len(differences)} counters were compared with Nsight Compute's. These differ most:")
     differences.sort(key=lambda each: -abs(each[0]))
-    for difference, config, name, value in differences[:12]:
-        print(f"  {difference:+.1%}: {name} of {config}, which it gives as {value:.4g}")
+    for difference, config, name, values in differences[:12]:
+        print(
+            f"  {difference:+.1%}: {name} of {config}, which it gives as {min(values):.4g} to {max(values):.4g}"
+        )
     return int(failures > 0 or abs(differences[0][0]) > 0.05)
 
 

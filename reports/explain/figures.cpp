@@ -103,7 +103,10 @@ std::vector<std::vector<std::string>> figures_table(std::span<const Figures> all
   add_counter("achieved occupancy", "{:.0f}%", "occupancy_percent");
   add_counter("DRAM throughput", "{:.0f}%", "memory_percent");
   add_counter("SM throughput", "{:.0f}%", "compute_percent");
-  add_counter("tensor core use", "{:.0f}%", "tensor_percent");
+  // Plain code sends a few of its moves through the tensor cores' pipe too.
+  add_row("tensor core use", "{:.0f}%", [](const Figures& each) {
+    return each.counter("tensor_percent") >= 3 ? each.counter("tensor_percent") : std::nullopt;
+  });
   add_row("DRAM bytes over those needed", "{:.2f}",
           [&](const Figures& each) { return traffic_ratio(each, study.run); });
   add_counter("L2 hits", "{:.0f}%", "l2_hit_percent");

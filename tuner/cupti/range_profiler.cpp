@@ -5,7 +5,9 @@
 #include <array>
 #include <cmath>
 #include <memory>
+#include <span>
 
+#include "db/base/transformed.hpp"
 #include "db/json/json_reader.hpp"
 #include "tuner/cupti/cupti_types.hpp"
 
@@ -92,18 +94,28 @@ void RangeProfiler::configure(int device) {
     call("cuptiProfilerHostInitialize", host, host.host);
     host_ = host.host;
   };
-  // Metrics that are added one by one take three times as many passes, so a first host object only finds out
-  // which ones this GPU has.
+  const auto try_metrics = [&](std::span<const char*> metrics) {
+    cupti::AddMetrics add{{}, host_, metrics.data(), metrics.size()};
+    return attempt("cuptiProfilerHostConfigAddMetrics", add, add.count) == 0;
+  };
+  names_ = transformed(all_counters, [](const auto& counter) { return counter.first; });
+  metrics_ = transformed(all_counters, [](const auto& counter) { return counter.second; });
   start_host();
-  for (auto [name, metric] : all_counters) {
-    cupti::AddMetrics add{{}, host_, &metric, 1};
-    if (attempt("cuptiProfilerHostConfigAddMetrics", add, add.count) != 0) continue;
-    names_.push_back(name);
-    metrics_.push_back(metric);
+  if (!try_metrics(metrics_)) {
+    // Metrics that are added one by one take three times as many passes, so that only finds out which ones
+    // this GPU has.
+    names_.clear();
+    metrics_.clear();
+    start_host();
+    for (auto [name, metric] : all_counters) {
+      if (!try_metrics({&metric, 1})) continue;
+      names_.push_back(name);
+      metrics_.push_back(metric);
+    }
+    start_host();
+    cupti::AddMetrics add{{}, host_, metrics_.data(), metrics_.size()};
+    call("cuptiProfilerHostConfigAddMetrics", add, add.count);
   }
-  start_host();
-  cupti::AddMetrics add{{}, host_, metrics_.data(), metrics_.size()};
-  call("cuptiProfilerHostConfigAddMetrics", add, add.count);
   cupti::ImageOf config{{}, host_};
   call("cuptiProfilerHostGetConfigImageSize", config, config.bytes);
   config_.resize(config.bytes);

@@ -51,6 +51,9 @@ class RangeTuner {
 
   void run(double budget_s) {
     const double end_s = now_s() + budget_s;
+    if (planned_.may_shrink && SizePicker(picker_).outline().empty())
+      return hooks_.on_note(
+          fmt::format("{} {} is left out: {}", spec_.name, to_text(*planned_.range), obstacle_));
     const std::optional<Portfolio> earlier = earlier_portfolio();
     if (!earlier) return store(fit(first_sizes(), end_s));
     check(*earlier, now_s() + check_share * budget_s);
