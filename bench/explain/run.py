@@ -52,8 +52,8 @@ def warptune(database: str, *words: str) -> Any:
 
 
 def nsight_counters(database: str, configs: list[Any]) -> list[dict[str, list[float]]]:
-    command = "ncu --clock-control none --csv --page raw --print-units base -k transpose".split()
-    command += ["--metrics", ",".join(METRICS.values())]
+    command = ["ncu", "--clock-control", "none", "--csv", "--page", "raw", "--print-units", "base"]
+    command += ["-k", "transpose", "--metrics", ",".join(METRICS.values())]
     command += [sys.executable, "-c", LAUNCH, database, json.dumps(configs), json.dumps(OFFSETS)]
     environment = os.environ | {
         "PYTHONPATH": str(ROOT / "tuner/python"),
@@ -111,9 +111,8 @@ def main() -> int:
     print(f"{len(differences)} counters were compared with Nsight Compute's. These differ most:")
     differences.sort(key=lambda each: -abs(each[0]))
     for difference, config, name, values in differences[:12]:
-        print(
-            f"  {difference:+.1%}: {name} of {config}, which it gives as {min(values):.4g} to {max(values):.4g}"
-        )
+        theirs_text = f"{min(values):.4g} to {max(values):.4g}"
+        print(f"  {difference:+.1%}: {name} of {config}, which it gives as {theirs_text}")
     return int(failures > 0 or abs(differences[0][0]) > 0.05)
 
 

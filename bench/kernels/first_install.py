@@ -1,8 +1,8 @@
 """Times a first `warptune tune` with empty caches, and compares its winners with those of a longer search.
 
-Usage: python bench/kernels/first_install.py FOLDER [--prior EXPORT] [--build build]
-Writes first.db and deep.db into FOLDER. The longer search continues from the first one, for up to five times
-the budget in total, so its winners are never worse.
+Usage: python bench/kernels/first_install.py FOLDER [--prior EXPORT] [--budget 60] [--build build]
+Writes first.db and deep.db into FOLDER. The longer search continues from the first one, for up to
+four more minutes, so its winners are never worse.
 Exits with 1 if a target is missed.
 """
 
@@ -18,7 +18,6 @@ from typing import Any
 
 from tuned import Warptune
 
-BUDGET_S = 60
 MOST_LOSS = 0.03
 
 
@@ -47,6 +46,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--prior", type=Path, help="an export of another GPU's results, to start from")
+    parser.add_argument("--budget", type=float, default=60, help="of the first install, in seconds")
     parser.add_argument("--build", type=Path, default=Path("build"))
     arguments = parser.parse_args()
     first, deep = (Warptune(arguments.build, arguments.folder / name) for name in ("first.db", "deep.db"))
@@ -57,10 +57,11 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(WARPTUNE_CACHE_DIR=cache, CUDA_CACHE_DISABLE="1")
-        wall_s, quick = timed_tune("first install", first)
-        timed_tune("the same again", first)
+        budget = ["--budget", f"{arguments.budget}s"]
+        wall_s, quick = timed_tune("first install", first, *budget)
+        timed_tune("the same again", first, *budget)
         shutil.copyfile(first.database, deep.database)
-        _, long = timed_tune("going on", deep, "--budget", f"{4 * BUDGET_S}s")
+        _, long = timed_tune("going on", deep, "--budget", "4m")
 
     # The two searches sample their ranges at different sizes.
     by_size = {(each["kernel"], each["size"]): each for each in quick}
@@ -70,7 +71,7 @@ def main() -> int:
         print(f"{result['kernel']:12} {result['size']:44} {result['winner']['time_us']:9.1f} us {loss:7.2%}")
     mean = statistics.geometric_mean(1 + loss for loss in losses) - 1
     print(f"{quick[0]['gpu']}: mean loss {mean:.2%} (target {MOST_LOSS:.0%}), worst {max(losses):.2%}")
-    return int(wall_s > BUDGET_S or mean > MOST_LOSS)
+    return int(wall_s > arguments.budget or mean > MOST_LOSS)
 
 
 if __name__ == "__main__":

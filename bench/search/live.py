@@ -1,6 +1,6 @@
-"""Measures on a GPU how close `auto` gets to the optimum in a fifth of an exhaustive search's wall time.
+"""Measures on a GPU how close `auto` gets to the optimum within a budget.
 
-Usage: python bench/search/live.py SPEC [--runs 3] [--keep DATABASE]
+Usage: python bench/search/live.py SPEC [--runs 3] [--budget SECONDS] [--keep DATABASE]
 Every run is a whole process with an empty database and an empty compile cache.
 Exits with 1 if a run's winner is more than 2% slower than the optimum.
 """
@@ -36,6 +36,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("spec")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--budget", type=float, help="by default, a fifth of the exhaustive search's seconds")
     parser.add_argument("--keep", type=Path, help="merge the exhaustive results into this database")
     options = parser.parse_args()
 
@@ -50,7 +51,7 @@ def main() -> int:
         if options.keep:
             warptune(options.keep, "merge", str(whole))
         for seed in range(options.runs):
-            flags = ["--seed", str(seed), "--budget", f"{whole_s / 5:.2f}s"]
+            flags = ["--seed", str(seed), "--budget", f"{options.budget or whole_s / 5:.2f}s"]
             wall_s, printed = warptune(Path(folder, f"{seed}.db"), "tune", options.spec, *flags)
             (found,) = printed["results"]
             found_us = found["winner"]["time_us"]

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <ctime>
 #include <deque>
 
@@ -125,6 +126,30 @@ void print_cost(const std::vector<RecordedSpace>& targets) {
   }
 }
 
+/// Returns the recorded compile and timing durations of what a search tries until it is within 2%.
+double recorded_s(const RecordedSpace& target, std::uint64_t seed) {
+  double sum_ms = 0;
+  for (const Result& result :
+       replay(target, {"auto", seed, {.budget_s = 3600, .max_evals = 500, .batch = 16}})) {
+    sum_ms += result.compile_ms + result.measure_ms;
+    if (time_of(result) && result.timing.median_us <= 1.02 * target.optimum_us()) break;
+  }
+  return sum_ms / 1e3;
+}
+
+void print_recorded_seconds(const std::vector<RecordedSpace>& targets, const Options& options) {
+  double log_sum = 0;
+  fmt::print("\nRecorded seconds of `auto` to within 2% of the optimum, in batches of 16:");
+  for (const RecordedSpace& target : targets) {
+    double mean_s = 0;
+    for (std::uint64_t seed = 1; seed <= options.seeds; ++seed)
+      mean_s += recorded_s(target, seed) / static_cast<double>(options.seeds);
+    log_sum += std::log(mean_s);
+    fmt::print(" {:.0f}", mean_s);
+  }
+  fmt::print("; geometric mean {:.1f}\n", std::exp(log_sum / static_cast<double>(targets.size())));
+}
+
 Options parse_options(const std::vector<std::string>& words) {
   Options options;
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -169,6 +194,7 @@ void run_benchmark(const Options& options) {
   if (targets.empty())
     throw InputError(fmt::format("no exhaustive search there has {} results", least_candidates));
   print_quality(targets, all, options);
+  print_recorded_seconds(targets, options);
   print_cost(targets);
 }
 

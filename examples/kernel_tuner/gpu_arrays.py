@@ -1,4 +1,4 @@
-"""CuPy arguments, a PythonKernel, the energy of each candidate, and a strategy with a limit."""
+"""CuPy arguments, a PythonKernel, and the energy of each candidate."""
 
 import cupy
 import kernel_tuner
@@ -23,8 +23,6 @@ results, env = kernel_tuner.tune_kernel(
     {"block_size_x": [128, 512]},
     answer=[2 * a, None, None, None],
     observers=[NVMLObserver(["nvml_energy", "nvml_power", "core_freq", "temperature"])],
-    strategy="greedy_ils",
-    strategy_options={"max_fevals": 2},
     lang="cupy",
 )
 arguments = [np.zeros_like(a), a, a, np.int32(n)]

@@ -54,7 +54,7 @@ class KernelsOnGpu : public ::testing::Test {
 TEST_F(KernelsOnGpu, AsynchronousCopiesAreCorrect) {
   if (arch() < 80) GTEST_SKIP() << "needs sm_80";
   expect_correct("transpose", "aligned",
-                 {"1x1", "33x31", "261x259,type=f64", "261x259,type=f16", "261x259,type=u8"});
+                 {"8x1", "33x31", "261x259,type=f64", "261x259,type=f16", "261x259,type=u8"});
   expect_correct("diffusion", "fused", {"1x1x3", "2x16x19", "33x31x19", "300x520x37", "300x262x9,type=f64"});
   expect_correct("record_load", "async", {"1x1", "2x16", "33x31", "1001x745"});
 }

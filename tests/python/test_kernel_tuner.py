@@ -185,7 +185,8 @@ def test_clocks_are_never_set():
 
 def test_the_nvml_observer_gives_energy_and_power(monkeypatch):
     monkeypatch.setenv("WARPTUNE_CPU_WATTS", "200")
-    (result,), _ = tune([1000], observers=[NVMLObserver(["nvml_energy", "nvml_power"])])
+    (result,), _ = tune([1000], observers=[NVMLObserver(["nvml_energy", "nvml_power", "core_freq"])])
+    assert {name for name in result if name.endswith("freq")} == {"core_freq", "pwr_core_freq"}
     # The CPU device draws a tenth of its power while a kernel sleeps.
     assert result["nvml_power"] == pytest.approx(20, rel=0.1)
     assert result["nvml_energy"] == pytest.approx(0.02 * result["time"], rel=0.1)

@@ -130,13 +130,6 @@ TEST(Explanations, AdviseOnTheSpace) {
       ::testing::Contains("BLOCK changes the best time at this size by less than 1%, so it can be dropped."));
 }
 
-RunRecord run_with_errors() {
-  RunRecord record = blur_run("a1");
-  for (Result& result : record.results)
-    result.max_error = result.config.includes({{"TILE", std::int64_t{32}}}) ? 1e-3 : 1e-6;
-  return record;
-}
-
 TEST(TradeOffs, AreShownOnlyWhereErrorsDiffer) {
   EXPECT_FALSE(trade_offs(study_of({blur_run("a1")})));
   const Study study = study_of({run_with_errors()});

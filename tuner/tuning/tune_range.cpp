@@ -103,8 +103,8 @@ class RangeTuner {
         sizes.push_back(*size);
     }
     const std::size_t known = sizes.size();
-    const auto affordable =
-        static_cast<std::size_t>(std::clamp<double>((end_s - now_s()) / usual_size_s, 0, sizes_per_round()));
+    const auto affordable = static_cast<std::size_t>(
+        std::clamp((end_s - now_s()) / usual_size_s, 0.0, static_cast<double>(sizes_per_round())));
     for (std::size_t count = known; count < std::max(known + min_random, affordable); ++count) {
       if (std::optional<Problem> size = picker_.random()) sizes.push_back(*size);
     }

@@ -57,7 +57,7 @@ void mock_launch(MockKernel& kernel, cupti::LaunchParameters launch, int time_us
       mock().on_call(mock().subscriber, cupti::driver_domain, cupti::Launch, &call);
   }
   mock().activities.push_back(
-      {.kind = cupti::kernel_activity, .end_ns = 1000U * time_us, .name = kernel.mangled_name});
+      {.kind = cupti::kernel_activity, .end_ns = std::uint64_t{1000} * time_us, .name = kernel.mangled_name});
 }
 
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr)
@@ -90,7 +90,7 @@ int cuptiActivityFlushAll(unsigned /*flags*/) {
 int cuptiActivityGetNextRecord(cupti::KernelActivity* buffer, std::size_t used,
                                cupti::KernelActivity** record) {
   *record = *record == nullptr ? buffer : *record + 1;
-  return static_cast<int>(*record >= buffer + used / sizeof *buffer);
+  return static_cast<int>(static_cast<std::size_t>(*record - buffer) * sizeof *buffer >= used);
 }
 
 // The range profiler needs three passes, lacks the tensor metric, and gives each metric the length of its

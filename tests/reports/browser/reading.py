@@ -2,7 +2,7 @@
 
 import pytest
 
-VIEWS = ["overview", "gpus", "matters", "sizes", "search", "failures", "candidates", "changes"]
+VIEWS = ["overview", "why", "gpus", "matters", "sizes", "search", "failures", "candidates", "changes"]
 
 
 def settle(page):

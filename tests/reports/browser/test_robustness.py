@@ -8,7 +8,7 @@ from reading import VIEWS, cells, finding, need_charts, settle, switch_to
 MARKUP = "</script><!--<script>\"'><img src=x onerror=alert(1)>{{title}}&amp;"
 
 
-@pytest.mark.parametrize("database", ["full.db", "single.db", "failures.db", "markup.db"])
+@pytest.mark.parametrize("database", ["full.db", "counted.db", "single.db", "failures.db", "markup.db"])
 def test_every_view_leads_with_a_sentence_and_fits_a_phone(make_report, visit, database):
     page = visit(make_report(database, "--before", database), viewport={"width": 360, "height": 740})
     for view in VIEWS:

@@ -49,6 +49,12 @@ void write_samples(const std::filesystem::path& folder) {
   single.run.bytes = 0;
   store_runs(folder / "single.db", {single});
 
+  RunRecord counted = run_with_errors();
+  counted.run.flops = 16e6;
+  counted.run.peak_tflops = 1;
+  counted.run.profiles = {{counted.finalists[0].config, {{"instructions", 900}, {"l2_hit_percent", 42}}}};
+  store_runs(folder / "counted.db", {counted});
+
   RunRecord failures = blur_run("failures");
   for (Result& result : failures.results) fail(result, Status::TimedOut, "still running after 2 s");
   hold_finals(failures);

@@ -84,6 +84,13 @@ RunRecord blur_run(const std::string& id, const std::string& gpu, double scale) 
   return record;
 }
 
+RunRecord run_with_errors() {
+  RunRecord record = blur_run("a1");
+  for (Result& result : record.results)
+    result.max_error = result.config.includes({{"TILE", std::int64_t{32}}}) ? 1e-3 : 1e-6;
+  return record;
+}
+
 RunRecord wide_run(const std::string& id, std::size_t count) {
   RunRecord record{sample_run(id, "wide", "Alpha")};
   std::mt19937 random(7);

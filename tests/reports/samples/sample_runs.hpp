@@ -37,4 +37,7 @@ void hold_finals(RunRecord& record);
 /// Adds the runs and the spec of "blur" to a database, and returns its path.
 std::filesystem::path store_runs(const std::filesystem::path& file, const std::vector<RunRecord>& records);
 
+/// A blur whose fastest tile is also the least precise.
+RunRecord run_with_errors();
+
 }  // namespace warptune::testing

@@ -42,7 +42,11 @@ class NVMLObserver(BenchmarkObserver):
             "nvml_energy": measured["energy_j"],
             "nvml_power": measured["energy_j"] / measured["time_us"] * 1e6,
         }
-        return {name: readings[name] for name in self.observables}
+        results = {name: readings[name] for name in self.observables}
+        if results.keys() & _ENERGIES:
+            # Kernel Tuner gives the state during the energy measurement under these names.
+            results |= {f"pwr_{name}": results[name] for name in _STATES if name in results}
+        return results
 
 
 def get_nvml_gr_clocks(*_arguments: object, **_keywords: object) -> NoReturn:
