@@ -47,7 +47,10 @@ std::string gain_sentence(const std::vector<Gain>& gains, std::string_view basel
                      margin(top.ratio), title(*top.study));
 }
 
-std::string timed_headline(const std::vector<const Study*>& timed) {
+std::string timed_headline(std::vector<const Study*> timed) {
+  // The sizes that were sampled from a range include its extremes, which nobody asked for.
+  const auto is_sample = [](const Study* study) { return study->run.sampled; };
+  if (!std::ranges::all_of(timed, is_sample)) std::erase_if(timed, is_sample);
   if (const auto gains = gains_of(timed, gain); !gains.empty()) return gain_sentence(gains, "the default");
   if (const auto gains = gains_of(timed, gain_over_median); !gains.empty()) {
     return gain_sentence(gains, "the median candidate");

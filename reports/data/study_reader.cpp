@@ -76,7 +76,13 @@ std::vector<Study> StudyReader::studies(const RunFilter& wanted) {
       find_winner(group, filter);
       if (!chosen || precedence(group) < precedence(*chosen)) chosen = std::move(group);
     }
-    if (chosen) studies.push_back(read(*chosen));
+    if (!chosen) continue;
+    const Run& run = chosen->winner.run;
+    const bool is_shipped_sample = run.sampled && stores_[chosen->store].path() == shipped_;
+    const bool has_rule = std::ranges::any_of(
+        chosen->runs, [&](const Run* each) { return current_portfolios_.contains(each->id); });
+    if (!is_shipped_sample || has_rule || !filter.sizes.empty() || !filter.runs.empty())
+      studies.push_back(read(*chosen));
   }
   return studies;
 }

@@ -24,7 +24,8 @@ class StudyReader {
   /// Returns the runs of all databases, oldest first within each.
   const std::vector<Run>& runs() const { return runs_; }
 
-  /// Returns the studies of the runs that pass the filter, sorted by key.
+  /// Returns the studies of the runs that pass the filter, sorted by key. The hundreds of sizes that were
+  /// sampled from the shipped ranges are left out, unless they hold a rule or the filter names sizes or runs.
   std::vector<Study> studies(const RunFilter& wanted);
 
   /// Returns the same studies as they were before the runs that published their winners. A study that had no winner then is left out.

@@ -14,7 +14,7 @@ using namespace reports;
 
 /// Figures in which no rule finds anything, on a GPU with 100 SMs.
 struct Healthy {
-  Run run{.gpu = {"Alpha", 90, 100, 227 * 1024}, .bytes = 1000};
+  Run run{.gpu = {"Alpha", 90, 100, 227L * 1024}, .bytes = 1000};
   Figures figures{.resources = {32},
                   .occupancy = 1,
                   .blocks = 8000,

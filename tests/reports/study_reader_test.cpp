@@ -120,6 +120,16 @@ TEST(StudyReading, TheUsersWinnersTakePrecedenceOverShippedOnes) {
   EXPECT_THAT(mark_names(studies[1]), ElementsAre("shipped"));
 }
 
+TEST(StudyReading, ShowsAShippedRangesSamplesOnlyOnRequest) {
+  const ScratchDir folder;
+  RunRecord own = blur_run("user1"), shipped = blur_run("ship2", "Beta");
+  own.run.sampled = shipped.run.sampled = true;
+  StudyReader reader({store_runs(folder / "user.db", {own}), store_runs(folder / "shipped.db", {shipped})});
+  ASSERT_EQ(reader.studies({}).size(), 1);
+  EXPECT_EQ(reader.studies({})[0].run.id, "user1");
+  EXPECT_EQ(reader.studies({.sizes = {"1000x1000"}}).size(), 2);
+}
+
 TEST(StudyReading, NamesNoWinnerThatHasBeenWithdrawn) {
   RunRecord later = blur_run("a2");
   later.finalists.clear();

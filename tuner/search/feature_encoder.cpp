@@ -49,7 +49,7 @@ bool is_categorical(const Axis& axis) {
 FeatureEncoder::FeatureEncoder(std::span<const Axis> axes) {
   const auto varied = std::ranges::count_if(axes, [](const Axis& axis) { return axis.values.size() > 1; });
   // The weights are scaled so that random points are about equally far apart for any number of axes.
-  const float unit = 3.6F / static_cast<float>(std::max<std::ptrdiff_t>(varied, 3));
+  const float unit = 2.8F / static_cast<float>(std::max<std::ptrdiff_t>(varied, 3));
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::size_t count = axes[axis].values.size();
     if (count == 1) continue;
@@ -109,7 +109,7 @@ float standardize(std::span<float> numbers) {
 
 std::vector<float> scores_of(std::span<const double> times_us) {
   // Ranks resist outliers, and speeds show which differences are large.
-  constexpr float speed_share = 0.45F;
+  constexpr float speed_share = 0.15F;
   const std::vector<std::size_t> order = ascending(times_us);
   const auto count = static_cast<double>(order.size());
   std::vector<float> scores = transformed(times_us, [&](double time_us) {

@@ -19,7 +19,7 @@ constexpr float offset_variance = 4;
 
 /// Predictions widen their uncertainty by this factor, because a kernel's time has jumps that a smooth model
 /// does not expect.
-constexpr float uncertainty_scale = 1.6F;
+constexpr float uncertainty_scale = 1.9F;
 
 /// This is added to the fitted noise, to keep the factorisation well conditioned in single precision.
 constexpr float min_noise = 2e-3F;
@@ -185,8 +185,8 @@ GaussianProcess::GaussianProcess(Hyperpriors hyperpriors) : slopes_(std::move(hy
     hyperparameters_.push_back({std::log(expected), std::log(expected), deviation});
   };
   for (const float weight : hyperpriors.weights) add(weight, 1.1F);
-  add(1.3F, 0.5F);  // The signal.
-  add(0.06F, 1);    // The noise, which also covers detail that is too fine to model.
+  add(3, 0.5F);   // The signal.
+  add(0.06F, 1);  // The noise, which also covers detail that is too fine to model.
 }
 
 void GaussianProcess::fit(ModelInputs inputs, std::span<const float> scores, int steps) {

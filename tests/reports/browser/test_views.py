@@ -1,6 +1,7 @@
 """What the views show, against the database."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -33,7 +34,7 @@ def test_the_overview_shows_the_stored_winners_without_javascript(make_report, v
         assert row.locator(".gpu").inner_text().startswith(gpu)
         assert microseconds(row.locator(".time b").inner_text()) == pytest.approx(time_us, rel=1e-3)
         assert float(row.locator(".bandwidth").inner_text()) == pytest.approx(gbps, rel=5e-3)
-        assert set(row.locator("code").inner_text().split()) == {
+        assert set(re.findall(r"\w+=\w+", row.locator("code").inner_text())) == {
             f"{k}={v}" for k, v in json.loads(config).items()
         }
     assert [rows[0].locator(cell).inner_text() for cell in (".share", ".gain", ".ties")] == [
