@@ -49,6 +49,15 @@ Problem default_problem(const Spec& spec) {
   return problem;
 }
 
+std::vector<Problem> typical_sizes(const Spec& spec) {
+  std::vector<Problem> sizes;
+  for (const SizeRange& size : spec.sizes) {
+    const bool is_limited = !size.is_one_size() && !spec.sample_when.empty();
+    sizes.push_back({is_limited ? spec.dimensions : size.high.dimensions, size.high.labels});
+  }
+  return sizes;
+}
+
 Config default_config(const Spec& spec) {
   Config config;
   for (const Parameter& parameter : spec.parameters) config.set(parameter.name, parameter.default_value);

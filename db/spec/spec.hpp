@@ -260,6 +260,9 @@ inline bool lacks_rule(const Spec& spec) { return spec.computed && !spec.rule; }
 void require_rule(const Spec& spec);
 
 Problem default_problem(const Spec& spec);
+/// Returns the spec's single sizes, and the largest size of each range. If `sample_when` limits the ranges,
+/// the default size stands for them, because their largest sizes need not be possible.
+std::vector<Problem> typical_sizes(const Spec& spec);
 Config default_config(const Spec& spec);
 /// Returns the default configuration, and then those of the variants.
 std::vector<Config> named_configs(const Spec& spec);

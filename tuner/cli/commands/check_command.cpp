@@ -4,7 +4,6 @@
 #include <set>
 
 #include "db/base/letter_case.hpp"
-#include "db/base/transformed.hpp"
 #include "db/base/words.hpp"
 #include "db/spec/load/load.hpp"
 #include "tuner/backend/candidate_source.hpp"
@@ -57,8 +56,7 @@ struct CheckTally {
 /// Checks the data at each size that `tune` would take, and at the sizes where it would verify finalists.
 void check_data(const Task& task, const Gpu& gpu, bool size_given) {
   const Spec& spec = *task.spec;
-  for (const Problem& problem :
-       size_given ? std::vector{task.problem} : transformed(spec.sizes, &SizeRange::high)) {
+  for (const Problem& problem : size_given ? std::vector{task.problem} : typical_sizes(spec)) {
     std::vector<Problem> sizes{problem};
     if (spec.check_sizes)
       std::ranges::copy(check_sizes(spec, gpu, problem, default_config(spec)), std::back_inserter(sizes));
@@ -96,7 +94,7 @@ ExitStatus run_check(const CheckOptions& options) {
   const auto spec = std::make_shared<const Spec>(load_spec(options.kernel[0], print_message));
   require_runnable(*spec);
   note_guesses(*spec, print_message);
-  const Task task{spec, options.size ? parse_problem(*options.size, *spec) : spec->sizes[0].high};
+  const Task task{spec, options.size ? parse_problem(*options.size, *spec) : typical_sizes(*spec).front()};
   const Gpu gpu = target_gpu(options.arch);
   const Space space(*spec, gpu, task.problem, checked_pins(*spec, options.pins));
   check_data(task, gpu, options.size.has_value());

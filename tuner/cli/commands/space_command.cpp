@@ -42,7 +42,7 @@ Json cartesian_json(const Space& space) {
 SpaceSummary summarize_space(const SpaceOptions& options) {
   Spec spec = load_spec(options.kernel.front(), print_message);
   const Gpu gpu = typical_gpu(options.arch);
-  const Problem problem = options.size ? parse_problem(*options.size, spec) : spec.sizes.front().high;
+  const Problem problem = options.size ? parse_problem(*options.size, spec) : typical_sizes(spec).front();
   const Space space{spec, gpu, problem, checked_pins(spec, options.pins)};
 
   if (options.listed > 0 && !space.listed())
