@@ -315,6 +315,11 @@ TEST(HeaderExport, ChecksTheRulesOfEveryBuiltInKernel) {
     const Spec spec = *builtin_spec(name);
     if (spec.constraints.empty()) continue;
     Config config = default_config(spec);
+    for (const Value& variant : spec.parameters.front().values) {
+      Config of_variant = config;
+      of_variant.set("VARIANT", variant);
+      comparison.add(spec, of_variant);
+    }
     // Each step changes two parameters, and stays legal at one of the kernel's sizes.
     for (int step = 0; step < 1500; ++step) {
       if (step % 100 == 0) comparison.add(spec, config);

@@ -88,7 +88,14 @@ CTranslator::CTranslator(Bindings constants, std::map<std::string, std::string> 
 }
 
 std::string CTranslator::integer(const Expression& expression, int fallback) {
-  return expression.empty() ? std::to_string(fallback) : code(expr::parse(expression.text(), "")->root);
+  if (expression.empty()) return std::to_string(fallback);
+  const auto tree = expr::parse(expression.text(), "");
+  if (called_function(tree->root) != "log2" || !varies(tree->root)) return code(tree->root);
+  // Where an integer is needed, a logarithm is right only if rounding does not change it.
+  const std::string number = code(tree->root.operands.front());
+  const std::string down = c_call("floor_log", number, "2");
+  return fmt::format("warptune_if_({}, {}, {})", c_call("eq", down, c_call("ceil_log", number, "2")), down,
+                     c_fault);
 }
 
 std::string CTranslator::truth(const Expression& expression) {
@@ -120,7 +127,8 @@ std::string CTranslator::constant(const Node& node) const {
 
 std::string CTranslator::variable(const std::string& name) {
   if (variables_.at(name).empty()) {
-    const std::string value = integer(std::ranges::find(derived_, name, &NamedExpression::name)->value, 0);
+    const Expression& expression = std::ranges::find(derived_, name, &NamedExpression::name)->value;
+    const std::string value = code(expr::parse(expression.text(), "")->root);
     variables_[name] = fmt::format("v{}", ++declared_);
     declarations_ += fmt::format("  const warptune_int_ {} = {};\n", variables_[name], value);
   }
