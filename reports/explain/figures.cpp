@@ -103,7 +103,7 @@ std::vector<std::vector<std::string>> figures_table(std::span<const Figures> all
   add_counter("achieved occupancy", "{:.0f}%", "occupancy_percent");
   add_counter("DRAM throughput", "{:.0f}%", "memory_percent");
   add_counter("SM throughput", "{:.0f}%", "compute_percent");
-  // Plain code sends a few of its moves through the tensor cores' pipe too.
+  // Kernels that use no tensor cores still show up to 2% here, so less than 3% is left out.
   add_row("tensor core use", "{:.0f}%", [](const Figures& each) {
     return each.counter("tensor_percent") >= 3 ? each.counter("tensor_percent") : std::nullopt;
   });

@@ -102,8 +102,8 @@ void RangeProfiler::configure(int device) {
   metrics_ = transformed(all_counters, [](const auto& counter) { return counter.second; });
   start_host();
   if (!try_metrics(metrics_)) {
-    // Metrics that are added one by one take three times as many passes, so that only finds out which ones
-    // this GPU has.
+    // This GPU lacks some metric, so each is tried by itself. Those that it has are then added together to a
+    // new host object, because metrics that were added one by one take three times as many passes.
     names_.clear();
     metrics_.clear();
     start_host();

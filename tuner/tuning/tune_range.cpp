@@ -22,8 +22,10 @@ constexpr std::size_t sizes_per_held_out = 3;
 constexpr double no_limit_s = std::numeric_limits<double>::infinity();
 constexpr int max_rounds = 3;
 constexpr double min_sizes_to_improve = 10;
-/// The first round leaves time for a second, unless it would then have room for fewer sizes than this.
-constexpr double first_round_share = 0.5, min_sizes_in_round = 25;
+/// The first round gets this share of the budget, so that there is time for a second round.
+constexpr double first_round_share = 0.5;
+/// With a small budget, the first round gets more than its share: enough for this many sizes.
+constexpr double min_sizes_in_round = 25;
 /// The share of a round's time for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
 /// The share of the budget for checking an earlier portfolio.

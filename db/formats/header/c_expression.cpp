@@ -91,7 +91,7 @@ std::string CTranslator::integer(const Expression& expression, int fallback) {
   if (expression.empty()) return std::to_string(fallback);
   const auto tree = expr::parse(expression.text(), "");
   if (called_function(tree->root) != "log2" || !varies(tree->root)) return code(tree->root);
-  // Where an integer is needed, a logarithm is right only if rounding does not change it.
+  // log2 gives an integer only for a power of two, which is where rounding it down and up give the same.
   const std::string number = code(tree->root.operands.front());
   const std::string down = c_call("floor_log", number, "2");
   return fmt::format("warptune_if_({}, {}, {})", c_call("eq", down, c_call("ceil_log", number, "2")), down,

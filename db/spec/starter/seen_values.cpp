@@ -99,8 +99,10 @@ std::optional<std::string> as_product(std::int64_t value, const NamedIntegers& n
 std::string as_grid(std::int64_t blocks, const NamedIntegers& dimensions, const NamedIntegers& divisors) {
   const std::vector<Product> sizes = products_of(dimensions);
   if (const auto product = as_product(blocks, dimensions); product && blocks > 1) return *product;
+  const std::vector<Product> divisor_products = products_of(divisors);
+  // A size that repeats a dimension, such as cols * cols, is tried only if no other size fits any divisor.
   for (const bool distinct : {true, false}) {
-    for (const Product& divisor : products_of(divisors)) {
+    for (const Product& divisor : divisor_products) {
       for (const Product& size : sizes) {
         if (size.has_distinct_names() == distinct && divisor.value > 1 &&
             std::ceil(size.value / divisor.value) == static_cast<double>(blocks))

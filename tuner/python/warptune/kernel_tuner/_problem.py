@@ -21,10 +21,10 @@ from warptune.kernel_tuner.util import Params, replace_param_occurrences
 _USUAL_BLOCK = {"block_size_x": 256, "block_size_y": 1, "block_size_z": 1}
 _MAX_THREADS = 1024
 _GRID_MACROS = ("grid_size_x", "grid_size_y", "grid_size_z")
-_COMPUTED = [
-    f"launch_{part}"
-    for part in ("grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z", "shared", "number")
-]
+# The names in the spec whose values Problem.computed gives for each candidate.
+_GRID = ["launch_grid_x", "launch_grid_y", "launch_grid_z"]
+_BLOCK = ["launch_block_x", "launch_block_y", "launch_block_z"]
+_SHARED_BYTES, _LAUNCH_NUMBER = "launch_shared", "launch_number"
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,10 @@ class KernelKeywords:
             space.restrict(" * ".join(tuned) + f" <= {_MAX_THREADS}")
 
     def oversized_blocks(self, unlimited: Space) -> list[Params]:
-        """Kernel Tuner lists a block that is too large as invalid only if its sides have other names."""
+        """Returns the configurations with too many threads that Kernel Tuner would list as invalid.
+
+        It does that only with `block_size_names`. With the usual names, it leaves them out of the results.
+        """
         tuned = [name for name in self.block_names() if name in unlimited.values]
         largest = math.prod(max(unlimited.values[name]) for name in tuned)
         if set(tuned) <= set(_USUAL_BLOCK) or largest <= _MAX_THREADS:
@@ -182,7 +185,7 @@ class Problem:
         return text + host_wrapper(function, [by_name[name] for name in self.arguments.names(params)])
 
     def _launch(self, number: int) -> Json:
-        launch = {"when": f"{_COMPUTED[7]} == {number}", "arguments": list(self._argument_lists[number])}
+        launch = {"when": f"{_LAUNCH_NUMBER} == {number}", "arguments": list(self._argument_lists[number])}
         if self.is_host_function:
             return launch | {"function": HOST_ENTRY, "returns_time": True}
         kernel = replace_param_occurrences(
@@ -190,9 +193,9 @@ class Problem:
         )
         return launch | {
             "kernel": kernel,
-            "grid": _COMPUTED[:3],
-            "block": _COMPUTED[3:6],
-            "shared_bytes": _COMPUTED[6],
+            "grid": _GRID,
+            "block": _BLOCK,
+            "shared_bytes": _SHARED_BYTES,
         }
 
     def _spec(self, first: Params) -> Json:
@@ -206,7 +209,7 @@ class Problem:
                     f"problem_size_{axis}": max(size, 1)
                     for axis, size in zip("xyz", self._sizes(first), strict=False)
                 },
-                "computed": _COMPUTED,
+                "computed": [*_GRID, *_BLOCK, _SHARED_BYTES, _LAUNCH_NUMBER],
                 "arguments": self._entries,
                 "launches": [self._launch(number) for number in range(len(self._argument_lists))],
                 "reference": "none",
