@@ -1,6 +1,6 @@
 """Measures on a GPU how close `auto` gets to the optimum within a budget.
 
-Usage: python bench/search/live.py SPEC [--runs 3] [--budget SECONDS] [--keep DATABASE]
+Usage: python bench/search/live.py SPEC [--runs 3] [--budget SECONDS] [--optimum-has PINS] [--keep DATABASE]
 Every run is a whole process with an empty database and an empty compile cache.
 Exits with 1 if a run's winner is more than 2% slower than the optimum.
 """
@@ -37,13 +37,15 @@ def main() -> int:
     parser.add_argument("spec")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--budget", type=float, help="by default, a fifth of the exhaustive search's seconds")
+    parser.add_argument("--optimum-has", help="values that the optimum is known to have; shortens its search")
     parser.add_argument("--keep", type=Path, help="merge the exhaustive results into this database")
     options = parser.parse_args()
 
     losses = []
     with tempfile.TemporaryDirectory() as folder:
         whole = Path(folder, "exhaustive.db")
-        whole_s, printed = warptune(whole, "tune", options.spec, "--strategy", "exhaustive")
+        pins = ["--where", options.optimum_has] if options.optimum_has else []
+        whole_s, printed = warptune(whole, "tune", options.spec, "--strategy", "exhaustive", *pins)
         (best,) = printed["results"]
         best_us = best["winner"]["time_us"]
         print(f"{best['gpu']}, {best['kernel']} {best['size']}")

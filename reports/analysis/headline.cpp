@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "db/base/prefer.hpp"
 #include "db/base/units.hpp"
 #include "db/model/timing_thresholds.hpp"
 #include "reports/data/wording.hpp"
@@ -49,8 +50,7 @@ std::string gain_sentence(const std::vector<Gain>& gains, std::string_view basel
 
 std::string timed_headline(std::vector<const Study*> timed) {
   // The sizes that were sampled from a range include its extremes, which nobody asked for.
-  const auto is_sample = [](const Study* study) { return study->run.sampled; };
-  if (!std::ranges::all_of(timed, is_sample)) std::erase_if(timed, is_sample);
+  prefer(timed, [](const Study* study) { return !study->run.sampled; });
   if (const auto gains = gains_of(timed, gain); !gains.empty()) return gain_sentence(gains, "the default");
   if (const auto gains = gains_of(timed, gain_over_median); !gains.empty()) {
     return gain_sentence(gains, "the median candidate");

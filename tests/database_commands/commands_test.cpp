@@ -150,6 +150,15 @@ TEST_F(DatabaseCommands, ListKeepsItsJsonFieldsAndFilters) {
   EXPECT_THAT(command({"list"}).out, HasSubstr("unfinished"));
 }
 
+TEST_F(DatabaseCommands, ListsTheSamplesOfARangeOnlyAsJson) {
+  RunRecord sample = tuned("77x77", {timed(tile(64), 1)}, small_gpu());
+  sample.run.sampled = true;
+  add(file_, {sample});
+  EXPECT_EQ(json({"list"})["results"].size(), 2);
+  EXPECT_THAT(command({"list"}).out, ::testing::Not(HasSubstr("rows=77")));
+  EXPECT_THAT(command({"list", "--gpu", "small"}).out, HasSubstr("rows=77"));
+}
+
 TEST_F(DatabaseCommands, MergeAndPruneKeepTheirJsonFields) {
   const std::string all = dir_ / "all.db";
   EXPECT_EQ(command({"merge", file_, dir_ / "none", "--db", all}).status, 2);

@@ -98,7 +98,15 @@ TEST_P(EveryStrategy, GivesTheSamePointsForTheSameSeed) {
     return drive(*make_strategy(GetParam(), space, seed), bowl, 40, 3);
   };
   EXPECT_EQ(trace(1), trace(1));
-  EXPECT_EQ(trace(1) == trace(2), GetParam() == "exhaustive");
+  EXPECT_NE(trace(1), trace(2));
+}
+
+TEST(Strategy, AnExhaustiveSearchOfALargeSpaceGoesBestFirst) {
+  const Space space = large_space();
+  const std::vector<Point> points = drive(*make_strategy("exhaustive", space, 1), bowl, 20'000, 8);
+  EXPECT_EQ(points.size(), space.size());
+  EXPECT_EQ(PointSet(points.begin(), points.end()).size(), space.size());
+  EXPECT_EQ(least_time_us({points.begin(), points.begin() + 256}, bowl), 1);
 }
 
 TEST_P(EveryStrategy, CopesWithASinglePoint) {

@@ -20,7 +20,7 @@ void check_strategy(std::string_view name) {
 std::unique_ptr<Strategy> make_strategy(std::string_view name, const Space& space, std::uint64_t seed,
                                         const std::vector<Prior>& priors) {
   check_strategy(name);
-  if (name == "exhaustive") return make_exhaustive(space);
+  if (name == "exhaustive") return make_exhaustive(space, seed, priors);
   if (name == "genetic") return make_genetic(space, seed);
   if (name == "random") return make_random(space, seed);
   return make_auto(space, seed, priors);

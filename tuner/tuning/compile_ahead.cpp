@@ -35,7 +35,7 @@ void compile_ahead(GpuBackend& backend, const Databases& databases, const Planne
   const Space space(*task.spec, backend.gpu(), task.problem, planned.pins);
   std::erase_if(configs, [&](const Config& config) { return !space.locate(config); });
 
-  // Priors and results change only what `auto` and `genetic` choose.
+  // Whatever the priors and the results are, these strategies will try the points that they choose now.
   const bool is_blind = planned.strategy == "exhaustive" || planned.strategy == "random";
   if (!planned.only_contenders && (is_blind || !has_priors)) {
     const auto strategy = make_strategy(planned.strategy, space, task.settings.seed);

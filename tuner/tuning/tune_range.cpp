@@ -18,7 +18,7 @@ namespace {
 
 constexpr double usual_size_s = 0.3;  ///< With less time, a size has hardly any search before its finals.
 constexpr std::size_t max_sizes_per_dimension = 16, max_sizes = 48;  ///< In a round, before any are held out.
-constexpr std::size_t sizes_per_held_out = 3;
+constexpr std::size_t sizes_per_held_out = 3, min_held_out = 2;
 constexpr double no_limit_s = std::numeric_limits<double>::infinity();
 constexpr int max_rounds = 3;
 constexpr double min_sizes_to_improve = 10;
@@ -94,7 +94,6 @@ class RangeTuner {
 
   /// Searches at one size for each member of an earlier portfolio, and then at random sizes.
   void check(const Portfolio& earlier, double end_s) {
-    constexpr std::size_t min_random = 2;
     times_.add_leaders(earlier.configs());
     std::vector<Problem> sizes;
     for (const Config& member : earlier.configs()) {
@@ -107,11 +106,11 @@ class RangeTuner {
     const std::size_t known = sizes.size();
     const auto affordable = static_cast<std::size_t>(
         std::clamp((end_s - now_s()) / usual_size_s, 0.0, static_cast<double>(sizes_per_round())));
-    for (std::size_t count = known; count < std::max(known + min_random, affordable); ++count) {
+    for (std::size_t count = known; count < std::max(known + min_held_out, affordable); ++count) {
       if (std::optional<Problem> size = picker_.random()) sizes.push_back(*size);
     }
     compile_ahead_at(sizes);
-    for (std::size_t i = 0; i < sizes.size() && (i < known + min_random || now_s() < end_s); ++i)
+    for (std::size_t i = 0; i < sizes.size() && (i < known + min_held_out || now_s() < end_s); ++i)
       search_at(sizes[i], (end_s - now_s()) / static_cast<double>(sizes.size() - i), i >= known);
   }
 
@@ -161,10 +160,11 @@ class RangeTuner {
       search_at(*size, std::min(std::max(usual_size_s, share_s(at_most)), share_s(at_least)), false);
     }
     time_everywhere(std::vector(times_.leaders()));  // This is a copy, because a run can add leaders.
-    for (std::size_t left = std::min(outcomes_.size(), at_most) / sizes_per_held_out + 1; left > 0; --left) {
+    const std::size_t held_out = std::min(outcomes_.size(), at_most) / sizes_per_held_out + 1;
+    for (std::size_t done = 0; done < held_out && (done < min_held_out || now_s() < end_s); ++done) {
       // One share is kept for the finals that the portfolio's members may still need.
       if (const std::optional<Problem> size = picker_.random())
-        search_at(*size, (end_s - now_s()) / static_cast<double>(left + 1), true);
+        search_at(*size, (end_s - now_s()) / static_cast<double>(held_out - done + 1), true);
     }
     return verified_portfolio();
   }
@@ -239,7 +239,8 @@ class RangeTuner {
     const std::optional<CurrentWinner> earlier =
         current_winner_for(databases_.own, describe_run(planned, backend_.info()));
     planned.sampled = !earlier || earlier->run.sampled;
-    visit(planned, std::max(task_s, 0.0), held_out);
+    // Without a search, a held-out size would show no loss whatever the rule is.
+    visit(planned, std::max(task_s, held_out ? usual_size_s : 0), held_out);
     planned.reuse = {};
     planned.only_contenders = true;
   }

@@ -178,7 +178,7 @@ class TaskDriver {
     SearchLimits only_those;
     only_those.max_evals = points.size();
     const SearchEnd end =
-        evaluate(*make_strategy("exhaustive", space_, 0), points, only_those, [&](Result result) {
+        evaluate(*make_strategy("random", space_, 0), points, only_those, [&](Result result) {
           ++outcome_.evaluated;
           policy_.store(result);
           const Point point = space_.locate(result.config).value();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "db/base/prefer.hpp"
 #include "db/base/transformed.hpp"
 #include "db/base/utf8.hpp"
 #include "db/base/words.hpp"
@@ -55,14 +56,12 @@ class Explainer {
     });
     if (studies.empty())
       throw InputError(fmt::format("no candidate of {} has a time there; tune it first", name_));
-    const auto prefer = [&](const auto& is_better) {
-      if (std::ranges::any_of(studies, is_better)) std::erase_if(studies, std::not_fn(is_better));
-    };
-    if (options_.gpu.empty()) prefer([&](const Study& each) { return device_for(each).has_value(); });
-    prefer([](const Study& each) { return !each.run.sampled; });
-    prefer([&](const Study& each) { return each.spec && is_the_named_size(each); });
-    prefer([](const Study& each) { return each.run.cache == CacheMode::Cold; });
-    prefer([](const Study& each) { return each.run.objective == Objective::Time; });
+    if (options_.gpu.empty())
+      prefer(studies, [&](const Study& each) { return device_for(each).has_value(); });
+    prefer(studies, [](const Study& each) { return !each.run.sampled; });
+    prefer(studies, [&](const Study& each) { return each.spec && is_the_named_size(each); });
+    prefer(studies, [](const Study& each) { return each.run.cache == CacheMode::Cold; });
+    prefer(studies, [](const Study& each) { return each.run.objective == Objective::Time; });
     return studies;
   }
 

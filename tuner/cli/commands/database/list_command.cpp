@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/base/prefer.hpp"
 #include "db/base/transformed.hpp"
 #include "db/base/units.hpp"
 #include "db/base/words.hpp"
@@ -72,7 +73,7 @@ std::vector<std::string> inventory_row(const InventoryEntry& entry, bool shipped
 
 ExitStatus run_list(const ListOptions& options) {
   const DatabasePaths paths = database_paths(options.database);
-  const std::vector<InventoryEntry> entries =
+  std::vector<InventoryEntry> entries =
       inventory(open_for_reading(paths), options.kernel.empty() ? "" : options.kernel.front(), options.gpu);
   if (options.json) {
     Json json{{"results", Json::array()}};
@@ -84,8 +85,13 @@ ExitStatus run_list(const ListOptions& options) {
         "No results are stored for that. `warptune tune` measures some; `warptune import` reads them.");
   } else {
     Table table({"GPU", "kernel", "size", ">candidates", ">failed", ">best", ">GB/s", "notes"});
+    const std::size_t stored = entries.size();
+    prefer(entries, [](const InventoryEntry& each) { return !each.run().sampled; });
     for (const InventoryEntry& each : entries) table.add(inventory_row(each, each.database == paths.shipped));
     table.print();
+    if (entries.size() < stored)
+      print_message(fmt::format("With --json, the sizes that were sampled from ranges are listed too ({}).",
+                                stored - entries.size()));
   }
   return ExitStatus::Done;
 }
