@@ -113,6 +113,27 @@ TEST_P(EveryStrategy, CopesWithASinglePoint) {
   EXPECT_EQ(drive(*make_strategy(GetParam(), toy_space(toy_spec({})), 1), bowl, 10).size(), 1);
 }
 
+TEST(Strategy, ClimbsARivalPeakWhoseCandidatesAreSlowToTry) {
+  std::vector<Parameter> parameters = toy_parameters(3, "list(range(10))");
+  parameters.push_back(toy_parameter("UNROLL", "[0, 1]"));
+  const Space space = toy_space(toy_spec(parameters));
+  // Unrolled candidates cost ten times as much. They are far behind, except near a corner.
+  const Landscape time_us = [](const Point& point) {
+    const double from_corner = 27.0 - point[0] - point[1] - point[2];
+    return point[3] == 0 ? 1 + bowl({point[0], point[1], point[2]}).value() / 100 : 0.9 + from_corner / 2;
+  };
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const auto strategy = make_strategy("auto", space, seed);
+    std::vector<Point> tried;
+    while (tried.size() < 80) {
+      const Point& point = tried.emplace_back(strategy->ask(1).at(0));
+      strategy->tell(point, time_us(point));
+      strategy->tell_cost(point, point[3] == 0 ? 1 : 10);
+    }
+    EXPECT_EQ(least_time_us(tried, time_us), 0.9) << seed;
+  }
+}
+
 TEST(Strategy, AnUnknownNameGetsASuggestion) {
   EXPECT_THAT([] { make_strategy("rnadom", small_space(), 0); },
               ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("did you mean 'random'")));

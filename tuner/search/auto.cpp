@@ -6,6 +6,7 @@
 #include "tuner/search/category_coverage.hpp"
 #include "tuner/search/cost_model.hpp"
 #include "tuner/search/observations.hpp"
+#include "tuner/search/rival_peaks.hpp"
 #include "tuner/search/strategies.hpp"
 #include "tuner/search/untried_points.hpp"
 #include "tuner/search/warm_start.hpp"
@@ -19,6 +20,10 @@ constexpr std::size_t model_size = 160;
 constexpr std::size_t initial_results = 4;
 constexpr int initial_draws = 128;
 constexpr std::size_t max_round_size = 64;
+
+/// A search that prefers quick candidates would never leave the first peak that it finds among them. So once
+/// it knows this many costs, every third pick climbs a rival peak, whatever that costs.
+constexpr std::size_t costs_before_rivals = 24;
 
 /// If the budget covers the whole space, the order matters only to a run that is interrupted. The model
 /// chooses this many points so that such a run has a good answer, and the rest are taken without fitting it.
@@ -43,7 +48,8 @@ class ModelSearch final : public Strategy {
         features_(space.axes()),
         warm_start_(space, features_, priors, random_()),
         model_(warm_start_.adjusted(features_.hyperpriors())),
-        costs_(features_) {
+        costs_(features_),
+        rivals_(space.axes()) {
     const std::vector<Point>& best_points = warm_start_.best_points();
     const auto first = static_cast<std::ptrdiff_t>(std::min(best_points.size(), warm_start_.useful_priors()));
     queue_.assign(best_points.begin(), best_points.begin() + first);
@@ -126,12 +132,16 @@ class ModelSearch final : public Strategy {
     return static_cast<std::size_t>(std::ranges::max_element(merits) - merits.begin());
   }
 
+  std::size_t next_turn() const { return untried_.taken() + queue_.size(); }
+  bool climbs_rivals() const { return costs_.size() >= costs_before_rivals; }
+
   void plan_round(std::size_t count) {
     const CandidatePool pool = gather_pool();
     if (pool.points.size() == pool.in_flight) return;
     const std::vector<std::size_t> training_set = observed_.training_set(model_size, random_);
-    model_.fit(inputs_of(items_at(observed_.points(), training_set)),
-               scores_of(items_at(observed_.times_us(), training_set)), training_set.size() < 64 ? 4 : 2);
+    const std::vector<Point> known = items_at(observed_.points(), training_set);
+    const std::vector<float> scores = scores_of(items_at(observed_.times_us(), training_set));
+    model_.fit(inputs_of(known), scores, known.size() < 64 ? 4 : 2);
     Posterior posterior = model_.posterior(inputs_of(pool.points));
     for (std::size_t i = 0; i < pool.in_flight; ++i) posterior.assume(i);
 
@@ -139,10 +149,15 @@ class ModelSearch final : public Strategy {
     std::iota(open.begin(), open.end(), pool.in_flight);
     CategoryCoverage planned = coverage_;
     const std::vector<float> preferences = costs_.preferences(pool.points, random_);
+    const std::vector<float> shortfalls = rivals_.shortfalls(pool.points, known, scores);
     std::vector<float> improvements;
     while (queue_.size() < count && !open.empty()) {
-      improvements = posterior.improvements();
-      std::ranges::transform(improvements, preferences, improvements.begin(), std::multiplies{});
+      if (climbs_rivals() && next_turn() % 3 == 2) {
+        improvements = posterior.improvements(shortfalls);
+      } else {
+        improvements = posterior.improvements();
+        std::ranges::transform(improvements, preferences, improvements.begin(), std::multiplies{});
+      }
       const std::size_t pick = choose(pool, open, improvements, planned);
       std::erase(open, pick);
       queue_.push_back(pool.points[pick]);
@@ -166,7 +181,7 @@ class ModelSearch final : public Strategy {
       }
       return best;
     };
-    const std::size_t turn = untried_.taken() + queue_.size();
+    const std::size_t turn = next_turn();
     const double left = remaining_ - static_cast<double>(queue_.size());
     const bool ending = left > 0 && left * 12 < static_cast<double>(turn);
     std::optional<std::size_t> pick;
@@ -202,6 +217,8 @@ class ModelSearch final : public Strategy {
       std::ranges::for_each(operators_.neighbours(good_point), add);
       if (&good_point == best_points.data()) pool.neighbours_end = pool.points.size();
     }
+    for (const Point& peak : climbs_rivals() ? rivals_.peaks(observed_) : std::vector<Point>{})
+      std::ranges::for_each(operators_.neighbours(peak), add);
     std::ranges::for_each(warm_start_.best_points(), add);
     std::ranges::for_each(runners_up_, add);
     add_mutants(best_points, 2);
@@ -225,6 +242,7 @@ class ModelSearch final : public Strategy {
   WarmStart warm_start_;
   GaussianProcess model_;
   CostModel costs_;
+  RivalPeaks rivals_;
   Observations observed_;
   std::set<Point> in_flight_;
   std::deque<Point> queue_;

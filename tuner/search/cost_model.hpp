@@ -11,6 +11,7 @@ class CostModel {
   explicit CostModel(const FeatureEncoder& features);
 
   void add(const Point& point, double seconds);
+  std::size_t size() const { return costs_.size(); }
 
   /// Returns a factor for each point's expected improvement, which is larger for a cheaper point. All are 1
   /// while too few costs are known.

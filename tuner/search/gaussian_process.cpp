@@ -152,9 +152,10 @@ struct Posterior::State {
 Posterior::Posterior(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Posterior::~Posterior() = default;
 
-std::vector<float> Posterior::improvements() const {
+std::vector<float> Posterior::improvements(std::span<const float> shortfalls) const {
   const FloatArray deviations = state_->variances.max(1e-6F).sqrt() * uncertainty_scale;
-  const FloatArray z = (state_->means - state_->best_score) / deviations;
+  FloatArray z = (state_->means - state_->best_score) / deviations;
+  if (!shortfalls.empty()) z += view(shortfalls) / deviations;
   // The closed form z Φ(z) + φ(z) cancels to zero in floating point for a poor candidate. This form
   // approximates the tail with a rational function, which is accurate to 1% and keeps poor candidates in
   // order.

@@ -37,8 +37,9 @@ class Posterior {
   explicit Posterior(std::unique_ptr<State> state);
   ~Posterior();
 
-  /// Returns each candidate's expected improvement on the best score.
-  std::vector<float> improvements() const;
+  /// Returns each candidate's expected improvement on the best score. With `shortfalls`, the score to improve
+  /// on is lower by the candidate's entry.
+  std::vector<float> improvements(std::span<const float> shortfalls = {}) const;
 
   /// Treats a candidate that is being evaluated as if it already had its predicted score. That makes the
   /// candidates near it less promising.

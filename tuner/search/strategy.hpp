@@ -7,7 +7,7 @@
 // strategies.hpp lists the strategies. They track their state in UntriedPoints and Observations, and derive
 // new points with SearchOperators. The strategy `auto` also fits a GaussianProcess to points that a
 // FeatureEncoder has encoded. It uses WarmStart to learn from Priors, CategoryCoverage to keep trying
-// every variant, and a CostModel to prefer candidates that are quick to try.
+// every variant, a CostModel to prefer candidates that are quick to try, and RivalPeaks to look beyond those.
 
 #include <cstdint>
 #include <memory>
