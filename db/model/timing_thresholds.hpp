@@ -103,8 +103,9 @@ struct TimingThresholds {
   double energy_window_us = 1'000'000;
   /// A counter that has not advanced after this much more work is broken.
   double energy_counter_timeout_us = 5'000'000;
-  /// About this much work is queued between two readings of the counter.
-  double energy_batch_us = 4000;
+  /// About this much work is queued between two readings of the counter. It must outlast a reading, which
+  /// takes about 4 ms, or the energy of an idle GPU would count as the job's.
+  double energy_batch_us = 10'000;
   /// A setup that takes less than this share of the job's time is assumed to draw the job's power.
   double energy_short_setup = 0.1;
   /// Smaller differences in energy count as ties.

@@ -1,6 +1,7 @@
 #include "tuner/worker/energy_meter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "db/model/timing_thresholds.hpp"
@@ -21,9 +22,6 @@ double time_once_us(Device& device, const std::function<void()>& queue_work) {
 double energy_per_job_j(Device& device, const std::function<void()>& queue_job, double job_us,
                         const std::function<void()>& on_progress) {
   const TimingThresholds& limits = timing_thresholds;
-  const int batch_jobs =
-      static_cast<int>(std::clamp(limits.energy_batch_us / std::max(job_us, 1.0), 1.0, 1000.0));
-
   double busy_us = 0;
   double jobs = 0;
   double reading_j = device.energy_j();
@@ -31,13 +29,17 @@ double energy_per_job_j(Device& device, const std::function<void()>& queue_job, 
   const auto run_until_tick_after = [&](double until_us) {
     while (true) {
       on_progress();
+      const int batch_jobs = static_cast<int>(std::ceil(limits.energy_batch_us / std::max(job_us, 2.0)));
       device.record_event(0);
       for (int i = 0; i < batch_jobs; ++i) queue_job();
       device.record_event(1);
       // Reading the counter takes milliseconds, so it is done while the device works.
       const double before_j = std::exchange(reading_j, device.energy_j());
       device.synchronize();
-      busy_us += std::max(1.0, device.elapsed_us(0, 1));
+      const double batch_us = std::max(1.0, device.elapsed_us(0, 1));
+      busy_us += batch_us;
+      // A short job takes far longer alone than in a batch.
+      job_us = batch_us / batch_jobs;
       jobs += batch_jobs;
       if (busy_us >= until_us && reading_j != before_j) return;
       if (busy_us > until_us + limits.energy_counter_timeout_us)
