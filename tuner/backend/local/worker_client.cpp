@@ -85,7 +85,9 @@ void WorkerClient::start() {
   pool_.require_arch(info_.device.gpu.arch);
 
   // Compiling and creating the context take about equally long, so both run at once.
-  const Program program = worker_kernels_program(info_.device.gpu.arch);
+  Program program = worker_kernels_program(info_.device.gpu.arch);
+  // Nothing can be measured before this compile has ended, so it may use several threads.
+  if (std::stoi(info_.compiler) >= 13) program.options = {"--split-compile=4", "-Xptxas=--split-compile=4"};
   const CompilePool::Future kernels = pool_.compile(program);
   if (on_gpu_) std::exchange(on_gpu_, nullptr)(info_.device.gpu);
   process_->call(request::Open{info_.device.ordinal}, housekeeping_limit_s);
