@@ -1,8 +1,8 @@
 """Times a first `warptune tune` with empty caches, and compares its winners with those of a longer search.
 
-Usage: python bench/kernels/first_install.py FOLDER [--prior EXPORT] [--budget 60] [--build build]
-Writes first.db and deep.db into FOLDER. The longer search continues from the first one, for up to
-four more minutes, so its winners are never worse.
+Usage: python bench/kernels/first_install.py FOLDER [--prior EXPORT] [--budget 60] [--longer 240]
+Writes first.db and deep.db into FOLDER. The longer search continues from the first one, so its winners are
+never worse.
 Exits with 1 if a target is missed.
 """
 
@@ -47,6 +47,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--prior", type=Path, help="an export of another GPU's results, to start from")
     parser.add_argument("--budget", type=float, default=60, help="of the first install, in seconds")
+    parser.add_argument("--longer", type=float, default=240, help="the longer search's budget, in seconds")
     parser.add_argument("--build", type=Path, default=Path("build"))
     arguments = parser.parse_args()
     first, deep = (Warptune(arguments.build, arguments.folder / name) for name in ("first.db", "deep.db"))
@@ -61,7 +62,7 @@ def main() -> int:
         wall_s, quick = timed_tune("first install", first, *budget)
         timed_tune("the same again", first, *budget)
         shutil.copyfile(first.database, deep.database)
-        _, long = timed_tune("going on", deep, "--budget", "4m")
+        _, long = timed_tune("going on", deep, "--budget", f"{arguments.longer}s")
 
     # The two searches sample their ranges at different sizes.
     by_size = {(each["kernel"], each["size"]): each for each in quick}

@@ -81,6 +81,17 @@ TEST_F(ManySizes, ASpecsOwnRangeIsSampledWhereItSaysAndAnotherGpuChecksThatRuleF
   EXPECT_EQ(tune(own, {"--where", "BLOCK=64"})["size"], "n=300,type=f32");
 }
 
+TEST_F(ManySizes, AShortBudgetLeavesOutASpecsRangeAndStillTakesOverAnotherGpusWinner) {
+  const std::string own = kernel({{"sizes", {"n=1..1000000", "300"}}});
+  tune(own, {"--size", "300"});
+  environment["WARPTUNE_CPU_DEVICES"] = "Other";
+  const Exit exit = run({"tune", own, "--budget", "0.001s", "--json"});
+  EXPECT_THAT(exit.err, HasSubstr("the ranges of sizes are left out; they need a budget of 3 s"));
+  const Json results = Json::parse(exit.out)["results"];
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0]["winner"]["config"]["BLOCK"], 256);
+}
+
 TEST_F(ManySizes, ExplainTimesAConfigurationThatIsMissingAndSaysOnceThatThereAreNoCounters) {
   const Exit tuning =
       run({"tune", kernel(), "--size", "100", "--size", "300", "--where", "BLOCK=128", "--counters"});

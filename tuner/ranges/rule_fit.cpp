@@ -136,7 +136,7 @@ class RuleFitter {
 
   /// Returns the split that lowers the cost most, unless the gain could be noise.
   std::optional<Split> best_split(const Rows& rows, double cost_without) const {
-    const double min_gain = std::max(goal_.mean_loss, 1e-6);
+    const double min_gain = std::max(2 * goal_.mean_loss, 1e-6);
     std::optional<Split> best;
     double cost_to_beat = cost_without - min_gain;
     for (const Feature& feature : features_) {

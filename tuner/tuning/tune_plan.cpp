@@ -116,12 +116,21 @@ class PlanRunner {
       attempt(wanted,
               [&] { add_item(wanted.range ? wanted : fit_memory(wanted, info.device.gpu, free_bytes)); });
     if (!plan_.budget_s || items_.empty()) return;
-    double all_weight = 0;
-    for (const Item& item : items_) all_weight += item.planned.weight;
+    if (*plan_.budget_s < usual_size_s * all_weight()) leave_out_ranges_of_specs();
     // A plan that resumes gets the part of the budget that its remaining tasks would have had. A little is
     // kept for the last commit and for ending the worker.
-    const double budget_s = *plan_.budget_s * untuned_weight() / all_weight;
+    const double budget_s = *plan_.budget_s * untuned_weight() / all_weight();
     end_s_ = plan_.start_s + budget_s - std::min(0.02 * budget_s, 2.0);
+  }
+
+  /// A range needs many sizes, so under a short budget it would leave nothing for the single ones.
+  void leave_out_ranges_of_specs() {
+    const auto is_open_range = [](const Item& item) {
+      return item.planned.range && item.planned.from_spec && !item.closed;
+    };
+    const double needed_s = std::ceil(usual_size_s * all_weight());
+    if (!std::ranges::all_of(items_, is_open_range) && std::erase_if(items_, is_open_range) != 0)
+      hooks_.on_note(fmt::format("the ranges of sizes are left out; they need a budget of {:g} s", needed_s));
   }
 
   void add_item(PlannedTask planned) {
@@ -163,6 +172,12 @@ class PlanRunner {
     if (!same_toolchain(current->run, run)) return std::nullopt;
     return TaskOutcome{
         .run = std::move(current->run), .finalists = std::move(current->finalists), .already_tuned = true};
+  }
+
+  double all_weight() const {
+    double sum = 0;
+    for (const Item& item : items_) sum += item.planned.weight;
+    return sum;
   }
 
   double untuned_weight() const {

@@ -16,7 +16,6 @@
 namespace warptune {
 namespace {
 
-constexpr double usual_size_s = 0.3;  ///< With less time, a size has hardly any search before its finals.
 constexpr std::size_t max_sizes_per_dimension = 16, max_sizes = 48;  ///< In a round, before any are held out.
 constexpr std::size_t sizes_per_held_out = 3, min_held_out = 2;
 constexpr double no_limit_s = std::numeric_limits<double>::infinity();
@@ -140,7 +139,7 @@ class RangeTuner {
     for (int round = 1; round < max_rounds && !goal_.configs && end_s - now_s() > half_round_s; ++round) {
       if (meets(portfolio.losses(true), goal_)) break;
       times_.stop_holding_out();
-      portfolio = run_round({}, sizes_per_round() / 2, end_s);
+      portfolio = run_round({}, sizes_per_round(), end_s);
     }
     return portfolio;
   }

@@ -5,6 +5,9 @@
 
 namespace warptune {
 
+/// With less time, a size has hardly any search before its finals.
+inline constexpr double usual_size_s = 0.3;
+
 /// Tunes sizes of `planned.range`, each by tune_task, and stores a portfolio for the range.
 ///
 /// It searches at an outline of the range, and then halfway between sizes whose winners differ. It times the

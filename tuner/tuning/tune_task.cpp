@@ -36,6 +36,17 @@ std::optional<double> peak_tflops(const Spec& spec, const Bindings& scope, const
                                  : std::nullopt;
 }
 
+/// Returns the fastest candidate of the most relevant prior.
+std::optional<Config> best_of_priors(std::span<const Prior> priors, const Space& space) {
+  if (priors.empty()) return std::nullopt;
+  const std::pair<Config, std::optional<double>>* best = nullptr;
+  for (const auto& each : priors.front().results) {
+    if (each.second && (best == nullptr || each.second < best->second) && space.locate(each.first))
+      best = &each;
+  }
+  return best != nullptr ? std::optional(best->first) : std::nullopt;
+}
+
 /// Takes one task from its history through the search to the finals.
 class TaskDriver {
  public:
@@ -146,6 +157,7 @@ class TaskDriver {
   void on_search_result(Result& result) {
     result.details.ranked_by = hooks_.on_result(result);
     ++outcome_.evaluated;
+    if (result.config == untried_favourite_) untried_favourite_.reset();
     policy_.add(result);
     if (result.config == default_config(spec_)) on_default_result(result);
     if (leaders_.add(result.config, result.timing)) evaluator_->note_best(leaders_.best_us());
@@ -249,6 +261,8 @@ class TaskDriver {
       if (history_.known.contains(*point) && !history_.known[*point]) history_.known.erase(*point);
       if (history_.known.contains(*point)) default_us_ = history_.known[*point]->median_us;
     }
+    if (history_.known.empty() && !planned_.sampled)
+      untried_favourite_ = best_of_priors(history_.priors, space_);
     const auto strategy = make_strategy(planned_.only_contenders ? "random" : planned_.strategy, space_,
                                         run_.seed, std::exchange(history_.priors, {}));
     const std::vector<Point> first = first_points();
@@ -278,6 +292,7 @@ class TaskDriver {
   void hold_finals() {
     recorder_->save_if_due(caveats());
     std::vector<Config> entrants = planned_.entrants;
+    if (untried_favourite_ && outcome_.end == SearchEnd::Budget) entrants.push_back(*untried_favourite_);
     std::erase_if(entrants,
                   [&](const Config& config) { return !space_.locate(config) || !if_legal(config); });
     const auto on_failure = [&](Result& failure) {
@@ -317,6 +332,9 @@ class TaskDriver {
   const std::optional<Config> default_;
   History history_;
   std::optional<Config> incumbent_ = offered_incumbent();  ///< Absent once it has failed by its own fault.
+  /// The best candidate of the priors, until it is tried. It enters the finals if the time ran out before
+  /// that.
+  std::optional<Config> untried_favourite_;
   FailurePolicy policy_;
   Leaderboard leaders_;
   double default_us_ = 0;
