@@ -55,6 +55,15 @@ TEST_F(ManySizes, ARangeGetsARuleThatLookupFollows) {
                       {"within a distance of 1.5"}));
 }
 
+TEST_F(ManySizes, ALongBudgetEndsWithASurveyOfTheLeadersAlone) {
+  const Json results = tune_range({"--budget", "10m"});
+  const auto is_surveyed = [](const Json& result) { return result["evaluated"] == 3; };
+  EXPECT_GT(std::ranges::count_if(results, is_surveyed), 20);
+  EXPECT_EQ(results.back()["portfolio"]["samples"].size(), results.size());
+  EXPECT_EQ(answer(180), "nearest_size 32");
+  EXPECT_EQ(answer(220), "nearest_size 256");
+}
+
 TEST_F(ManySizes, ASpecsOwnRangeIsSampledWhereItSaysAndAnotherGpuChecksThatRuleFirst) {
   const std::string own =
       kernel({{"sizes", {"n=1..1000000", "300"}}, {"search", {{"sample_when", "16 <= n <= 2048"}}}});

@@ -66,7 +66,10 @@ class RuleFitter {
  public:
   RuleFitter(const SizeRange& range, std::span<const SizeLosses> sizes, std::span<const std::size_t> members,
              const PortfolioGoal& goal)
-      : sizes_(sizes), members_(members), goal_(goal), features_(features_of(range, sizes)) {}
+      : sizes_(sizes), members_(members), goal_(goal), features_(features_of(range, sizes)) {
+    least_costs_ =
+        transformed(sizes, [&](const SizeLosses& size) { return goal.cost_of(least_loss(size, members)); });
+  }
 
   std::vector<IndexedClause> run() && {
     Rows all(sizes_.size());
@@ -114,7 +117,7 @@ class RuleFitter {
       for (const std::size_t row : rows) {
         const std::optional<double> loss = sizes_[row].by_config[member];
         if (!loss) continue;
-        regret += goal_.cost_of(*loss) - goal_.cost_of(least_loss(sizes_[row], members_));
+        regret += goal_.cost_of(*loss) - least_costs_[row];
         ++legal;
       }
       if (legal == 0 || std::pair(regret / legal, -legal) >= best_key) continue;
@@ -177,6 +180,7 @@ class RuleFitter {
   std::span<const std::size_t> members_;
   const PortfolioGoal& goal_;
   std::vector<Feature> features_;
+  std::vector<double> least_costs_;  ///< Those of each size's best member.
   std::vector<IndexedClause> rule_;
 };
 

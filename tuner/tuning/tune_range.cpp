@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "db/spec/legality.hpp"
@@ -27,6 +28,8 @@ constexpr double first_round_share = 0.5;
 constexpr double min_sizes_in_round = 25;
 /// The share of a round's time for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
+/// A budget of at least `min_survey_budget_s` ends with a survey, which gets this share of it.
+constexpr double survey_share = 0.3, min_survey_budget_s = 15;
 /// The share of the budget for checking an earlier portfolio.
 constexpr double check_share = 0.6;
 
@@ -108,14 +111,14 @@ class RangeTuner {
     for (std::size_t count = known; count < std::max(known + min_held_out, affordable); ++count) {
       if (std::optional<Problem> size = picker_.random()) sizes.push_back(*size);
     }
-    compile_ahead_at(sizes);
+    compile_ahead_at(sizes, times_.leaders());
     for (std::size_t i = 0; i < sizes.size() && (i < known + min_held_out || now_s() < end_s); ++i)
       search_at(sizes[i], (end_s - now_s()) / static_cast<double>(sizes.size() - i), i >= known);
   }
 
-  void compile_ahead_at(const std::vector<Problem>& sizes) {
+  void compile_ahead_at(const std::vector<Problem>& sizes, const std::vector<Config>& contenders) {
     PlannedTask planned = planned_;
-    planned.contenders = times_.leaders();
+    planned.contenders = contenders;
     planned.sampled = planned.only_contenders = true;
     for (const Problem& size : sizes) {
       planned.task.problem = size;
@@ -128,8 +131,38 @@ class RangeTuner {
   }
 
   Portfolio fit(const std::vector<Problem>& first, double end_s) {
+    const double budget_s = end_s - now_s();
+    if (std::isinf(budget_s) || budget_s < min_survey_budget_s) return run_rounds(first, end_s);
+    const Portfolio portfolio = run_rounds(first, end_s - survey_share * budget_s);
+    if (portfolio.configs().size() == 1 && meets_goal(portfolio)) return portfolio;
+    survey(end_s);
+    return verified_portfolio();
+  }
+
+  /// Times a few good configurations at many more sizes. Without a search a size costs little, and a rule
+  /// that is made from few sizes gives some regions to a configuration that was never timed there.
+  void survey(double end_s) {
+    constexpr std::size_t shortlist_size = 12;
+    const std::vector<Config> eligible = times_.eligible();
+    const std::vector<Config> shortlist = fit_portfolio(*planned_.range, eligible, times_.table(eligible),
+                                                        {0, goal_.worst_loss, shortlist_size})
+                                              .configs();
+    std::vector<Problem> sizes;
+    for (std::size_t count = 0; count < 2 * sizes_per_round(); ++count) {
+      if (std::optional<Problem> size = picker_.in_largest_gap()) sizes.push_back(*size);
+    }
+    compile_ahead_at(sizes, shortlist);
+    for (std::size_t i = 0; i < sizes.size() && now_s() < end_s; ++i) {
+      PlannedTask& planned = plan_at(sizes[i], shortlist);
+      planned.only_contenders = true;
+      visit(planned, no_limit_s, false);
+      planned.reuse = {};
+    }
+  }
+
+  Portfolio run_rounds(const std::vector<Problem>& first, double end_s) {
     const double start_s = now_s();
-    compile_ahead_at(first);
+    compile_ahead_at(first, times_.leaders());
     const double first_round_s =
         std::max(first_round_share * (end_s - start_s), min_sizes_in_round * usual_size_s);
     Portfolio portfolio = run_round(first, sizes_per_round(), std::min(end_s, start_s + first_round_s));
@@ -231,13 +264,18 @@ class RangeTuner {
     return picker_.in_largest_gap();
   }
 
-  void search_at(const Problem& size, double task_s, bool held_out) {
+  PlannedTask& plan_at(const Problem& size, const std::vector<Config>& contenders) {
     PlannedTask& planned = tasks_[size] = planned_;
     planned.task.problem = size;
-    planned.contenders = times_.leaders();
+    planned.contenders = contenders;
     const std::optional<CurrentWinner> earlier =
         current_winner_for(databases_.own, describe_run(planned, backend_.info()));
     planned.sampled = !earlier || earlier->run.sampled;
+    return planned;
+  }
+
+  void search_at(const Problem& size, double task_s, bool held_out) {
+    PlannedTask& planned = plan_at(size, times_.leaders());
     // Without a search, a held-out size would show no loss whatever the rule is.
     visit(planned, std::max(task_s, held_out ? usual_size_s : 0), held_out);
     planned.reuse = {};
