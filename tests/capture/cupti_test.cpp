@@ -34,6 +34,18 @@ TEST_F(MockProfiler, RunsEveryPassAfterItsSetupAndLeavesOutWhatTheGpuLacks) {
   EXPECT_EQ(counters.at("dram_read_bytes"), std::strlen("dram__bytes_read.sum"));
 }
 
+TEST_F(MockProfiler, StartsItsPassesOverAfterAJobHasFailed) {
+  RangeProfiler profiler(nullptr, 0);
+  int runs = 0;
+  const auto fail_in_fifth_run = [&] {
+    if (++runs == 5) throw Error("the job has failed");
+  };
+  profiler.read([] {}, fail_in_fifth_run, true);
+  EXPECT_THROW(profiler.read([] {}, fail_in_fifth_run, true), Error);
+  profiler.read([] {}, fail_in_fifth_run, true);
+  EXPECT_EQ(runs, 3 + 2 + 3);
+}
+
 TEST_F(MockProfiler, SaysHowToAllowCounters) {
   setenv("MOCK_COUNTERS_FORBIDDEN", "1", 1);
   EXPECT_THAT([] { RangeProfiler(nullptr, 0); },

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cmath>
-#include <memory>
 #include <span>
+#include <utility>
 
 #include "db/base/transformed.hpp"
 #include "db/json/json_reader.hpp"
@@ -123,30 +123,40 @@ void RangeProfiler::configure(int device) {
   call("cuptiProfilerHostGetConfigImage", config, config.image);
 }
 
-Counters RangeProfiler::read(const std::function<void()>& set_up, const std::function<void()>& run,
-                             bool is_one_kernel) {
+void RangeProfiler::clear_data() {
+  cupti::ImageOf image{{}, session_, data_.size(), data_.data()};
+  call("cuptiRangeProfilerCounterDataImageInitialize", image, image.image);
+}
+
+void RangeProfiler::begin_session(int range_mode) {
+  end_session();
   cupti::Enable enable{{}, context_};
   call("cuptiRangeProfilerEnable", enable, enable.profiler);
-  cupti::OfProfiler own{{}, enable.profiler};
-  const auto disable = [this](cupti::OfProfiler* it) {
-    attempt("cuptiRangeProfilerDisable", *it, it->profiler);
-  };
-  const std::unique_ptr<cupti::OfProfiler, decltype(disable)> disable_on_return(&own, disable);
-
-  cupti::DataSize size{{}, own.profiler, metrics_.data(), metrics_.size()};
+  session_ = enable.profiler;
+  cupti::DataSize size{{}, session_, metrics_.data(), metrics_.size()};
   call("cuptiRangeProfilerGetCounterDataSize", size, size.bytes);
-  std::vector<std::uint8_t> data(size.bytes);
-  cupti::ImageOf image{{}, own.profiler, data.size(), data.data()};
-  call("cuptiRangeProfilerCounterDataImageInitialize", image, image.image);
-  cupti::SetConfig config{{},
-                          own.profiler,
-                          config_.size(),
-                          config_.data(),
-                          data.size(),
-                          data.data(),
-                          is_one_kernel ? cupti::auto_range : cupti::user_range};
+  data_.resize(size.bytes);
+  clear_data();
+  cupti::SetConfig config{{},           session_,     config_.size(), config_.data(),
+                          data_.size(), data_.data(), range_mode};
   call("cuptiRangeProfilerSetConfig", config, config.target_nesting_level);
+}
 
+void RangeProfiler::end_session() noexcept try {
+  cupti::OfProfiler own{{}, std::exchange(session_, nullptr)};
+  if (own.profiler != nullptr) attempt("cuptiRangeProfilerDisable", own, own.profiler);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it also ends with the process.
+}
+
+Counters RangeProfiler::read(const std::function<void()>& set_up, const std::function<void()>& run,
+                             bool is_one_kernel) {
+  const int range_mode = is_one_kernel ? cupti::auto_range : cupti::user_range;
+  if (std::exchange(ready_for_, std::nullopt) == range_mode) {
+    clear_data();
+  } else {
+    begin_session(range_mode);
+  }
+  cupti::OfProfiler own{{}, session_};
   for (cupti::Stop stop{{}, own.profiler}; stop.all_passes_done == 0;) {
     set_up();
     call("cuptiRangeProfilerStart", own, own.profiler);
@@ -158,12 +168,13 @@ Counters RangeProfiler::read(const std::function<void()>& set_up, const std::fun
   }
   cupti::Decode decode{{}, own.profiler};
   call("cuptiRangeProfilerDecodeData", decode, decode.dropped_ranges);
-  return evaluate(data);
+  ready_for_ = range_mode;
+  return evaluate();
 }
 
-Counters RangeProfiler::evaluate(const std::vector<std::uint8_t>& data) {
+Counters RangeProfiler::evaluate() {
   std::vector<double> values(metrics_.size());
-  cupti::Evaluate all{{}, host_,           data.data(),     data.size(),
+  cupti::Evaluate all{{}, host_,           data_.data(),    data_.size(),
                       0,  metrics_.data(), metrics_.size(), values.data()};
   call("cuptiProfilerHostEvaluateToGpuValues", all, all.values);
   Counters counters;

@@ -19,6 +19,9 @@ class CountersUnavailable : public Error {
 class RangeProfiler {
  public:
   RangeProfiler(void* context, int device);
+  ~RangeProfiler() { end_session(); }
+  RangeProfiler(const RangeProfiler&) = delete;
+  RangeProfiler& operator=(const RangeProfiler&) = delete;
 
   /// Calls `set_up` and then `run` once for each pass that the counters need. Both must wait for their work
   /// to end. Only the work of `run` is counted. If that is several launches, the gaps between them count too.
@@ -30,14 +33,20 @@ class RangeProfiler {
   template <class Parameters, class Last>
   void call(const char* function, Parameters& parameters, const Last& last_field) const;
   void configure(int device);
-  Counters evaluate(const std::vector<std::uint8_t>& data);
+  void begin_session(int range_mode);
+  void end_session() noexcept;
+  void clear_data();
+  Counters evaluate();
 
   std::optional<CuptiLibrary> cupti_;
   void* context_;
   void* host_ = nullptr;
   std::vector<const char*> names_,
       metrics_;  ///< The counters that this GPU has, by our names and by CUPTI's.
-  std::vector<std::uint8_t> config_;
+  std::vector<std::uint8_t> config_, data_;
+  /// Beginning a session takes longer than all the passes, so it is kept for the next job of the same kind.
+  void* session_ = nullptr;
+  std::optional<int> ready_for_;  ///< The session's range mode. It is empty while passes are outstanding.
 };
 
 }  // namespace warptune

@@ -108,14 +108,17 @@ int cuptiProfilerHostConfigAddMetrics(const cupti::AddMetrics* add) {
 }
 int cuptiProfilerHostGetConfigImageSize(void* /*parameters*/) { return 0; }
 int cuptiProfilerHostGetConfigImage(void* /*parameters*/) { return 0; }
-int cuptiRangeProfilerEnable(void* /*parameters*/) { return mock().passes = 0; }
+int cuptiRangeProfilerEnable(cupti::Enable* enable) {
+  enable->profiler = &mock();
+  return mock().passes = 0;
+}
 int cuptiRangeProfilerDisable(void* /*parameters*/) { return 0; }
 int cuptiRangeProfilerGetCounterDataSize(void* /*parameters*/) { return 0; }
 int cuptiRangeProfilerCounterDataImageInitialize(void* /*parameters*/) { return 0; }
 int cuptiRangeProfilerSetConfig(void* /*parameters*/) { return 0; }
 int cuptiRangeProfilerStart(void* /*parameters*/) { return 0; }
 int cuptiRangeProfilerStop(cupti::Stop* stop) {
-  return stop->all_passes_done = ++mock().passes == 3 ? 1 : 0, 0;
+  return stop->all_passes_done = ++mock().passes % 3 == 0 ? 1 : 0, 0;
 }
 int cuptiRangeProfilerDecodeData(void* /*parameters*/) { return 0; }
 int cuptiProfilerHostEvaluateToGpuValues(const cupti::Evaluate* all) {
