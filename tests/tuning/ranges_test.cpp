@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -74,6 +75,24 @@ TEST(Portfolios, RulesFindAlignmentsAndAspectRatios) {
     return (config == 0) == (rows_of(size) < cols_of(size)) ? 1 : 2;
   };
   EXPECT_THAT(rule_lines(fitted(range, 2, by_aspect)), ElementsAre("if rows // cols <= 0: C=0", "else: C=1"));
+}
+
+TEST(Portfolios, NoRegionGoesToAMemberThatFailsBadlyAtSimilarSizes) {
+  // Configuration 0 is legal only up to 64, and is needed up to 16. The others differ by noise.
+  const auto time = [](int config, const Problem& size) -> std::optional<double> {
+    const std::int64_t side = std::min(rows_of(size), cols_of(size));
+    if (config == 0) return side > 64 ? std::nullopt : std::optional(side > 16 ? 1.2 : 1);
+    const auto noise = static_cast<double>((rows_of(size) * 7 + cols_of(size) * 13 + config * config) % 11);
+    return (side > 16 ? 1 : 5) + noise / 100;
+  };
+  const SizeRange range = range_of("rows=1..65536,cols=1..65536");
+  const Portfolio portfolio = fitted(range, 6, time, {.mean_loss = 0.01, .worst_loss = 0.05});
+  for (std::int64_t length = 1; length <= 65536; length += 1 + length / 8) {
+    for (const char* shape : {"{}x4", "4x{}"}) {
+      const Problem size = parse_problem(fmt::format(fmt::runtime(shape), length), range.low);
+      EXPECT_EQ(to_text(portfolio.rule[portfolio.clauses_for(size).at(0)].config), "C=0") << to_text(size);
+    }
+  }
 }
 
 TEST(Portfolios, LegalityNeedsNoCondition) {

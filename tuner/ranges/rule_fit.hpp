@@ -14,7 +14,7 @@ struct IndexedClause {
 double least_loss(const SizeLosses& size, std::span<const std::size_t> members);
 
 /// Finds a short rule that chooses well among the members. It grows a decision tree over the dimensions,
-/// their product, their ratios and their alignments, and writes its leaves out as clauses.
+/// their products, their ratios and their alignments, and writes its leaves out as clauses.
 std::vector<IndexedClause> fit_rule(const SizeRange& range, std::span<const SizeLosses> sizes,
                                     std::span<const std::size_t> members, const PortfolioGoal& goal);
 
