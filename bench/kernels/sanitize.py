@@ -27,7 +27,7 @@ SMALL_SIZES = {
     "transpose": [
         f"{shape},type={element_type}"
         for element_type in ("f32", "f64", "f16", "u8")
-        for shape in ("272x304", "261x259", "4112x3", "3x4112")
+        for shape in ("272x304", "261x259", "261x269", "4112x3", "3x4112")
     ],
     "diffusion": [
         f"{shape},type={t}" for t in ("f32", "f64") for shape in ("70x264x1", "70x264x19", "45x131x19")

@@ -1,4 +1,4 @@
-// Up to DEPTH steps for one pass over memory. Each warp streams down its own strip of the grid, with no
+// Up to STAGES steps for one pass over memory. Each warp streams down its own strip of the grid, with no
 // barrier. Strips overlap by as many cells as there are steps.
 #pragma once
 
@@ -6,12 +6,12 @@
 #include "pipeline.cuh"
 
 constexpr int kVectors = COLUMNS / VEC;  // For a thread and row.
-constexpr int kHalo = (DEPTH + VEC - 1) / VEC * VEC;
+constexpr int kHalo = (STAGES + VEC - 1) / VEC * VEC;
 constexpr int kStripCols = kWarpThreads * COLUMNS - 2 * kHalo;
 static_assert(kStripCols > 0 && COLUMNS % VEC == 0, "a strip needs whole vectors between its halos");
 
 // Left to itself, the compiler would spill a deep pipeline to keep more warps resident.
-constexpr int kRegisters = (2 * DEPTH + 4) * COLUMNS * sizeof(Real) / 4 + 48;
+constexpr int kRegisters = (2 * STAGES + 4) * COLUMNS * sizeof(Real) / 4 + 48;
 constexpr int kResidentWarps = kRegisters <= 128 ? 16 : kRegisters <= 168 ? 12 : 8;
 
 /// Feeds a thread its cells, row after row. They wait in a ring in shared memory, because the pipeline needs
@@ -74,7 +74,7 @@ class RowReader {
 template <int Steps>
 __global__ void __launch_bounds__(kWarpThreads, kResidentWarps)
     diffuse_fused(Real* out, const Real* in, Index rows, Index cols, Real lambda, int strip_rows) {
-  static_assert(Steps <= DEPTH, "the halo is too narrow");
+  static_assert(Steps <= STAGES, "the halo is too narrow");
   const auto across = static_cast<unsigned>((cols + kStripCols - 1) / kStripCols);
   const int x = static_cast<int>(threadIdx.x) * COLUMNS - kHalo;
   const Index first_row = static_cast<Index>(blockIdx.x / across) * strip_rows;

@@ -7,10 +7,10 @@
 #include "../async_copy.cuh"
 #include "tile.cuh"
 
-constexpr int kVec = 16 / ELEMENT_BYTES;
 constexpr int kHalo = WRITE_ALIGN / ELEMENT_BYTES;  // Rows above the tile.
 constexpr int kRowVectors = TILE_COLS / kVec + 1;
-constexpr int kInputStep = THREADS / kRowVectors;  // Rows that the block reads at once.
+// A thread reads rows that are this far apart. It is a multiple of kVec, so they all have the same skew.
+constexpr int kInputStep = THREADS > TILE_COLS ? THREADS / TILE_COLS* kVec : kVec;
 constexpr int kOutputLanes = TILE_ROWS / kVec;
 constexpr int kOutputStep = THREADS / kOutputLanes;  // Columns that the block writes at once.
 static_assert(TILE_ROWS % kHalo == 0 && TILE_COLS % kHalo == 0, "a shift must not depend on the tile");
@@ -18,6 +18,18 @@ static_assert(kOutputStep % kHalo == 0 && TILE_COLS % kOutputStep == 0, "nor on 
 
 /// Neighbouring threads read kVec rows apart; a vector of padding there gives them different banks.
 __device__ __forceinline__ int row_slot(unsigned y) { return (y * kRowVectors + y / kVec) * kVec; }
+
+/// A row keeps its skew in shared memory: how far it starts after an aligned vector.
+__device__ __forceinline__ int skew_of(Index start) { return static_cast<unsigned>(start) % kVec; }
+
+/// Returns the first column that this thread writes. Within a vector, the element that a thread reads moves
+/// on by 1 - rows * cols for each column. So a warp takes columns that are far enough apart to reach other
+/// banks.
+__device__ __forceinline__ int first_column(unsigned rows, unsigned cols) {
+  const unsigned drift = (1 - rows * cols) | kPerBank;
+  const unsigned spread = threadIdx.x / kOutputLanes % kVec * (kPerBank >> (__ffs(drift) - 1));
+  return threadIdx.x / (kOutputLanes * kVec) * kVec + spread % kVec + spread / kVec;
+}
 
 extern "C" __global__ void __launch_bounds__(THREADS)
     transpose(Element* __restrict__ out, const Element* __restrict__ in, Index rows, Index cols,
@@ -32,39 +44,44 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   const int low_bits = static_cast<int>(rows % kHalo) | kHalo;
   const int first_y = low_bits & -low_bits;
   const Index wrap = corner.row == 0 ? total - 1 : 0;
+  const auto row_start = [&](int y) { return (top + y) * cols + corner.col + (y < kHalo ? wrap : 0); };
 
-  const int slot_x = threadIdx.x % kRowVectors * kVec;
-  int y = threadIdx.x < kInputStep * kRowVectors ? first_y + threadIdx.x / kRowVectors : end_y;
+  const auto copy_rows = [&](int begin, int end) {
 #pragma unroll 1
-  for (Index start = (top + y) * cols + corner.col; y < end_y; y += kInputStep, start += kInputStep * cols) {
-    const Index row = y < kHalo ? start + wrap : start;
-    const int x = slot_x - static_cast<unsigned>(row) % kVec;
-    if (x >= width) continue;
-    Element* to = tile + row_slot(y) + slot_x;
-    if (row + x + kVec <= total) {
-      start_copy<kVec, WIDE_FETCH>(to, in + row + x);
-    } else {
-      // The input ends inside this vector.
+    for (unsigned i = threadIdx.x; i < kInputStep * kRowVectors; i += THREADS) {
+      int y = begin + i / kRowVectors;
+      const int slot_x = i % kRowVectors * kVec;
+      const int x = slot_x - skew_of(row_start(y));
+      if (x >= width) continue;
+      Index from = row_start(y) + x;
+      Element* to = tile + row_slot(y) + slot_x;
 #pragma unroll 1
-      for (int k = 0; row + x + k < total; ++k) to[k] = in[row + x + k];
+      for (; y < end && from <= total - kVec;
+           y += kInputStep, from += kInputStep * cols, to += row_slot(kInputStep))
+        start_copy<kVec, WIDE_FETCH>(to, in + from);
+      // The input may end inside a vector.
+#pragma unroll 1
+      for (; y < end && from < total; ++from) *to++ = in[from];
     }
-  }
+  };
+  if (corner.row == 0) copy_rows(first_y, kHalo);
+  copy_rows(corner.row == 0 ? kHalo : first_y, end_y);
   // The output may end inside a sector, which then belongs to no tile.
   const Index last = total / kHalo * kHalo + threadIdx.x;
   if (blockIdx.x == 0 && last < total) out[last] = in[(last - total + rows + 1) * cols - 1];
 
   // A thread's columns all have the same shift, so it works out its rows only once.
-  const int first_x = threadIdx.x / kOutputLanes;
+  const int first_x = first_column(rows, cols);
   const int lane = threadIdx.x % kOutputLanes;
   const int shift = first_x * static_cast<unsigned>(rows) % kHalo;
   const int out_y = kHalo - shift + lane * kVec;
+  // Without any drift, all columns would use the same banks, so every other one starts with its second half.
+  const int swap = NO_DRIFT ? first_x % 2 * kVec / 2 : 0;
   const Element* sources[kVec];
 #pragma unroll
   for (int k = 0; k < kVec; ++k) {
-    const unsigned from_y = out_y + k;
-    const unsigned skew =
-        from_y * static_cast<unsigned>(cols) + (from_y < kHalo ? static_cast<unsigned>(wrap) : 0);
-    sources[k] = tile + row_slot(from_y) + skew % kVec + first_x;
+    const int y = out_y + (k ^ swap);
+    sources[k] = tile + row_slot(y) + skew_of(row_start(y)) + first_x;
   }
   wait_for_copies();
   __syncthreads();
@@ -78,6 +95,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     Vector<Element, kVec> column;
 #pragma unroll
     for (int k = 0; k < kVec; ++k) column.at[k] = sources[k][right];
+    if (swap != 0) column.bits = {column.bits.z, column.bits.w, column.bits.x, column.bits.y};
     store(out, column);
   }
 }

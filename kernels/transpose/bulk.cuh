@@ -9,7 +9,6 @@ struct __align__(64) TensorMap {
   unsigned long long opaque[16];
 };
 
-constexpr int kVec = 16 / ELEMENT_BYTES;
 constexpr int kDown = TILE_ROWS / kVec;  // Squares in a tile.
 constexpr int kAcross = TILE_COLS / kVec;
 constexpr int kSquares = kDown * kAcross / THREADS;  // For each thread.

@@ -5,7 +5,6 @@
 
 #include "tile.cuh"
 
-constexpr int kVec = 16 / ELEMENT_BYTES;
 constexpr int kSector = 32 / ELEMENT_BYTES;
 
 using Elements = Vector<Element, kVec>;

@@ -5,6 +5,9 @@
 
 using Element = Bits<ELEMENT_BYTES>;
 
+/// Elements in the widest access.
+constexpr int kVec = 16 / ELEMENT_BYTES;
+
 /// Elements in one bank of shared memory.
 constexpr int kPerBank = ELEMENT_BYTES < 4 ? 4 / ELEMENT_BYTES : 1;
 

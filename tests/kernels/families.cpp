@@ -24,7 +24,10 @@ std::vector<VariantCase> variant_cases() {
       {"transpose", "skinny", "1031x7,type=u8"},
       {"transpose", "skinny", "33x1031,type=f64"},
       {"transpose", "skinny", "24x1031,type=u8"},
-      {"transpose", "skinny", "1031x100,type=f16"},
+      {"transpose", "skinny", "1031x70,type=f16"},
+      {"transpose", "aligned", "261x269,type=u8"},  // These three have other drifts than the sizes below.
+      {"transpose", "aligned", "259x263,type=u8"},
+      {"transpose", "aligned", "262x259,type=u8"},
       {"gather", "direct", "2500"},
       {"gather", "staged", "2500"},
       {"diffusion", "global", "35x70x3"},
