@@ -82,7 +82,8 @@ TEST(Portfolios, NoRegionGoesToAMemberThatFailsBadlyAtSimilarSizes) {
   const auto time = [](int config, const Problem& size) -> std::optional<double> {
     const std::int64_t side = std::min(rows_of(size), cols_of(size));
     if (config == 0) return side > 64 ? std::nullopt : std::optional(side > 16 ? 1.2 : 1);
-    const auto noise = static_cast<double>((rows_of(size) * 7 + cols_of(size) * 13 + config * config) % 11);
+    const auto noise =
+        static_cast<double>((rows_of(size) * 7 + cols_of(size) * 13 + std::int64_t{config} * config) % 11);
     return (side > 16 ? 1 : 5) + noise / 100;
   };
   const SizeRange range = range_of("rows=1..65536,cols=1..65536");

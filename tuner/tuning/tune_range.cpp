@@ -133,7 +133,7 @@ class RangeTuner {
   Portfolio fit(const std::vector<Problem>& first, double end_s) {
     const double budget_s = end_s - now_s();
     if (std::isinf(budget_s) || budget_s < min_survey_budget_s) return run_rounds(first, end_s);
-    const Portfolio portfolio = run_rounds(first, end_s - survey_share * budget_s);
+    Portfolio portfolio = run_rounds(first, end_s - survey_share * budget_s);
     if (portfolio.configs().size() == 1 && meets_goal(portfolio)) return portfolio;
     survey(end_s);
     return verified_portfolio();
@@ -153,6 +153,11 @@ class RangeTuner {
     }
     compile_ahead_at(sizes, shortlist);
     for (std::size_t i = 0; i < sizes.size() && now_s() < end_s; ++i) {
+      const auto is_legal_there = [&](const Config& each) { return is_legal(spec_, gpu_, sizes[i], each); };
+      if (std::ranges::none_of(shortlist, is_legal_there)) {
+        search_at(sizes[i], usual_size_s, false);
+        continue;
+      }
       PlannedTask& planned = plan_at(sizes[i], shortlist);
       planned.only_contenders = true;
       visit(planned, no_limit_s, false);
