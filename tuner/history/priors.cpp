@@ -70,6 +70,16 @@ bool same_setting(const Run& a, const Run& b) {
          a.origin == b.origin;
 }
 
+std::optional<Config> best_of_priors(std::span<const Prior> priors, const Space& space) {
+  if (priors.empty()) return std::nullopt;
+  const std::pair<Config, std::optional<double>>* best = nullptr;
+  for (const auto& each : priors.front().results) {
+    if (each.second && (best == nullptr || each.second < best->second) && space.locate(each.first))
+      best = &each;
+  }
+  return best != nullptr ? std::optional(best->first) : std::nullopt;
+}
+
 void PriorSources::add(const Store& store, const Run& earlier) {
   const auto [first, last] = sources_by_size_.equal_range(earlier.problem);
   const auto alike = std::find_if(first, last, [&](const auto& entry) {

@@ -35,4 +35,7 @@ class PriorSources {
   std::multimap<Problem, std::size_t> sources_by_size_;  ///< Indices into `sources_`.
 };
 
+/// Returns the first prior's fastest configuration, among those that are in the space.
+std::optional<Config> best_of_priors(std::span<const Prior> priors, const Space& space);
+
 }  // namespace warptune

@@ -9,9 +9,8 @@
 #include "db/spec/legality.hpp"
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/process/clock.hpp"
-#include "tuner/ranges/size_picker.hpp"
 #include "tuner/tuning/compile_ahead.hpp"
-#include "tuner/tuning/fit_memory.hpp"
+#include "tuner/tuning/range_sizes.hpp"
 #include "tuner/tuning/range_times.hpp"
 
 namespace warptune {
@@ -33,13 +32,6 @@ constexpr double survey_share = 0.3, min_survey_budget_s = 15;
 /// The share of the budget for checking an earlier portfolio.
 constexpr double check_share = 0.6;
 
-/// Returns the distance between two sizes, reduced if one is odd where the other is even. That alone may be
-/// why their winners differ, and a size between them would then tell nothing new.
-double weighted_distance(const Problem& a, const Problem& b) {
-  const auto same_parity = [](const auto& x, const auto& y) { return x.second % 2 == y.second % 2; };
-  return distance(a, b) * (std::ranges::equal(a.dimensions, b.dimensions, same_parity) ? 1 : 0.1);
-}
-
 class RangeTuner {
  public:
   RangeTuner(GpuBackend& backend, const Databases& databases, const PlannedTask& planned,
@@ -55,11 +47,11 @@ class RangeTuner {
 
   void run(double budget_s) {
     const double end_s = now_s() + budget_s;
-    if (planned_.may_shrink && SizePicker(picker_).outline().empty())
+    if (const auto obstacle = planned_.may_shrink ? sizes_.obstacle_to_all() : std::nullopt)
       return hooks_.on_note(
-          fmt::format("{} {} is left out: {}", spec_.name, to_text(*planned_.range), obstacle_));
+          fmt::format("{} {} is left out: {}", spec_.name, to_text(*planned_.range), *obstacle));
     const std::optional<Portfolio> earlier = earlier_portfolio();
-    if (!earlier) return store(fit(first_sizes(), end_s));
+    if (!earlier) return store(fit(sizes_.first(), end_s));
     check(*earlier, now_s() + check_share * budget_s);
     const Portfolio checked = verified_portfolio(&*earlier);
     const bool has_time = end_s - now_s() > min_sizes_to_improve * usual_size_s;
@@ -102,14 +94,14 @@ class RangeTuner {
       const auto sample = std::ranges::find_if(earlier.samples, [&](const Portfolio::Sample& each) {
         return each.clause && earlier.rule[*each.clause].config == member;
       });
-      if (auto size = sample != earlier.samples.end() ? picker_.take(sample->size) : std::nullopt)
+      if (auto size = sample != earlier.samples.end() ? sizes_.picker().take(sample->size) : std::nullopt)
         sizes.push_back(*size);
     }
     const std::size_t known = sizes.size();
     const auto affordable = static_cast<std::size_t>(
         std::clamp((end_s - now_s()) / usual_size_s, 0.0, static_cast<double>(sizes_per_round())));
     for (std::size_t count = known; count < std::max(known + min_held_out, affordable); ++count) {
-      if (std::optional<Problem> size = picker_.random()) sizes.push_back(*size);
+      if (std::optional<Problem> size = sizes_.picker().random()) sizes.push_back(*size);
     }
     compile_ahead_at(sizes, times_.leaders());
     for (std::size_t i = 0; i < sizes.size() && (i < known + min_held_out || now_s() < end_s); ++i)
@@ -149,7 +141,7 @@ class RangeTuner {
                                               .configs();
     std::vector<Problem> sizes;
     for (std::size_t count = 0; count < 2 * sizes_per_round(); ++count) {
-      if (std::optional<Problem> size = picker_.in_largest_gap()) sizes.push_back(*size);
+      if (std::optional<Problem> size = sizes_.picker().in_largest_gap()) sizes.push_back(*size);
     }
     compile_ahead_at(sizes, shortlist);
     for (std::size_t i = 0; i < sizes.size() && now_s() < end_s; ++i) {
@@ -189,7 +181,8 @@ class RangeTuner {
     for (std::size_t done = 0; done < std::max(at_least, at_most); ++done) {
       const double left_s = search_end_s - now_s();
       if (done >= at_least && left_s < usual_size_s / 2) break;
-      const std::optional<Problem> size = done < first.size() ? first[done] : next_size();
+      const std::optional<Problem> size =
+          done < first.size() ? first[done] : sizes_.next(times_, goal_, outcomes_.size());
       if (!size) break;
       const auto share_s = [&](std::size_t count) {
         return left_s / static_cast<double>(std::max(count, done + 1) - done);
@@ -200,74 +193,13 @@ class RangeTuner {
     const std::size_t held_out = std::min(outcomes_.size(), at_most) / sizes_per_held_out + 1;
     for (std::size_t done = 0; done < held_out && (done < min_held_out || now_s() < end_s); ++done) {
       // One share is kept for the finals that the portfolio's members may still need.
-      if (const std::optional<Problem> size = picker_.random())
+      if (const std::optional<Problem> size = sizes_.picker().random())
         search_at(*size, (end_s - now_s()) / static_cast<double>(held_out - done + 1), true);
     }
     return verified_portfolio();
   }
 
   double now_s() const { return steady_s() - backend_.lock_wait_s(); }
-
-  bool is_wanted(const Problem& size) const {
-    return !planned_.from_spec || spec_.sample_when.empty() ||
-           spec_.sample_when.holds(make_scope(spec_, gpu_, size, default_config(spec_)));
-  }
-
-  /// Returns whether a size has a candidate, and leaves half of the memory free.
-  bool can_tune(const Problem& size) {
-    Task task = planned_.task;
-    task.problem = size;
-    try {
-      if (!is_legal(spec_, gpu_, size, default_config(spec_))) const Space has_a_candidate(spec_, gpu_, size);
-      fit_memory({task}, gpu_, free_bytes_ / 2);
-    } catch (const InputError& error) {
-      if (obstacle_.empty()) obstacle_ = fmt::format("at {}, {}", to_text(size), error.what());
-      return false;
-    }
-    return true;
-  }
-
-  /// Returns the outline, and the sizes at which the data outgrows L2 and the default's grid fills the GPU.
-  std::vector<Problem> first_sizes() {
-    std::vector<Problem> sizes = picker_.outline();
-    if (sizes.empty()) throw InputError("no size of the range can be tuned; " + obstacle_);
-    const auto add_landmark = [&](const auto& is_past) {
-      const std::optional<Problem> size = picker_.landmark([&](const Problem& each) {
-        const Bindings scope = make_scope(spec_, gpu_, each, default_config(spec_));
-        const auto job = make_legal_job(spec_, gpu_, scope);
-        return std::holds_alternative<Job>(job) && is_past(scope, std::get<Job>(job));
-      });
-      if (size) sizes.push_back(*size);
-    };
-    add_landmark([&](const Bindings& scope, const Job&) {
-      return !spec_.bytes.empty() && spec_.bytes.number(scope) > static_cast<double>(gpu_.l2_bytes);
-    });
-    add_landmark([&](const Bindings&, const Job& job) { return first_grid_blocks(job) > gpu_.sm_count; });
-    return sizes;
-  }
-
-  /// Returns a size between two that are each slow with the other's winner, or else one far from all others.
-  std::optional<Problem> next_size() {
-    constexpr std::size_t gap_interval = 3;
-    if (outcomes_.size() % gap_interval == 0) return picker_.in_largest_gap();
-    std::multimap<double, std::pair<Problem, Problem>, std::greater<>> by_priority;
-    for (const RangeTimes::Size& a : times_.sizes()) {
-      for (const RangeTimes::Size& b : times_.sizes()) {
-        // The later of two sizes has timed the earlier one's winner.
-        const auto at_b = b.losses.find(a.finalists.front().config),
-                   at_a = a.losses.find(b.finalists.front().config);
-        if (at_b == b.losses.end()) continue;
-        const double loss = std::min({at_b->second, at_a != a.losses.end() ? at_a->second : 1, 1.0});
-        if (loss > goal_.mean_loss)
-          by_priority.emplace(loss * weighted_distance(a.run.problem, b.run.problem),
-                              std::pair(a.run.problem, b.run.problem));
-      }
-    }
-    for (const auto& [priority, ends] : by_priority) {
-      if (std::optional<Problem> size = picker_.between(ends.first, ends.second)) return size;
-    }
-    return picker_.in_largest_gap();
-  }
 
   PlannedTask& plan_at(const Problem& size, const std::vector<Config>& contenders) {
     PlannedTask& planned = tasks_[size] = planned_;
@@ -391,10 +323,7 @@ class RangeTuner {
   std::vector<TaskOutcome>& outcomes_;
   const Spec& spec_ = *planned_.task.spec;
   const Gpu gpu_ = backend_.info().device.gpu;
-  const std::int64_t free_bytes_ = backend_.free_bytes();
-  std::string obstacle_;  ///< Why the first size that was passed over cannot be tuned.
-  SizePicker picker_{*planned_.range, [this](const Problem& size) { return can_tune(size); },
-                     planned_.task.settings.seed, [this](const Problem& size) { return is_wanted(size); }};
+  RangeSizes sizes_{planned_, gpu_, backend_.free_bytes()};
   RangeTimes times_{spec_, databases_.own};
   std::map<Problem, PlannedTask> tasks_;
   std::set<std::pair<Problem, Config>> tried_;  ///< What time_everywhere has asked for.

@@ -12,6 +12,7 @@
 #include "tuner/backend/candidate_source.hpp"
 #include "tuner/finals/baselines.hpp"
 #include "tuner/finals/finals.hpp"
+#include "tuner/history/priors.hpp"
 #include "tuner/history/recorder.hpp"
 #include "tuner/history/toolchain_change.hpp"
 #include "tuner/process/clock.hpp"
@@ -34,17 +35,6 @@ std::optional<double> peak_tflops(const Spec& spec, const Bindings& scope, const
   return types.contains("f32")   ? calibration.f32_tflops
          : types.contains("f64") ? calibration.f64_tflops
                                  : std::nullopt;
-}
-
-/// Returns the fastest candidate of the most relevant prior.
-std::optional<Config> best_of_priors(std::span<const Prior> priors, const Space& space) {
-  if (priors.empty()) return std::nullopt;
-  const std::pair<Config, std::optional<double>>* best = nullptr;
-  for (const auto& each : priors.front().results) {
-    if (each.second && (best == nullptr || each.second < best->second) && space.locate(each.first))
-      best = &each;
-  }
-  return best != nullptr ? std::optional(best->first) : std::nullopt;
 }
 
 /// Takes one task from its history through the search to the finals.
