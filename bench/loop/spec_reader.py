@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 Config = dict[str, Any]
-FUNCTIONS = {"ceil_div": lambda a, b: -(-a // b), "gpu_shared_bytes": 227 * 1024}
+BUILT_IN_NAMES = {"ceil_div": lambda a, b: -(-a // b), "gpu_shared_bytes": 227 * 1024}
 DTYPES = {"f32": np.float32, "i32": np.int32, "u32": np.uint32}
 
 
@@ -27,7 +27,7 @@ class Spec:
         }
 
     def scope(self, config: Config) -> dict[str, Any]:
-        scope = FUNCTIONS | self.keys["dimensions"] | dict(config)
+        scope = BUILT_IN_NAMES | self.keys["dimensions"] | dict(config)
         for name, expression in self.keys["derived"].items():
             scope[name] = eval(str(expression), {}, scope)
         return scope

@@ -40,14 +40,14 @@ def run_peers(limit_s: float) -> list[Any]:
         return [summary for _, summary in runs]
 
 
-def tune(folder: Path, scratch: str, *flags: str) -> tuple[float, Any]:
+def tune(folder: Path, scratch: str, *flags: str) -> float:
+    """Returns the command's wall time. `scratch` holds its database and its compile cache."""
     command = [WARPTUNE, "tune", str(folder), *flags, "--db", f"{scratch}/results.db", "--json"]
-    wall_s, printed = timed_json(command, {"WARPTUNE_CACHE_DIR": scratch, "CUDA_CACHE_DISABLE": "1"})
-    return wall_s, printed["results"][0]
+    return timed_json(command, {"WARPTUNE_CACHE_DIR": scratch, "CUDA_CACHE_DISABLE": "1"})[0]
 
 
 def improvements(spec: Spec, scratch: str) -> tuple[list[tuple[float, Config]], float]:
-    """Returns when each candidate arrived that beat all before it, and the length of the search."""
+    """Returns each new best candidate with its time of arrival, and the length of the search."""
     command = [WARPTUNE, "export", "--format", "csv", "--db", f"{scratch}/results.db"]
     lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
     rows = sorted(
@@ -69,7 +69,7 @@ def seconds_to_match(folder: Path, rival: Config, seed: int, budget_s: float) ->
     spec = Spec(folder)
     arrays = {name: cupy.asarray(each) for name, each in spec.arguments().items() if each.ndim}
     with tempfile.TemporaryDirectory() as scratch:
-        wall_s, _ = tune(folder, scratch, "--seed", str(seed), "--budget", f"{budget_s}s")
+        wall_s = tune(folder, scratch, "--seed", str(seed), "--budget", f"{budget_s}s")
         found, search_s = improvements(spec, scratch)
         tune(
             folder, scratch, "--where", ",".join(f"{name}={json.dumps(each)}" for name, each in rival.items())

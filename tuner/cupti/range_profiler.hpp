@@ -44,7 +44,8 @@ class RangeProfiler {
   std::vector<const char*> names_,
       metrics_;  ///< The counters that this GPU has, by our names and by CUPTI's.
   std::vector<std::uint8_t> config_, data_;
-  /// Beginning a session takes longer than all the passes, so it is kept for the next job of the same kind.
+  /// The session is kept for the next job of the same kind, because beginning one takes longer than all
+  /// passes.
   void* session_ = nullptr;
   std::optional<int> ready_for_;  ///< The session's range mode. It is empty while passes are outstanding.
 };

@@ -67,8 +67,8 @@ std::int64_t bound_between(std::int64_t low, std::int64_t high) {
 
 /// Grows a tree of tests until each leaf has the best member for its sizes, and then cuts off the tests that
 /// gain too little. A test is chosen for how well it explains the losses of all members, and not for what it
-/// gains at once. That keeps sizes apart at which a member fails badly, even while another member happens to
-/// serve them.
+/// gains at once. So the sizes at which a member is very slow are split off first, and later tests cannot
+/// give them to it.
 class RuleFitter {
  public:
   RuleFitter(const SizeRange& range, std::span<const SizeLosses> sizes, std::span<const std::size_t> members,
@@ -94,7 +94,7 @@ class RuleFitter {
     Bounds bounds;
     std::size_t member = 0;
 
-    /// Returns whether it would give the same answers if the clause just before it were left out.
+    /// Returns whether `earlier`, which comes just before it, can be left out without changing any answer.
     bool replaces(const Clause& earlier) const {
       return member == earlier.member && std::ranges::all_of(bounds, [&](const auto& own) {
                const auto other = earlier.bounds.find(own.first);

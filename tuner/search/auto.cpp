@@ -21,8 +21,9 @@ constexpr std::size_t initial_results = 4;
 constexpr int initial_draws = 128;
 constexpr std::size_t max_round_size = 64;
 
-/// A search that prefers quick candidates would never leave the first peak that it finds among them. So once
-/// it knows this many costs, every third pick climbs a rival peak, whatever that costs.
+/// A search that prefers quick candidates would miss a better region whose candidates are slow to try. So
+/// once it knows this many costs, every third pick ignores the cost and tries to improve on one of the
+/// RivalPeaks.
 constexpr std::size_t costs_before_rivals = 24;
 
 /// If the budget covers the whole space, the order matters only to a run that is interrupted. The model

@@ -29,7 +29,8 @@ std::vector<Point> RivalPeaks::peaks(const Observations& observed) const {
 
 std::vector<float> RivalPeaks::shortfalls(std::span<const Point> candidates, std::span<const Point> known,
                                           std::span<const float> scores) const {
-  // Scores have a spread of about 1. A lower peak counts as this high, so that it draws no more effort.
+  // Scores have a spread of about 1. A worse peak is raised to this, so that very bad values get no extra
+  // picks.
   constexpr float lowest_peak = -1;
   const float best_score = std::ranges::max(scores);
   std::vector<float> result(candidates.size());

@@ -7,8 +7,9 @@
 
 namespace warptune {
 
-/// A switch is an axis with two values or with categories. Each of its values may lead to other code, whose
-/// best point is far from the best one overall. This finds those peaks, so that a search can climb them too.
+/// A switch is an axis with two values or with categories. Each of its values may lead to different code,
+/// whose best point is far from the best one overall. The best point found with a value is called that
+/// value's peak.
 class RivalPeaks {
  public:
   explicit RivalPeaks(std::span<const Axis> axes);
@@ -16,8 +17,8 @@ class RivalPeaks {
   /// Returns the best point that has been found for each value of each switch.
   std::vector<Point> peaks(const Observations& observed) const;
 
-  /// Returns for each candidate how far the lowest peak of its switches' values is below the best score.
-  /// `scores` are those of the `known` points.
+  /// A candidate has one value of each switch, and so belongs to several peaks. This returns, for each
+  /// candidate, how far the worst of those is below the best score. `scores` are those of the `known` points.
   std::vector<float> shortfalls(std::span<const Point> candidates, std::span<const Point> known,
                                 std::span<const float> scores) const;
 

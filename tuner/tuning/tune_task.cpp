@@ -147,7 +147,7 @@ class TaskDriver {
   void on_search_result(Result& result) {
     result.details.ranked_by = hooks_.on_result(result);
     ++outcome_.evaluated;
-    if (result.config == untried_favourite_) untried_favourite_.reset();
+    if (result.config == untried_prior_best_) untried_prior_best_.reset();
     policy_.add(result);
     if (result.config == default_config(spec_)) on_default_result(result);
     if (leaders_.add(result.config, result.timing)) evaluator_->note_best(leaders_.best_us());
@@ -252,7 +252,7 @@ class TaskDriver {
       if (history_.known.contains(*point)) default_us_ = history_.known[*point]->median_us;
     }
     if (history_.known.empty() && !planned_.sampled)
-      untried_favourite_ = best_of_priors(history_.priors, space_);
+      untried_prior_best_ = best_of_priors(history_.priors, space_);
     const auto strategy = make_strategy(planned_.only_contenders ? "random" : planned_.strategy, space_,
                                         run_.seed, std::exchange(history_.priors, {}));
     const std::vector<Point> first = first_points();
@@ -282,7 +282,7 @@ class TaskDriver {
   void hold_finals() {
     recorder_->save_if_due(caveats());
     std::vector<Config> entrants = planned_.entrants;
-    if (untried_favourite_ && outcome_.end == SearchEnd::Budget) entrants.push_back(*untried_favourite_);
+    if (untried_prior_best_ && outcome_.end == SearchEnd::Budget) entrants.push_back(*untried_prior_best_);
     std::erase_if(entrants,
                   [&](const Config& config) { return !space_.locate(config) || !if_legal(config); });
     const auto on_failure = [&](Result& failure) {
@@ -324,7 +324,7 @@ class TaskDriver {
   std::optional<Config> incumbent_ = offered_incumbent();  ///< Absent once it has failed by its own fault.
   /// The best candidate of the priors, until it is tried. It enters the finals if the time ran out before
   /// that.
-  std::optional<Config> untried_favourite_;
+  std::optional<Config> untried_prior_best_;
   FailurePolicy policy_;
   Leaderboard leaders_;
   double default_us_ = 0;

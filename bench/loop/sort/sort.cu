@@ -19,7 +19,7 @@ extern "C" __global__ void __launch_bounds__(SORT_THREADS, RESIDENT_BLOCKS)
   __shared__ Storage storage;
   const size_t first = size_t(blockIdx.x) * SEGMENT;
   unsigned keys[keys_per_thread];
-  // The largest key fills the block up, so that the filling ends up last.
+  // Threads with keys to spare get the largest value, which sorts behind the segment's own keys.
   Load(storage.load).Load(in + first, keys, SEGMENT, ~0u);
   __syncthreads();
   Sort(storage.sort).SortBlockedToStriped(keys);
