@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import pytest
-from scale_kernel import NOTHING, ROOT, TRAP, WRONG, arguments, scale, statuses
+from scale_kernel import NOTHING, ROOT, TRAP, WRONG, arguments, command, scale, statuses
 
 import warptune
 
@@ -142,3 +142,24 @@ def test_a_struct_with_a_texture_and_8_bit_floats_are_tuned_and_called():
         x = x.to(torch.float8_e4m3fn)
         kernel({"out": out, "image": image, "w": 64, "h": 16}, x)
         assert "T=e4m3" in kernel.result.size and torch.equal(out, image * x.float())
+
+
+def test_a_program_is_recorded_tuned_and_run_again_without_a_size_being_typed(monkeypatch):
+    matrices = [torch.rand(shape, device="cuda") for shape in ((4099, 2053), (70001, 65))]
+
+    def run_program():
+        transpose = warptune.Launcher("transpose", "type=f32")
+        for matrix in matrices * 5:
+            out = torch.empty(matrix.shape[::-1], device="cuda")
+            transpose.launch(tuple(matrix.shape), {"out": out, "in": matrix})
+            assert torch.equal(out, matrix.t())
+
+    with monkeypatch.context() as recording:
+        recording.setenv("WARPTUNE_RECORD", "calls.jsonl")
+        run_program()
+    tuned = command("tune", "--workload", "calls.jsonl", "--budget", "5s")
+    print(tuned["workload"])
+    assert tuned["workload"]["calls"] == 10 and len(tuned["results"]) == 2
+    for result in tuned["results"]:
+        assert command("best", "transpose", "--size", result["size"])["match"] == "exact"
+    run_program()

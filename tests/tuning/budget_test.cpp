@@ -81,18 +81,18 @@ class Budgets : public ::testing::Test, GpuBackend {
 
 TEST(TaskBudget, LeavesTheFinalsTheirShare) {
   const TaskBudget budget{10};
-  EXPECT_DOUBLE_EQ(budget.search_s(1), 10 - 1 - 1.05);
+  EXPECT_DOUBLE_EQ(budget.search_s(1), 10 - 1 - 0.55);
   EXPECT_DOUBLE_EQ(budget.search_s(9), 2.5) << "a late start still leaves a quarter";
   EXPECT_DOUBLE_EQ(budget.reserved_s(8, 0.5), 0);
-  EXPECT_DOUBLE_EQ(budget.reserved_s(8, 3.05), 2);
+  EXPECT_DOUBLE_EQ(budget.reserved_s(8, 2.55), 2);
   EXPECT_DOUBLE_EQ(budget.reserved_s(8, 100), 4);
 }
 
-TEST(TaskBudget, GivesTheRaceATenthOfTheSearchWithinLimits) {
+TEST(TaskBudget, GivesTheRaceATwentiethOfTheSearchWithinLimits) {
   EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(0.1).usual_s, 0.06);
   EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(0.1).max_s, 0.4);
   EXPECT_DOUBLE_EQ(TaskBudget{1}.race_time(0.1).max_s, 0.15);
-  EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(5).usual_s, 0.5);
+  EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(5).usual_s, 0.25);
   EXPECT_DOUBLE_EQ(TaskBudget{}.race_time(600).usual_s, 2);
 }
 

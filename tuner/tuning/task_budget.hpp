@@ -13,12 +13,12 @@ struct TaskBudget {
   double total_s = std::numeric_limits<double>::infinity();
   bool has_brief_race = false;
 
-  /// Returns the time for the race after a search of `search_s`: a tenth of that, within limits. A close race
-  /// may take longer where the budget has room.
+  /// Returns the time for the race after a search of `search_s`: a twentieth of that, within limits. A close
+  /// race may take longer where the budget has room.
   RaceTime race_time(double search_s) const {
     if (has_brief_race) return {timing_thresholds.brief_race_s, timing_thresholds.brief_race_s};
     const double usual_s =
-        std::clamp(0.1 * search_s, timing_thresholds.min_race_s, timing_thresholds.max_race_s);
+        std::clamp(search_s / 20, timing_thresholds.min_race_s, timing_thresholds.max_race_s);
     return {usual_s, std::max(usual_s, std::min(timing_thresholds.close_race_s, 0.15 * total_s))};
   }
 
