@@ -13,6 +13,7 @@ import kernel_tuner
 import numpy as np
 from cuda.bindings import driver
 from kernel_tuner.observers import BenchmarkObserver
+from kernel_tuner.searchspace import Searchspace
 from spec_reader import Config, Spec
 
 
@@ -33,6 +34,17 @@ class LaunchObserver(BenchmarkObserver):
     def get_results(self) -> dict[str, float]:
         fcntl.flock(self.lock, fcntl.LOCK_UN)
         return {"ended_s": time.perf_counter() - self.waited_s}
+
+
+def keep_neighbours_as_lists() -> None:
+    """Kernel Tuner 1.5.0 stores neighbours as an array and later appends to it, which ends a long search."""
+    name = "_Searchspace__add_to_neighbor_partial_cache"
+    add = getattr(Searchspace, name)
+
+    def add_as_list(space: Searchspace, config: Any, neighbours: Any, *others: Any, **keywords: Any) -> None:
+        add(space, config, list(neighbours), *others, **keywords)
+
+    setattr(Searchspace, name, add_as_list)
 
 
 def search(spec: Spec, limit_s: float, observer: LaunchObserver) -> list[Any]:
@@ -83,6 +95,7 @@ def main() -> None:
     parser.add_argument("--lock", type=Path, required=True, help="a file that all searches on this GPU share")
     options = parser.parse_args()
 
+    keep_neighbours_as_lists()
     random.seed(0)
     np.random.seed(0)
     spec, observer = Spec(options.folder), LaunchObserver(options.lock)
