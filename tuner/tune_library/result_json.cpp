@@ -9,6 +9,7 @@
 #include "db/store/baselines_json.hpp"
 #include "db/store/portfolio_json.hpp"
 #include "tuner/backend/candidate_source.hpp"
+#include "tuner/backend/device_json.hpp"
 #include "tuner/history/priors.hpp"
 
 namespace warptune {
@@ -19,7 +20,6 @@ std::vector<Result> stored_candidates(const TaskOutcome& outcome, const Spec& sp
                                       const DatabasePaths& databases) {
   const auto is_offered = [&](const Config& config) {
     return config.size() == spec.parameters.size() && has_listed_values(spec, config) &&
-           config.includes(outcome.pins) &&
            !broken_rule(spec, make_scope(spec, outcome.run.gpu, outcome.run.problem, config));
   };
   std::map<Config, Result> latest;
@@ -27,7 +27,9 @@ std::vector<Result> stored_candidates(const TaskOutcome& outcome, const Spec& sp
     for (const Run& run : store.runs(spec.name)) {
       if (!same_setting(run, outcome.run)) continue;
       store.for_each_result(run.id, [&](const Result& result) {
-        if (is_offered(result.config)) latest[result.config] = result;
+        // This run's search has asked the caller's rule already, which can be slow.
+        if (result.config.includes(outcome.pins) && (run.id == outcome.run.id || is_offered(result.config)))
+          latest[result.config] = result;
       });
     }
   }
@@ -83,6 +85,7 @@ std::string result_json(const TaskOutcome& outcome, const Spec& spec, const Data
   return JsonText::object(
              {{"kernel", run.kernel},
               {"gpu", run.gpu.name},
+              {"device", device_json(outcome.device)},
               {"size", to_text(run.problem)},
               {"origin", name_of(run.origin)},
               {"run_id", run.id},

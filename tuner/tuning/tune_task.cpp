@@ -60,6 +60,7 @@ class TaskDriver {
     outcome_.from_range = planned.range.has_value();
     outcome_.calls = planned.calls;
     outcome_.spec = planned.task.spec;
+    outcome_.device = backend.info().device;
   }
 
   TaskOutcome run() && {

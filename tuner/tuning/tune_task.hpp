@@ -81,6 +81,7 @@ struct TaskOutcome {
   bool from_range = false;
   std::optional<CallHistory> calls;
   std::shared_ptr<const Spec> spec;
+  DeviceInfo device;  ///< The card that it ran on, or the first of a group. Empty if nothing ran.
 };
 
 /// Adds the counts and the failures of an earlier run of the same task, in the same command.

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "db/base/units.hpp"
+#include "db/base/utf8.hpp"
+#include "tuner/backend/device_json.hpp"
 #include "tuner/cli/commands/commands.hpp"
 #include "tuner/cli/output.hpp"
 
@@ -17,18 +19,7 @@ ExitStatus run_devices(const CommonOptions& options) {
   Table table({">device", "name", "arch", ">SMs", ">memory", ">L2", "driver", ""});
   for (const DeviceInfo& device : list_devices()) {
     const Gpu& gpu = device.gpu;
-    list.push_back({{"device", device.ordinal},
-                    {"name", gpu.name},
-                    {"arch", fmt::format("sm_{}", gpu.arch)},
-                    {"sm_count", gpu.sm_count},
-                    {"memory_bytes", device.memory_bytes},
-                    {"l2_bytes", gpu.l2_bytes},
-                    {"shared_bytes", gpu.shared_bytes},
-                    {"driver", device.driver},
-                    {"uuid", device.uuid},
-                    {"pci_bus_id", device.pci_bus_id},
-                    {"cuda_version", device.cuda_version},
-                    {"emulated", device.origin == Origin::Emulated}});
+    list.push_back(Json::parse(replace_invalid_utf8(device_json(device).text(), "?")));
     table.add({std::to_string(device.ordinal), gpu.name, fmt::format("sm_{}", gpu.arch),
                std::to_string(gpu.sm_count), format_bytes(static_cast<double>(device.memory_bytes)),
                format_bytes(static_cast<double>(gpu.l2_bytes)), device.driver,

@@ -11,18 +11,17 @@ from warptune._kernel.definition import Json
 from warptune.kernel_tuner._cache import Cache
 from warptune.kernel_tuner._notes import note
 from warptune.kernel_tuner._results import DURATIONS, Results
-from warptune.kernel_tuner._search import Search, simulate, start_command
+from warptune.kernel_tuner._search import Outcome, Search, run_command, simulate
 from warptune.kernel_tuner._space import Space
 from warptune.kernel_tuner.util import Params
 
 
 def device_finder(device: int | str) -> Callable[[], Json]:
-    """The GPU is looked up in the background, while the search starts."""
-    wait = start_command("devices")
+    """The GPU is looked up only when that is needed, because it starts the driver once more."""
 
     @functools.cache
     def find() -> Json:
-        devices: list[Json] = wait()["devices"]
+        devices: list[Json] = run_command("devices")["devices"]
         for each in devices:
             if device in (each["device"], each["name"]):
                 return each
@@ -48,17 +47,17 @@ def run_search(
     results: Results,
     space: Space,
     find_device: Callable[[], Json] | None,
-    on_gpu: Callable[[], tuple[list[Params], Params | None]],
+    on_gpu: Callable[[], Outcome],
     env: Json,
 ) -> tuple[list[Params], Json]:
     """Without a device, the search is simulated. It adds to `env`."""
+    outcome = on_gpu() if find_device else Outcome(simulate(search, results, space))
+    tried = outcome.tried
     if find_device is None:
-        tried, winner = simulate(search, results, space), None
         env |= {"device_name": results.cache.header.get("device_name"), "simulation": True}
         env["simulated_time"] = sum(each.get(name, 0) for each in tried for name in DURATIONS[:3])
     else:
-        tried, winner = on_gpu()
-        gpu = find_device()
+        gpu = outcome.gpu or find_device()
         env |= {
             "device_name": gpu["name"],
             "compute_capability": gpu["arch"].removeprefix("sm_"),
@@ -68,7 +67,7 @@ def run_search(
         if gpu["emulated"]:
             note("these times are emulated, and were not measured on a GPU")
     if tried:
-        env["best_config"] = results.best(tried, winner)
+        env["best_config"] = results.best(tried, outcome.winner)
     else:
         results.print("no results to report")
     return tried, env | results.totals(tried)

@@ -51,6 +51,15 @@ class Search:
     seed: int
 
 
+@dataclass
+class Outcome:
+    tried: list[Params]
+    winner: Params | None = None
+    """The winner of the finals."""
+    gpu: Json | None = None
+    """The card, if the search has found a winner on it."""
+
+
 def choose_search(
     strategy: Any, options: Mapping[str, Any] | None, seed: int | None, count: Callable[[], int]
 ) -> Search:
@@ -75,19 +84,14 @@ def choose_search(
     return Search(_OWN_STRATEGIES.get(strategy, "auto"), max_evals and int(max_evals), budget_s, seed or 0)
 
 
-def start_command(*words: str) -> Callable[[], Json]:
-    """Starts the `warptune` command, and returns a function that waits for its JSON."""
+def run_command(*words: str) -> Json:
+    """Runs the `warptune` command, and returns its JSON."""
     command = [os.fspath(_native.installed_file("bin/warptune")), *words, "--json"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
-
-    def wait() -> Json:
-        printed, errors = process.communicate()
-        if process.returncode != 0:
-            raise RuntimeError(errors.strip())
-        parsed: Json = json.loads(printed)
-        return parsed
-
-    return wait
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr.strip())
+    parsed: Json = json.loads(done.stdout)
+    return parsed
 
 
 def cached_results(cache: Cache, space: Space) -> dict[str, Params]:
@@ -133,21 +137,21 @@ def simulate(search: Search, results: Results, space: Space) -> list[Params]:
     ]
     with tempfile.TemporaryDirectory() as folder:
         narrowed.write(is_open=False, to=Path(folder, "cache.json"))
-        (run,) = start_command(
+        (run,) = run_command(
             "replay",
             f"{folder}/cache.json",
             f"--strategy={search.strategy}",
             f"--seed={search.seed}",
             *limits,
-        )()["runs"]
+        )["runs"]
     by_values = {tuple(result[name] for name in space.values): result for result in legal.values()}
     return [by_values[tuple(space.params_of(step["config"]).values())] for step in run["trace"]]
 
 
 def measure(
     search: Search, results: Results, session: Session, reference: Params | None = None, **settings: Any
-) -> tuple[list[Params], Params | None]:
-    """Measures what the cache lacks, and returns all results and the winner of the finals.
+) -> Outcome:
+    """Measures what the cache lacks. The outcome has the cache's results too.
 
     `reference` is a configuration that gives the right outputs, so it must run even if the cache has it.
     """
@@ -158,7 +162,7 @@ def measure(
     if (evals_left is not None and evals_left <= 0) or (
         known and all(key_of(each) in known for each in space)
     ):
-        return earlier, None
+        return Outcome(earlier)
     keys_before = set(cache.results)
 
     def unless_known(params: Params) -> Any:
@@ -171,7 +175,7 @@ def measure(
     if evals_left and reference and key_of(reference) in keys_before:
         evals_left += 1
 
-    winner = None
+    outcome = Outcome(earlier)
     cache.write(is_open=True)
     try:
         tuned = replace(session, computed=unless_known, on_result=on_new_result).tune(
@@ -182,7 +186,8 @@ def measure(
             rule_accepts_all=not keys_before and not space.has_python_tests,
             **settings,
         )
-        winner = cache.results.get(key_of(space.params_of(tuned["config"])))
+        outcome.winner = cache.results.get(key_of(space.params_of(tuned["config"])))
+        outcome.gpu = tuned["device"]
         if caveats := [each for each in tuned["caveats"] if each != "unverified"]:
             note(f"these times have caveats: {', '.join(caveats)}")
     except _native.Error as error:
@@ -190,4 +195,5 @@ def measure(
             raise
     finally:
         cache.write(is_open=False)
-    return earlier + [each for key, each in cache.results.items() if key not in keys_before], winner
+    outcome.tried += [each for key, each in cache.results.items() if key not in keys_before]
+    return outcome

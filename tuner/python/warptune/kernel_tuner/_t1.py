@@ -11,7 +11,7 @@ from warptune._kernel.definition import Json
 from warptune.kernel_tuner import file_utils
 from warptune.kernel_tuner._results import Results
 from warptune.kernel_tuner._run import device_finder, open_cache, ordinal, run_search
-from warptune.kernel_tuner._search import choose_search, measure
+from warptune.kernel_tuner._search import Outcome, choose_search, measure
 from warptune.kernel_tuner._session import Session
 from warptune.kernel_tuner._space import Space
 
@@ -57,7 +57,7 @@ def tune_kernel_T1(
         open_cache(cache, kernel["KernelName"], kernel.get("ProblemSize"), space, goals, find_device), goals
     )
 
-    def on_gpu() -> Any:
+    def on_gpu() -> Outcome:
         session = Session(
             path, space, lambda _params: [], ordinal(device or 0, find_device), on_result=results.add
         )

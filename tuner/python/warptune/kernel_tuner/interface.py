@@ -15,7 +15,7 @@ from warptune.kernel_tuner._notes import note, refuse
 from warptune.kernel_tuner._problem import KernelKeywords, Problem
 from warptune.kernel_tuner._results import DURATIONS, Results, higher_is_better
 from warptune.kernel_tuner._run import compiler_versions, device_finder, open_cache, ordinal, run_search
-from warptune.kernel_tuner._search import choose_search, measure
+from warptune.kernel_tuner._search import Outcome, choose_search, measure
 from warptune.kernel_tuner._session import Session
 from warptune.kernel_tuner._space import Space
 from warptune.kernel_tuner.accuracy import Tunable
@@ -143,7 +143,7 @@ def tune_kernel(
     if verbose:
         print(f"Searchspace has {sum(1 for _ in space)} configurations after restrictions.")
 
-    def on_gpu() -> tuple[list[Params], Params | None]:
+    def on_gpu() -> Outcome:
         checked = (
             range(len(arguments))
             if isinstance(answer, Tunable)
@@ -157,10 +157,11 @@ def tune_kernel(
         is_whole = search.strategy == "exhaustive" and not (search.max_evals or search.budget_s)
         oversized = keywords.oversized_blocks(Space(tune_params, restrictions)) if is_whole else []
         try:
-            tried, winner = measure(search, results, session, **settings)
+            outcome = measure(search, results, session, **settings)
         except _NeedsNvcc:
-            tried, winner = measure(search, results, session, **settings)
-        return tried + results.add_oversized(oversized), winner
+            outcome = measure(search, results, session, **settings)
+        outcome.tried += results.add_oversized(oversized)
+        return outcome
 
     env = {"iterations": iterations, "compiler_options": list(compiler_options or [])}
     return run_search(search, results, space, find_device, on_gpu, env)
@@ -216,7 +217,7 @@ def run_kernel(
         arguments=problem.arguments.c_arguments(),
         on_outputs=keep if arguments else None,
     )
-    session.device = ordinal(device, device_finder(device) if isinstance(device, str) else None)
+    session.device = ordinal(device, device_finder(device))
     failure = session.run_once()
     if problem.switch_to_nvcc(failure):
         failure = session.run_once()
