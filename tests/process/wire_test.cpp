@@ -47,6 +47,12 @@ TEST(Wire, AnotherVersionIsReportedWithItsSender) {
                   ::testing::StartsWith("the worker belongs to another version of warptune")));
 }
 
+TEST(Wire, AnAlternativeIsEncodedLikeItsVariant) {
+  using Choice = std::variant<int, std::string>;
+  EXPECT_EQ(encode_as<Choice>(7), encode(Choice(7)));
+  EXPECT_EQ(encode_as<Choice>(std::string("text")), encode(Choice("text")));
+}
+
 TEST(Wire, RefusesAnUnknownAlternative) {
   using Choice = std::variant<int, float>;
   std::string bytes = encode(Choice(1));

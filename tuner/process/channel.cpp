@@ -6,27 +6,37 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <span>
 #include <thread>
 
 #include "db/base/error.hpp"
 
 namespace warptune {
 
-Transfer Channel::transfer(char* bytes, std::size_t count, bool sending, const StopCondition& should_stop) {
+namespace {
+
+/// Sends bytes that are const, and receives into any others.
+template <class Byte>
+Transfer transfer(int socket, std::span<Byte> bytes, const StopCondition& should_stop) {
   constexpr int poll_ms = 20;
-  while (count > 0) {
-    const ssize_t moved = sending ? ::send(socket_.get(), bytes, count, MSG_DONTWAIT | MSG_NOSIGNAL)
-                                  : ::recv(socket_.get(), bytes, count, MSG_DONTWAIT);
+  constexpr bool sending = std::is_const_v<Byte>;
+  while (!bytes.empty()) {
+    ssize_t moved = 0;
+    if constexpr (sending) {
+      moved = ::send(socket, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    } else {
+      moved = ::recv(socket, bytes.data(), bytes.size(), MSG_DONTWAIT);
+    }
     if (moved > 0) {
-      bytes += moved;
-      count -= moved;
+      bytes = bytes.subspan(moved);
       continue;
     }
     if (moved == 0 || (errno != EAGAIN && errno != EINTR)) return Transfer::Closed;
-    pollfd watched{socket_.get(), static_cast<short>(sending ? POLLOUT : POLLIN), 0};
+    pollfd watched{socket, sending ? POLLOUT : POLLIN, 0};
     // Data that has arrived is read even after the deadline, because this process may be the one that was
     // delayed.
     if (poll(&watched, 1, should_stop ? poll_ms : -1) <= 0 && should_stop && should_stop())
@@ -35,21 +45,29 @@ Transfer Channel::transfer(char* bytes, std::size_t count, bool sending, const S
   return Transfer::Done;
 }
 
+}  // namespace
+
 Transfer Channel::send(std::string_view message, const StopCondition& should_stop) {
+  // A short message goes out with its length, so that the peer wakes only once. A long one is not copied.
+  constexpr std::size_t max_copied = 1 << 16;
   const std::uint64_t size = message.size();
-  std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
-  frame += message;
-  return transfer(frame.data(), frame.size(), true, should_stop);
+  const std::size_t copied = std::min(message.size(), max_copied);
+  std::string first(reinterpret_cast<const char*>(&size), sizeof size);
+  first += message.substr(0, copied);
+  const Transfer outcome = transfer(socket_.get(), std::span<const char>(first), should_stop);
+  if (outcome != Transfer::Done) return outcome;
+  return transfer(socket_.get(), std::span(message).subspan(copied), should_stop);
 }
 
 Transfer Channel::receive(std::string& message, const StopCondition& should_stop) {
   constexpr std::uint64_t largest_message = std::uint64_t{1} << 31;
   std::uint64_t size = 0;
-  const Transfer header = transfer(reinterpret_cast<char*>(&size), sizeof size, false, should_stop);
+  const Transfer header =
+      transfer(socket_.get(), std::span(reinterpret_cast<char*>(&size), sizeof size), should_stop);
   if (header != Transfer::Done) return header;
   if (size > largest_message) return Transfer::Closed;
   message.resize(size);
-  return transfer(message.data(), message.size(), false, should_stop);
+  return transfer(socket_.get(), std::span(message), should_stop);
 }
 
 Channel connect_to_parent() {

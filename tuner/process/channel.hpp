@@ -24,8 +24,6 @@ class Channel {
   Transfer receive(std::string& message, const StopCondition& should_stop = {});
 
  private:
-  Transfer transfer(char* bytes, std::size_t count, bool sending, const StopCondition& should_stop);
-
   FileDescriptor socket_;
 };
 

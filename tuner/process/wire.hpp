@@ -167,6 +167,17 @@ std::string encode(const T& value) {
   return bytes;
 }
 
+/// Returns the same bytes as `encode(Variant(value))`, without copying the value into a variant first.
+template <class Variant, class T>
+std::string encode_as(const T& value) {
+  constexpr std::uint64_t structure = wire::structure_hash<Variant>();
+  std::string bytes;
+  wire::write(bytes, wire::version_of(structure));
+  wire::write(bytes, Variant(std::in_place_type<T>).index());
+  wire::write(bytes, value);
+  return bytes;
+}
+
 /// Reads what `encode<T>` wrote. Throws VersionMismatch, naming `sender`, if the version is another, and
 /// Error if the bytes run out.
 template <class T>

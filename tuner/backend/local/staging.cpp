@@ -36,9 +36,11 @@ void send_staging(WorkerProcess& worker, WorkloadId workload, const Staging& sta
   if (context && shared && copy_on_gpu(*context, *shared, staging)) return;
 
   constexpr std::int64_t piece_bytes = std::int64_t{4} << 20;
+  request::Upload piece{workload};
   for (const auto& [from, offset, bytes] : staging.copies) {
     for (std::int64_t done = 0; done < bytes; done += piece_bytes) {
-      request::Upload piece{workload, offset + done, std::string(std::min(piece_bytes, bytes - done), '\0')};
+      piece.offset = offset + done;
+      piece.bytes.resize(std::min(piece_bytes, bytes - done));
       if (context) {
         context->copy(piece.bytes.data(), from + done, std::ssize(piece.bytes));
       } else {

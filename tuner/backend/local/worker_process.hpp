@@ -41,7 +41,7 @@ class WorkerProcess {
   /// CandidateFailure, WorkerKilled, InputError, Error or Interrupted.
   template <class Message>
   typename Message::Answer call(const Message& message, double run_limit_s) {
-    return await<typename Message::Answer>(encode(WorkerRequest(message)), run_limit_s);
+    return await<typename Message::Answer>(encode_as<WorkerRequest>(message), run_limit_s);
   }
 
   /// Returns false once the process has crashed, was killed or has a ruined CUDA context.
