@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <atomic>
 #include <latch>
 #include <thread>
@@ -173,6 +174,23 @@ TEST_F(PoolThreads, AnUrgentCompileGoesFirstAndACancelledOneIsDropped) {
   EXPECT_FALSE(cancelled_ran);
   EXPECT_TRUE(urgent_was_ready);
   EXPECT_EQ(argument_size(urgent.get()), 4);
+}
+
+TEST_F(PoolThreads, ACompileAheadFillsTheCache) {
+  const CompileCache cache(dir_ / "threads", 1 << 24);
+  CompilePool pool(2, 60, CompileCache(dir_ / "threads", 1 << 24));
+  pool.compile_ahead(program_taking(5));
+  const auto has_an_entry = [&] {
+    return std::ranges::any_of(std::filesystem::directory_iterator(cache.folder()),
+                               [](const auto& file) { return file.path().extension() == ".entry"; });
+  };
+  for (int waits = 0; waits < 6000 && !has_an_entry(); ++waits)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+
+  const Compiled compiled =
+      CompilePool(1, 60, CompileCache(dir_ / "threads", 1 << 24)).compile(program_taking(5)).get();
+  EXPECT_TRUE(compiled.from_cache);
+  EXPECT_EQ(argument_size(compiled), 5);
 }
 
 TEST(Cache, StaysUnderItsLimitAndKeepsWhatIsUsed) {

@@ -66,6 +66,15 @@ def test_results_have_kernel_tuners_keys_and_units():
     assert json.loads(json.dumps(results)) == results
 
 
+def test_env_describes_the_card_without_starting_the_driver_again(monkeypatch):
+    card = warptune_json("devices")["devices"][0]
+    monkeypatch.delattr(subprocess, "Popen")
+    _, env = tune()
+    # The CPU device has another UUID in each process.
+    assert env["device_properties"] == card | {"uuid": env["uuid"]}
+    assert env["device_name"] == card["name"]
+
+
 def test_the_winner_is_in_the_database():
     tune(answer=ANSWER)
     best = warptune_json("best", "twice", "--size", "300", "--cache", "warm")

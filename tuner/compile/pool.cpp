@@ -23,7 +23,7 @@ struct CompilePool::State {
     bool is_ahead = false;
   };
 
-  State(double limit, CompileCache disk) : limit_s(limit), cache(std::move(disk)) {}
+  State(int count, double limit, CompileCache disk) : jobs(count), limit_s(limit), cache(std::move(disk)) {}
   ~State() {
     for (std::jthread& thread : threads) thread.request_stop();
   }
@@ -32,22 +32,27 @@ struct CompilePool::State {
     const std::filesystem::path scratch =
         cache.folder().empty() ? "" : cache.folder() / (random_id() + ".tmp");
     CompilerProcess compiler(scratch, [&] { return stop.stop_requested(); });
-    if (reports_info) set_from(info_promise, [&] { return compiler.info(); });
+    // This starts the helper while the driver does too. If it fails, the thread's first compile reports that.
+    std::promise<CompilerInfo> unused;
+    set_from(reports_info ? info_promise : unused, [&] { return compiler.info(); });
     while (const std::optional<QueuedCompile> request = next(stop)) {
       if (!request->cancel.stop_requested()) process(*request, compiler);
       const std::lock_guard lock(mutex);
-      if (request->is_ahead) ++jobs_for_ahead;
+      if (request->is_ahead) --running_ahead;
     }
   }
 
   std::optional<QueuedCompile> next(const std::stop_token& stop) {
     std::unique_lock lock(mutex);
-    const auto has_work = [&] { return !queue.empty() || (!ahead.empty() && jobs_for_ahead > 0); };
+    const auto has_work = [&] {
+      return !queue.empty() ||
+             (!ahead.empty() && running_ahead < (has_submissions ? jobs * 3 / 4 : jobs - 1));
+    };
     if (!work_arrived.wait(lock, stop, has_work) || stop.stop_requested()) return std::nullopt;
     std::deque<QueuedCompile>& source = queue.empty() ? ahead : queue;
     QueuedCompile request = std::move(source.front());
     source.pop_front();
-    if (request.is_ahead) --jobs_for_ahead;
+    if (request.is_ahead) ++running_ahead;
     // This thread may have been the one that would otherwise have taken the next of those.
     if (has_work()) work_arrived.notify_one();
     return request;
@@ -88,6 +93,7 @@ struct CompilePool::State {
 
   void enqueue(QueuedCompile request, bool urgent) {
     const std::lock_guard lock(mutex);
+    has_submissions |= !urgent && !request.is_ahead;
     std::deque<QueuedCompile>& target = request.is_ahead ? ahead : queue;
     target.insert(urgent ? target.begin() : target.end(), std::move(request));
     work_arrived.notify_one();
@@ -102,6 +108,7 @@ struct CompilePool::State {
     }
   }
 
+  const int jobs;
   const double limit_s;
   const CompileCache cache;
   std::promise<CompilerInfo> info_promise;
@@ -112,17 +119,17 @@ struct CompilePool::State {
   std::mutex mutex;
   std::condition_variable_any work_arrived;
   std::deque<QueuedCompile> queue, ahead;
-  int jobs_for_ahead = 0;                                ///< How many more of `ahead` may start now.
+  int running_ahead = 0;
+  bool has_submissions = false;
   std::map<std::string, std::vector<Callback>> waiting;  ///< The callbacks of each running compile, by hash.
   std::vector<std::jthread> threads;                     ///< Declared last, so that they end first.
 };
 
 CompilePool::CompilePool(int jobs, double limit_s, CompileCache cache)
-    : state_(std::make_unique<State>(limit_s, std::move(cache))) {
+    : state_(std::make_unique<State>(jobs != 0 ? jobs : default_jobs(usable_processors()), limit_s,
+                                     std::move(cache))) {
   precondition(jobs >= 0, "the number of jobs is not negative");
-  if (jobs == 0) jobs = default_jobs(usable_processors());
-  state_->jobs_for_ahead = jobs * 3 / 4;
-  for (int i = 0; i < jobs; ++i) {
+  for (int i = 0; i < state_->jobs; ++i) {
     state_->threads.emplace_back(
         [state = state_.get(), i](const std::stop_token& stop) { state->serve(stop, i == 0); });
   }
@@ -138,7 +145,7 @@ int CompilePool::default_jobs(int processors) {
   return std::min(processors, max_jobs);
 }
 
-int CompilePool::jobs() const { return static_cast<int>(state_->threads.size()); }
+int CompilePool::jobs() const { return state_->jobs; }
 
 const CompilerInfo& CompilePool::info() const { return state_->info.get(); }
 

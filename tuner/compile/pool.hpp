@@ -19,7 +19,6 @@
 // - signature.hpp compares a Job's arguments with the signatures in an Image.
 //
 // A failure is cached only if it is the program's: never one that is `inconclusive` or `timed_out`.
-
 //
 // CompilePool and CompileCache may be called from any thread. A CompilerProcess is for one thread.
 
@@ -33,7 +32,7 @@ class CompilePool {
   static constexpr double default_limit_s = 60;
 
   /// If `jobs` is zero, default_jobs chooses it from the usable processors. `limit_s` is the timeout per
-  /// compile. Helpers start when they are first needed.
+  /// compile. The helpers start at once, in the background.
   explicit CompilePool(int jobs, double limit_s = default_limit_s,
                        CompileCache cache = CompileCache::from_environment());
   /// Kills the helpers without waiting for their work.
@@ -63,7 +62,7 @@ class CompilePool {
   Future compile(Program program);
 
   /// Queues a compile that only fills the cache. It starts when nothing else is queued, and such compiles
-  /// leave a quarter of the jobs free.
+  /// leave one job free. From the first `submit` on, they leave a quarter of the jobs free.
   void compile_ahead(Program program);
 
  private:

@@ -165,7 +165,8 @@ Backends start_backends(const TuneOptions& options, const TuneHooks& hooks, Comp
 
 /// Calls `work` with a backend, and the task of `options.spec` at its first size.
 auto on_first_task(const TuneOptions& options, const TuneHooks& hooks, const auto& work) {
-  CompilePool pool(0);
+  // There are only the worker's kernels, the reference and a few configurations to compile.
+  CompilePool pool(std::min(usable_processors(), 4));
   const auto backend =
       make_local_backend(device_ordinal(options, {}), pool, hooks.interrupted, hooks.on_note);
   TunePlan plan;
