@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from scale_kernel import BUILD
+from scale_kernel import BUILD, command
 
 PRELUDE = """
 import ctypes, os, pytest, mock_cupy, warptune
@@ -110,6 +110,20 @@ def test_a_capture_never_tunes():
         print("captured")
         kernel(*on_gpu())
     """) == ["captured", "tune"]
+
+
+def test_recorded_calls_are_counted_and_can_be_tuned_by_the_command(monkeypatch):
+    with monkeypatch.context() as recording:
+        recording.setenv("WARPTUNE_RECORD", "calls.jsonl")
+        run("""
+            kernel = scale()
+            for n, calls in ((1000, 7), (3000, 3)):
+                given = on_gpu(n)
+                for _ in range(calls):
+                    kernel(*given)
+        """)
+    tuned = command("tune", "--workload", "calls.jsonl", "--budget", "10s")
+    assert sorted(each["workload"]["calls"] for each in tuned["results"]) == [3, 7]
 
 
 def test_eight_processes_that_miss_together_tune_once():
