@@ -1,7 +1,7 @@
 """Measures how soon warptune is within 1% of the winner of Kernel Tuner's genetic algorithm.
 
-Usage: python bench/loop/time_to_winner.py [--limit 120] [--seeds 3]        # needs Kernel Tuner and CuPy
-Exits with 1 if warptune is less than 20 times sooner in the geometric mean.
+Usage: python bench/loop/time_to_winner.py [FOLDER]... [--limit 120] [--seeds 3]
+Needs Kernel Tuner and CuPy. Exits with 1 if warptune is less than 20 times sooner in the geometric mean.
 """
 
 import argparse
@@ -26,16 +26,16 @@ import warptune
 
 EXAMPLES = HERE.parents[1] / "examples/kernels"
 FOLDERS = [EXAMPLES / "matmul", EXAMPLES / "convolution", HERE / "sort"]
-BUDGETS_S = [3, 6, 12]
+BUDGETS_S = [3, 6, 12, 24, 48]
 MOST_LOSS, TARGET = 0.01, 20
 
 
-def run_peers(limit_s: float) -> list[Any]:
+def run_peers(folders: list[Path], limit_s: float) -> list[Any]:
     """Runs the searches side by side. Each compiles on one core, and they take turns on the GPU."""
     with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor() as threads:
         peer = [sys.executable, str(HERE / "genetic_peer.py"), "--limit", str(limit_s), "--lock", lock.name]
         runs = threads.map(
-            lambda folder: timed_json([*peer, str(folder)], {"CUDA_CACHE_DISABLE": "1"}), FOLDERS
+            lambda folder: timed_json([*peer, str(folder)], {"CUDA_CACHE_DISABLE": "1"}), folders
         )
         return [summary for _, summary in runs]
 
@@ -95,12 +95,13 @@ def own_seconds(folder: Path, rival: Config, seed: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, default=FOLDERS, help="each holds a spec.json")
     parser.add_argument("--limit", type=float, default=120, help="of each Kernel Tuner run, in seconds")
     parser.add_argument("--seeds", type=int, default=3, help="of warptune's runs; the median counts")
     options = parser.parse_args()
 
     ratios = []
-    for folder, peer in zip(FOLDERS, run_peers(options.limit), strict=True):
+    for folder, peer in zip(options.folders, run_peers(options.folders, options.limit), strict=True):
         print(
             f"{folder.name}: Kernel Tuner {peer['version']} tried {peer['candidates']} candidates in "
             f"{peer['tuning_s']:.1f} s, and found its best after {peer['found_s']:.1f} s: {peer['config']}",
