@@ -75,6 +75,13 @@ def test_env_describes_the_card_without_starting_the_driver_again(monkeypatch):
     assert env["device_name"] == card["name"]
 
 
+def test_arrays_that_reach_the_worker_in_several_pieces_arrive_whole():
+    source = 'extern "C" __global__ void nothing(int* a, int* b) {}'
+    arrays = [np.arange(count, dtype=np.int32) for count in (2_500_001, 1_100_003)]
+    outputs = kt.run_kernel("nothing", source, 1, arrays, {"block_size_x": 1})
+    assert all(np.array_equal(output, array) for output, array in zip(outputs, arrays, strict=True))
+
+
 def test_the_winner_is_in_the_database():
     tune(answer=ANSWER)
     best = warptune_json("best", "twice", "--size", "300", "--cache", "warm")

@@ -32,7 +32,7 @@ struct CompilePool::State {
     const std::filesystem::path scratch =
         cache.folder().empty() ? "" : cache.folder() / (random_id() + ".tmp");
     CompilerProcess compiler(scratch, [&] { return stop.stop_requested(); });
-    // This starts the helper while the driver does too. If it fails, the thread's first compile reports that.
+    // The helper starts now, so that it is ready when the GPU is known. If that fails, a compile reports it.
     std::promise<CompilerInfo> unused;
     set_from(reports_info ? info_promise : unused, [&] { return compiler.info(); });
     while (const std::optional<QueuedCompile> request = next(stop)) {
