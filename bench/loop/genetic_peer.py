@@ -37,7 +37,7 @@ class LaunchObserver(BenchmarkObserver):
 
 
 def keep_neighbours_as_lists() -> None:
-    """Kernel Tuner 1.5.0 stores neighbours as an array and later appends to it, which ends a long search."""
+    """Kernel Tuner 1.5.0 stores neighbours as an array and later appends to it, which raises an error."""
     name = "_Searchspace__add_to_neighbor_partial_cache"
     add = getattr(Searchspace, name)
 

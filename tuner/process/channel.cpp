@@ -19,7 +19,7 @@ namespace warptune {
 
 namespace {
 
-/// Sends bytes that are const, and receives into any others.
+/// Sends `bytes` if `Byte` is const. Otherwise it fills them with what it receives.
 template <class Byte>
 Transfer transfer(int socket, std::span<Byte> bytes, const StopCondition& should_stop) {
   constexpr int poll_ms = 20;

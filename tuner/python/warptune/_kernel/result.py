@@ -5,11 +5,10 @@ import html
 import importlib
 import json
 import os
-import subprocess
 from dataclasses import dataclass
 from typing import Any
 
-from warptune._native import Error, installed_file
+from warptune._command import command_output
 from warptune._request import PathLike, Value
 
 _SHOWN_CANDIDATES = 5
@@ -126,13 +125,8 @@ class Result:
         return Explanation(self._run(*words, last=self.kernel), details["findings"], details["configs"])
 
     def _run(self, *words: str, last: str | None = None) -> str:
-        command = [os.fspath(installed_file("bin/warptune")), *words]
-        command += [f"--db={os.fspath(self.database)}"] if self.database else []
-        command += ["--", last] if last else []
-        done = subprocess.run(command, capture_output=True, encoding="utf-8")
-        if done.returncode != 0:
-            raise Error(done.stderr.strip())
-        return done.stdout
+        database = [f"--db={os.fspath(self.database)}"] if self.database else []
+        return command_output([*words, *database, *(["--", last] if last else [])])
 
     def _repr_html_(self) -> str:
         frame = f'<iframe srcdoc="{html.escape(self.report())}" sandbox="allow-scripts" '

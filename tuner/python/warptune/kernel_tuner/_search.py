@@ -1,8 +1,6 @@
 """Runs a script's search, on the GPU or on its cache."""
 
 import json
-import os
-import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from warptune import _native
+from warptune._command import command_output
 from warptune._kernel.definition import Json, require_known
 from warptune.kernel_tuner._cache import Cache, key_of
 from warptune.kernel_tuner._notes import note, refuse
@@ -86,11 +85,7 @@ def choose_search(
 
 def run_command(*words: str) -> Json:
     """Runs the `warptune` command, and returns its JSON."""
-    command = [os.fspath(_native.installed_file("bin/warptune")), *words, "--json"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-    if done.returncode != 0:
-        raise RuntimeError(done.stderr.strip())
-    parsed: Json = json.loads(done.stdout)
+    parsed: Json = json.loads(command_output([*words, "--json"], RuntimeError))
     return parsed
 
 
