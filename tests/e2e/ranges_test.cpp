@@ -10,12 +10,14 @@ namespace {
 class ManySizes : public CommandFixture {
  protected:
   /// Blocks of 32 are best up to n = 200, and blocks of 256 above. Blocks of 64 are 5% behind at every size.
-  std::string kernel(Json patch = Json::object()) const {
+  static constexpr auto usual_delay =
+      "420 if BLOCK == 64 else 400 if BLOCK == (32 if n <= 200 else 256) else 800";
+
+  std::string kernel(Json patch = Json::object(), const std::string& delay = usual_delay) const {
     patch["parameters"]["BLOCK"]["values"] = {128, 32, 64, 256};
     patch["arguments"] =
         Json::parse(contents_of(source_dir() / "tests/e2e/kernels/faulty.json"))["arguments"];
-    patch["arguments"][3]["value"] =
-        "420 if BLOCK == 64 else 400 if BLOCK == (32 if n <= 200 else 256) else 800";
+    patch["arguments"][3]["value"] = delay;
     return spec("faulty", patch);
   }
 
@@ -62,6 +64,14 @@ TEST_F(ManySizes, ALongBudgetEndsWithASurveyOfTheLeadersAlone) {
   EXPECT_EQ(results.back()["portfolio"]["samples"].size(), results.size());
   EXPECT_EQ(answer(180), "nearest_size 32");
   EXPECT_EQ(answer(220), "nearest_size 256");
+}
+
+TEST_F(ManySizes, ASurveyFindsTheSizesThatARuleWouldServeBadly) {
+  const std::string file =
+      kernel(Json::object(), "600 if BLOCK == 128 else 400 if BLOCK == 32 and n % 8 != 4 else 1200");
+  json_of({"tune", file, "--strategy", "exhaustive", "--size", "n=64..4096", "--budget", "10m"});
+  for (const int n : {100, 700, 3004}) EXPECT_EQ(answer(n), "nearest_size 128") << n;
+  for (const int n : {101, 702, 3000}) EXPECT_EQ(answer(n), "nearest_size 32") << n;
 }
 
 TEST_F(ManySizes, ASpecsOwnRangeIsSampledWhereItSaysAndAnotherGpuChecksThatRuleFirst) {

@@ -130,6 +130,24 @@ TEST(SizePicking, KeepsToTheRangeAndToWhatCanBeTuned) {
   EXPECT_EQ(std::set(sizes.begin(), sizes.end()).size(), sizes.size());
 }
 
+TEST(SizePicking, GoesFarFromTheKnownSizesInLengthAndInAlignment) {
+  const SizeRange range = range_of("rows=1024..65536");
+  SizePicker picker(range, any_size, 0);
+  const auto far_from = [&](const SizePicker::SizesFor& known) {
+    return rows_of(picker.far_from(known).value());
+  };
+  EXPECT_GT(far_from([&](const Problem&) { return std::vector{range.low}; }), 16384);
+  // Nothing is known about the large sizes, so they come last.
+  const std::int64_t rows = far_from([&](const Problem& size) {
+    return rows_of(size) > 8192 ? std::vector<Problem>() : std::vector{range.low};
+  });
+  EXPECT_THAT(rows, ::testing::AllOf(::testing::Gt(2048), ::testing::Le(8192)));
+
+  std::vector<Problem> round;
+  for (int value = 1024; value <= 65536; value += 64) round.push_back(range_of(std::to_string(value)).low);
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(far_from([&](const Problem&) { return round; }) % 2, 1);
+}
+
 TEST(SizePicking, FindsLandmarksAndMiddlesAndEndsInASmallRange) {
   const SizeRange range = range_of("rows=1..65536");
   SizePicker picker(range, any_size, 0);

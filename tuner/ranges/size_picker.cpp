@@ -4,6 +4,9 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
+
+#include "db/base/transformed.hpp"
 
 namespace warptune {
 namespace {
@@ -21,6 +24,17 @@ std::int64_t value_between(std::int64_t a, std::int64_t b, double share) {
 std::int64_t rounded_down(std::int64_t value) {
   const auto step = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(value / 4 | 1)));
   return value / step * step;
+}
+
+/// Returns how often two divides the value. An alignment above 16 elements rarely changes a time.
+int alignment_bits(std::int64_t value) { return std::countr_zero(static_cast<std::uint64_t>(value | 16)); }
+
+/// Twice the alignment counts half as much as twice the length.
+double distance_with_alignment(const Problem& a, const Problem& b) {
+  int bits = 0;
+  for (std::size_t i = 0; i < a.dimensions.size(); ++i)
+    bits += std::abs(alignment_bits(a.dimensions[i].second) - alignment_bits(b.dimensions[i].second));
+  return distance(a, b) + 0.5 * bits;
 }
 
 }  // namespace
@@ -107,8 +121,7 @@ std::optional<Problem> SizePicker::between(const Problem& a, const Problem& b) {
   Problem middle = a;
   for (const std::size_t i : varying_) {
     const std::int64_t first = a.dimensions[i].second, second = b.dimensions[i].second;
-    const int shared_zero_bits = std::countr_zero(static_cast<std::uint64_t>(first | second));
-    const std::int64_t multiple = std::int64_t{1} << std::min(shared_zero_bits, 4);
+    const std::int64_t multiple = std::int64_t{1} << alignment_bits(first | second);
     const std::int64_t value = value_between(first, second, 0.5);
     middle.dimensions[i].second = (value - value % multiple) | (first & second & 1);
   }
@@ -133,14 +146,29 @@ Problem SizePicker::random_size() {
   return size;
 }
 
-std::optional<Problem> SizePicker::in_largest_gap() {
-  std::vector<Problem> sizes(max_attempts);
-  std::ranges::generate(sizes, [&] { return random_size(); });
-  std::ranges::sort(sizes, std::greater{}, [&](const Problem& size) { return distance_to_nearest(size); });
-  for (Problem& size : sizes) {
-    if (std::optional<Problem> taken = take(std::move(size))) return taken;
+std::optional<Problem> SizePicker::best_of_random(int draws, const SizeScore& score) {
+  std::multimap<double, Problem, std::greater<>> by_score;
+  for (int draw = 0; draw < draws; ++draw) {
+    const Problem size = random_size();
+    by_score.emplace(score(size), size);
+  }
+  for (const auto& entry : by_score) {
+    if (std::optional<Problem> taken = take(entry.second)) return taken;
   }
   return std::nullopt;
+}
+
+std::optional<Problem> SizePicker::in_largest_gap() {
+  return best_of_random(max_attempts, [&](const Problem& size) { return distance_to_nearest(size); });
+}
+
+std::optional<Problem> SizePicker::far_from(const SizesFor& known_sizes) {
+  constexpr int draws = 50;
+  return best_of_random(draws, [&](const Problem& size) {
+    const std::vector<Problem> known = known_sizes(size);
+    const auto distance_to = [&](const Problem& other) { return distance_with_alignment(size, other); };
+    return known.empty() ? 0 : std::ranges::min(transformed(known, distance_to));
+  });
 }
 
 std::optional<Problem> SizePicker::random() {

@@ -20,6 +20,7 @@ namespace warptune {
 class SizePicker {
  public:
   using SizeTest = std::function<bool(const Problem&)>;
+  using SizesFor = std::function<std::vector<Problem>(const Problem&)>;
 
   /// A size that fails `can_tune` is replaced with a rounder or a smaller one.
   /// A size that fails `is_wanted` is never proposed. That test must be quick.
@@ -42,6 +43,10 @@ class SizePicker {
   /// Returns a size far from all earlier ones.
   std::optional<Problem> in_largest_gap();
 
+  /// Returns a size that is far, in length or in alignment, from all that `known_sizes` returns for it. A
+  /// size for which that returns none comes last.
+  std::optional<Problem> far_from(const SizesFor& known_sizes);
+
   /// Returns a size whose dimensions are log-uniform. Half of the values are round, as programs' sizes often
   /// are.
   std::optional<Problem> random();
@@ -50,9 +55,12 @@ class SizePicker {
   std::optional<Problem> take(Problem size);
 
  private:
+  using SizeScore = std::function<double(const Problem&)>;
+
   Problem on_diagonal(double share) const;
   Problem clamped(Problem size) const;
   Problem random_size();
+  std::optional<Problem> best_of_random(int draws, const SizeScore& score);
   double distance_to_nearest(const Problem& size) const;
 
   SizeRange range_;

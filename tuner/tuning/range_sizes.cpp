@@ -91,4 +91,15 @@ std::optional<Problem> RangeSizes::next(const RangeTimes& times, const Portfolio
   return picker_.in_largest_gap();
 }
 
+std::optional<Problem> RangeSizes::least_tested(const Portfolio& portfolio, const RangeTimes& times,
+                                                const PortfolioGoal& goal) {
+  return picker_.far_from([&](const Problem& size) -> std::vector<Problem> {
+    for (const auto& [condition, config] : portfolio.rule) {
+      if (holds_at(condition, size) && is_legal(spec_, gpu_, size, config))
+        return times.sizes_within(goal.worst_loss, config);
+    }
+    return {};
+  });
+}
+
 }  // namespace warptune

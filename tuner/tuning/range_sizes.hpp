@@ -25,6 +25,10 @@ class RangeSizes {
   /// `tuned` is the number of sizes so far.
   std::optional<Problem> next(const RangeTimes& times, const PortfolioGoal& goal, std::size_t tuned);
 
+  /// Returns a size far from all those at which the configuration that the rule gives it has met the goal.
+  std::optional<Problem> least_tested(const Portfolio& portfolio, const RangeTimes& times,
+                                      const PortfolioGoal& goal);
+
   SizePicker& picker() { return picker_; }
 
  private:

@@ -43,6 +43,16 @@ std::optional<double> RangeTimes::loss_at(const Size& size, const Config& config
   return found != size.losses.end() ? found->second : total_loss;
 }
 
+std::vector<Problem> RangeTimes::sizes_within(double loss, const Config& config) const {
+  std::vector<Problem> problems;
+  for (const Size& size : sizes_) {
+    const auto found = size.losses.find(config);
+    if (!size.held_out && found != size.losses.end() && found->second <= loss)
+      problems.push_back(size.run.problem);
+  }
+  return problems;
+}
+
 std::vector<Config> RangeTimes::best_on_average() const {
   constexpr std::size_t max_configs = 100;
   std::map<Config, double> speed_sums;

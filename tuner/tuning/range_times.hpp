@@ -37,6 +37,9 @@ class RangeTimes {
   /// Returns nothing if the configuration is not legal at the size, and total_loss if it has no time there.
   std::optional<double> loss_at(const Size& size, const Config& config) const;
 
+  /// Returns the sizes, of those not held out, at which the configuration loses at most this much.
+  std::vector<Problem> sizes_within(double loss, const Config& config) const;
+
   /// Returns the configurations that a portfolio may have: the leaders, and those that do best on average.
   /// One that gave a wrong output or crashed at any of the sizes is left out, since it could at others too.
   std::vector<Config> eligible() const;

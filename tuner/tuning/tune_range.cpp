@@ -28,7 +28,9 @@ constexpr double min_sizes_in_round = 25;
 /// The share of a round's time for searching at the sizes that the rule is made from.
 constexpr double search_share = 0.55;
 /// A budget of at least `min_survey_budget_s` ends with a survey, which gets this share of it.
-constexpr double survey_share = 0.3, min_survey_budget_s = 15;
+constexpr double survey_share = 0.4, min_survey_budget_s = 15;
+/// A survey has at most as many sizes as this many rounds.
+constexpr std::size_t survey_rounds = 3;
 /// The share of the budget for checking an earlier portfolio.
 constexpr double check_share = 0.6;
 
@@ -131,30 +133,34 @@ class RangeTuner {
     return verified_portfolio();
   }
 
-  /// Times a few good configurations at many more sizes. Without a search a size costs little, and a rule
-  /// that is made from few sizes gives some regions to a configuration that was never timed there.
+  /// Times a few good configurations at many more sizes, which cost little without a search. A rule that is
+  /// made from few sizes gives some regions to a configuration that was never timed there, so most of the
+  /// sizes are from such regions.
   void survey(double end_s) {
-    constexpr std::size_t shortlist_size = 12;
-    const std::vector<Config> eligible = times_.eligible();
-    const std::vector<Config> shortlist = fit_portfolio(*planned_.range, eligible, times_.table(eligible),
-                                                        {0, goal_.worst_loss, shortlist_size})
-                                              .configs();
-    std::vector<Problem> sizes;
-    for (std::size_t count = 0; count < 2 * sizes_per_round(); ++count) {
-      if (std::optional<Problem> size = sizes_.picker().in_largest_gap()) sizes.push_back(*size);
+    constexpr std::size_t shortlist_size = 12, sizes_per_fit = 4;
+    const std::vector<Config> shortlist =
+        fitted_to(times_.eligible(), {0, goal_.worst_loss, shortlist_size}).configs();
+    Portfolio portfolio;
+    for (std::size_t done = 0; done < survey_rounds * sizes_per_round() && now_s() < end_s; ++done) {
+      const bool is_first_after_fit = done % sizes_per_fit == 0;
+      if (is_first_after_fit) portfolio = fitted_to(shortlist, goal_);
+      const std::optional<Problem> size = is_first_after_fit ? sizes_.picker().in_largest_gap()
+                                                             : sizes_.least_tested(portfolio, times_, goal_);
+      if (size) survey_at(*size, shortlist);
     }
-    compile_ahead_at(sizes, shortlist);
-    for (std::size_t i = 0; i < sizes.size() && now_s() < end_s; ++i) {
-      const auto is_legal_there = [&](const Config& each) { return is_legal(spec_, gpu_, sizes[i], each); };
-      if (std::ranges::none_of(shortlist, is_legal_there)) {
-        search_at(sizes[i], usual_size_s, false);
-        continue;
-      }
-      PlannedTask& planned = plan_at(sizes[i], shortlist);
-      planned.only_contenders = true;
-      visit(planned, no_limit_s, false);
-      planned.reuse = {};
-    }
+  }
+
+  void survey_at(const Problem& size, const std::vector<Config>& shortlist) {
+    const auto is_legal_there = [&](const Config& each) { return is_legal(spec_, gpu_, size, each); };
+    if (std::ranges::none_of(shortlist, is_legal_there)) return search_at(size, usual_size_s, false);
+    PlannedTask& planned = plan_at(size, shortlist);
+    planned.only_contenders = true;
+    visit(planned, no_limit_s, false);
+    planned.reuse = {};
+  }
+
+  Portfolio fitted_to(const std::vector<Config>& configs, const PortfolioGoal& goal) const {
+    return fit_portfolio(*planned_.range, configs, times_.table(configs), goal);
   }
 
   Portfolio run_rounds(const std::vector<Problem>& first, double end_s) {
@@ -294,7 +300,7 @@ class RangeTuner {
                       [&](const auto& clause) { return std::ranges::count(configs, clause.config) == 0; });
         portfolio = with_samples(std::move(portfolio), configs, times_.table(configs));
       } else {
-        portfolio = fit_portfolio(*planned_.range, configs, times_.table(configs), goal_);
+        portfolio = fitted_to(configs, goal_);
         if (portfolio.rule.empty())
           throw InputError("no configuration passed at every size of the range where it was tried");
       }
