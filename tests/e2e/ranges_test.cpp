@@ -68,10 +68,10 @@ TEST_F(ManySizes, ALongBudgetEndsWithASurveyOfTheLeadersAlone) {
 
 TEST_F(ManySizes, ASurveyFindsTheSizesThatARuleWouldServeBadly) {
   const std::string file =
-      kernel(Json::object(), "600 if BLOCK == 128 else 400 if BLOCK == 32 and n % 8 != 4 else 1200");
-  json_of({"tune", file, "--strategy", "exhaustive", "--size", "n=64..4096", "--budget", "10m"});
-  for (const int n : {100, 700, 3004}) EXPECT_EQ(answer(n), "nearest_size 128") << n;
-  for (const int n : {101, 702, 3000}) EXPECT_EQ(answer(n), "nearest_size 32") << n;
+      kernel(Json::object(), "400 if BLOCK == (32 if n <= 200 or n % 16 == 8 else 256) else 800");
+  json_of({"tune", file, "--strategy", "exhaustive", "--size", "n=1..4096", "--budget", "10m"});
+  for (const int n : {344, 712, 3000}) EXPECT_EQ(answer(n), "nearest_size 32") << n;
+  for (const int n : {345, 700, 3008}) EXPECT_EQ(answer(n), "nearest_size 256") << n;
 }
 
 TEST_F(ManySizes, ASpecsOwnRangeIsSampledWhereItSaysAndAnotherGpuChecksThatRuleFirst) {
