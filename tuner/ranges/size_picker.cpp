@@ -26,10 +26,10 @@ std::int64_t rounded_down(std::int64_t value) {
   return value / step * step;
 }
 
-/// Returns how often two divides the value. An alignment above 16 elements rarely changes a time.
+/// Counts the trailing zero bits, up to four, because an alignment above 16 elements rarely changes a time.
 int alignment_bits(std::int64_t value) { return std::countr_zero(static_cast<std::uint64_t>(value | 16)); }
 
-/// Twice the alignment counts half as much as twice the length.
+/// Doubling a dimension adds 1 to the distance, and doubling its alignment adds 0.5.
 double distance_with_alignment(const Problem& a, const Problem& b) {
   int bits = 0;
   for (std::size_t i = 0; i < a.dimensions.size(); ++i)

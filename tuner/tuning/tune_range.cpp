@@ -29,8 +29,8 @@ constexpr double min_sizes_in_round = 25;
 constexpr double search_share = 0.55;
 /// A budget of at least `min_survey_budget_s` ends with a survey, which gets this share of it.
 constexpr double survey_share = 0.4, min_survey_budget_s = 15;
-/// A survey has at most as many sizes as this many rounds.
-constexpr std::size_t survey_rounds = 3;
+/// A survey may have this many times as many sizes as a round.
+constexpr std::size_t survey_size_factor = 3;
 /// The share of the budget for checking an earlier portfolio.
 constexpr double check_share = 0.6;
 
@@ -141,7 +141,7 @@ class RangeTuner {
     const std::vector<Config> shortlist =
         fitted_to(times_.eligible(), {0, goal_.worst_loss, shortlist_size}).configs();
     Portfolio portfolio;
-    for (std::size_t done = 0; done < survey_rounds * sizes_per_round() && now_s() < end_s; ++done) {
+    for (std::size_t done = 0; done < survey_size_factor * sizes_per_round() && now_s() < end_s; ++done) {
       const bool is_first_after_fit = done % sizes_per_fit == 0;
       if (is_first_after_fit) portfolio = fitted_to(shortlist, goal_);
       const std::optional<Problem> size = is_first_after_fit ? sizes_.picker().in_largest_gap()
