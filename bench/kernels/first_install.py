@@ -2,11 +2,12 @@
 
 Usage: python bench/kernels/first_install.py FOLDER [--prior EXPORT] [--budget 60] [--longer 240]
 Writes first.db and deep.db into FOLDER. The longer search continues from the first one, so its winners are
-never worse.
+never worse. It leaves the ranges out, because two searches sample them at different sizes.
 Exits with 1 if a target is missed.
 """
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -18,6 +19,7 @@ from typing import Any
 
 from tuned import Warptune
 
+KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 MOST_LOSS = 0.03
 
 
@@ -30,6 +32,18 @@ def timed_tune(label: str, warptune: Warptune, *flags: str) -> tuple[float, list
         f"{label}: {wall_s:.1f} s, {len(results)} sizes, {evaluated} candidates, {failed} failed", flush=True
     )
     return wall_s, results
+
+
+def longer_search(warptune: Warptune, budget_s: float) -> list[Any]:
+    """Tunes the single sizes of the built-in kernels, with an equal share of the budget for each."""
+    specs = [json.loads(path.read_text()) for path in sorted(KERNELS.glob("*/*.json"))]
+    sizes = {spec["name"]: [size for size in spec["sizes"] if ".." not in size] for spec in specs}
+    share_s = budget_s / sum(map(len, sizes.values()))
+    results = []
+    for kernel, own in sizes.items():
+        flags = [*(f"--size={size}" for size in own), f"--budget={share_s * len(own):.1f}s"]
+        results += timed_tune(f"going on with {kernel}", warptune, kernel, *flags)[1]
+    return results
 
 
 def loss_of(first: Any, deep: Any) -> float:
@@ -62,11 +76,9 @@ def main() -> int:
         wall_s, quick = timed_tune("first install", first, *budget)
         timed_tune("the same again", first, *budget)
         shutil.copyfile(first.database, deep.database)
-        _, long = timed_tune("going on", deep, "--budget", f"{arguments.longer}s")
+        long = longer_search(deep, arguments.longer)
 
-    # The two searches sample their ranges at different sizes.
     by_size = {(each["kernel"], each["size"]): each for each in quick}
-    long = [each for each in long if (each["kernel"], each["size"]) in by_size]
     losses = [loss_of(by_size[each["kernel"], each["size"]], each) for each in long]
     for result, loss in zip(long, losses, strict=True):
         print(f"{result['kernel']:12} {result['size']:44} {result['winner']['time_us']:9.1f} us {loss:7.2%}")
