@@ -3,9 +3,9 @@
 // The way into the tuner, for the command line and for any other caller.
 //
 // `tune` turns its options into a TunePlan, opens the GPUs as backends, and calls run_plan (tune_plan.hpp),
-// which divides the budget among the tasks. A task is one kernel at one size. For each, tune_task
-// (tune_task.hpp) reads the history, runs the search (search_loop.hpp) and holds the finals. TaskBudget
-// divides the task's time, and FailurePolicy decides which failures are remembered. tune_range
+// which divides the budget among the tasks (further_passes.hpp). A task is one kernel at one size. For each,
+// tune_task (tune_task.hpp) reads the history, runs the search (search_loop.hpp) and holds the finals.
+// TaskBudget divides the task's time, and FailurePolicy decides which failures are remembered. tune_range
 // (tune_range.hpp) turns a range of sizes into such tasks. Each GPU model has a thread and a Store of its
 // own.
 

@@ -14,6 +14,7 @@
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/compile_ahead.hpp"
 #include "tuner/tuning/fit_memory.hpp"
+#include "tuner/tuning/further_passes.hpp"
 #include "tuner/tuning/recorded_calls.hpp"
 
 namespace warptune {
@@ -22,23 +23,6 @@ namespace {
 
 /// The share of a budget that is spread over the tasks by their weights, before anything is known about them.
 constexpr double first_pass_share = 0.55;
-/// A shorter pass would spend all of its time on the inputs and the finals.
-constexpr double min_pass_s = 1;
-
-/// Estimates the fraction of a winner's time that more search may save. It grows with the untried share of
-/// the space, the winner's distance from the memory's limit, and recent gains of the search.
-double likely_gain(const TaskOutcome& outcome, std::span<const CurrentWinner> current_winners) {
-  if (outcome.end != SearchEnd::Budget) return 0;
-  const double untried = 1 - static_cast<double>(outcome.evaluated + outcome.reused) / outcome.valid;
-  double headroom = 0.15;
-  if (const double ceiling = ceiling_gbps(outcome.run, current_winners);
-      ceiling > 0 && !outcome.finalists.empty()) {
-    const double share = gbps(outcome.run.bytes, outcome.finalists[0].timing.median_us) / ceiling;
-    // Far above the ceiling, the kernel is not bound by memory and the share says nothing.
-    if (share > 0 && share < 1.1) headroom = std::clamp(1 - share, 0.02, headroom);
-  }
-  return std::max(untried, 0.0) * headroom * (outcome.still_improving ? 2 : 1);
-}
 
 /// Runs a plan on one backend. Ranges get their whole share of the budget first. Then a first pass gives the
 /// other tasks time by their weights, and further passes give the rest to those that are likely to gain.
@@ -240,23 +224,20 @@ class PlanRunner {
   /// Divides the time that is left. Returns false if there is too little of it, or nothing to gain.
   bool further_pass() {
     const std::vector<CurrentWinner> current_winners = own_.current_winners();
-    std::vector<std::pair<double, Item*>> by_gain;
-    for (Item& item : items_) {
-      if (const double gain = item.closed ? 0 : likely_gain(*item.outcome, current_winners); gain > 0)
-        by_gain.emplace_back(gain * item.planned.weight, &item);
+    std::vector<FurtherPass> passes;
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      if (items_[i].closed) continue;
+      const TaskOutcome& outcome = items_[i].outcome.value();
+      passes.push_back(
+          {i, likely_gain(outcome, current_winners) * items_[i].planned.weight, min_pass_s(outcome)});
     }
-    std::stable_sort(by_gain.begin(), by_gain.end(),
-                     [](const auto& a, const auto& b) { return a.first > b.first; });
-    const auto share_s = [&](double gain) {
-      double sum = 0;
-      for (const auto& entry : by_gain) sum += entry.first;
-      return (end_s_ - now_s()) * gain / sum;
-    };
-    while (!by_gain.empty() && share_s(by_gain.back().first) < min_pass_s) by_gain.pop_back();
-    if (by_gain.empty()) return false;
-    // The smallest shares go first, so that the largest absorbs what they leave or overrun.
-    for (; !by_gain.empty(); by_gain.pop_back()) tune(*by_gain.back().second, share_s(by_gain.back().first));
-    return true;
+    passes = passes_that_fit(std::move(passes), end_s_ - now_s());
+    for (std::span<const FurtherPass> rest = passes; !rest.empty(); rest = rest.subspan(1)) {
+      // The earlier passes may have overrun their time.
+      if (const double left_s = end_s_ - now_s(); left_s >= rest.front().min_s)
+        tune(items_[rest.front().task], time_for_first(rest, left_s));
+    }
+    return !passes.empty();
   }
 
   void tune(Item& item, double task_s) {

@@ -84,6 +84,7 @@ class TaskDriver {
     run_.caveats = caveats();
     run_.finished = outcome_.end != SearchEnd::Interrupted;
     run_.elapsed_s = elapsed_s();
+    outcome_.fixed_s = spent_s() - (last_result_s_ - first_result_s_.value_or(0));
 
     std::vector<Finalist> finalists = outcome_.finalists;
     // A winner that the spec no longer offers is listed without a time. Otherwise it would remain the winner.
@@ -148,6 +149,8 @@ class TaskDriver {
   void on_search_result(Result& result) {
     result.details.ranked_by = hooks_.on_result(result);
     ++outcome_.evaluated;
+    last_result_s_ = spent_s();
+    if (!first_result_s_) first_result_s_ = last_result_s_;
     if (result.config == untried_prior_best_) untried_prior_best_.reset();
     policy_.add(result);
     if (result.config == default_config(spec_)) on_default_result(result);
@@ -296,6 +299,7 @@ class TaskDriver {
     run_.caveats.unstable = result.unstable;
     outcome_.finalists = std::move(result.finalists);
     if (outcome_.finalists.empty()) return;
+    if (outcome_.finalists[0].config == untried_prior_best_) outcome_.still_improving = true;
 
     const Calibration& calibration = backend_.info().calibration;
     const auto own_us = [&](double sample_us) { return sample_us - calibration.overhead_us.value_or(0); };
@@ -330,6 +334,8 @@ class TaskDriver {
   Leaderboard leaders_;
   double default_us_ = 0;
   GainHistory gains_;
+  std::optional<double> first_result_s_;
+  double last_result_s_ = 0;
   bool search_is_unnecessary_ = false;
 
   std::optional<Recorder> recorder_;
