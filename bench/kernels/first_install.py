@@ -40,8 +40,9 @@ def longer_search(warptune: Warptune, budget_s: float) -> list[Any]:
     sizes = {spec["name"]: [size for size in spec["sizes"] if ".." not in size] for spec in specs}
     share_s = budget_s / sum(map(len, sizes.values()))
     results = []
-    for kernel, own in sizes.items():
-        flags = [*(f"--size={size}" for size in own), f"--budget={share_s * len(own):.1f}s"]
+    for kernel, kernel_sizes in sizes.items():
+        flags = [f"--size={size}" for size in kernel_sizes]
+        flags.append(f"--budget={share_s * len(kernel_sizes):.1f}s")
         results += timed_tune(f"going on with {kernel}", warptune, kernel, *flags)[1]
     return results
 

@@ -43,8 +43,8 @@ class SizePicker {
   /// Returns a size far from all earlier ones.
   std::optional<Problem> in_largest_gap();
 
-  /// Returns a size that is far, in length or in alignment, from all that `known_sizes` returns for it. A
-  /// size for which that returns none comes last.
+  /// Draws random sizes, and asks `known_sizes` which sizes to compare each with. Returns the one that
+  /// differs most from those, in length or in alignment. A size with nothing to compare with is taken last.
   std::optional<Problem> far_from(const SizesFor& known_sizes);
 
   /// Returns a size whose dimensions are log-uniform. Half of the values are round, as programs' sizes often

@@ -21,7 +21,7 @@ double likely_gain(const TaskOutcome& outcome, std::span<const CurrentWinner> cu
 }
 
 double min_pass_s(const TaskOutcome& outcome) {
-  // This leaves each compiler the time for about two small kernels.
+  // In this time, each compiler can build about two small candidates.
   constexpr double shortest_s = 0.35;
   return std::max(shortest_s, 2 * outcome.fixed_s);
 }

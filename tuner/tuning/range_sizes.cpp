@@ -94,9 +94,9 @@ std::optional<Problem> RangeSizes::next(const RangeTimes& times, const Portfolio
 std::optional<Problem> RangeSizes::least_tested(const Portfolio& portfolio, const RangeTimes& times,
                                                 const PortfolioGoal& goal) {
   return picker_.far_from([&](const Problem& size) -> std::vector<Problem> {
-    for (const auto& [condition, config] : portfolio.rule) {
-      if (holds_at(condition, size) && is_legal(spec_, gpu_, size, config))
-        return times.sizes_within(goal.worst_loss, config);
+    for (const std::size_t clause : portfolio.clauses_for(size)) {
+      const Config& config = portfolio.rule[clause].config;
+      if (is_legal(spec_, gpu_, size, config)) return times.sizes_within(goal.worst_loss, config);
     }
     return {};
   });

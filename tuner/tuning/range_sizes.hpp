@@ -25,7 +25,8 @@ class RangeSizes {
   /// `tuned` is the number of sizes so far.
   std::optional<Problem> next(const RangeTimes& times, const PortfolioGoal& goal, std::size_t tuned);
 
-  /// Returns a size far from all those at which the configuration that the rule gives it has met the goal.
+  /// Returns a size where the rule's choice is least certain. The configuration that it chooses there has met
+  /// the goal only at sizes that are far away.
   std::optional<Problem> least_tested(const Portfolio& portfolio, const RangeTimes& times,
                                       const PortfolioGoal& goal);
 

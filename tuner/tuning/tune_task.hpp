@@ -76,8 +76,8 @@ struct TaskOutcome {
   std::int64_t evaluated = 0;       ///< Candidates that this run measured.
   std::int64_t reused = 0;          ///< Candidates whose results came from earlier runs.
   std::int64_t failed_earlier = 0;  ///< Failures among the reused results.
-  /// Whether the second half of the search found a clearly better time, or the winner is a prior's best that
-  /// the search did not reach.
+  /// Whether the second half of the search found a clearly better time. It is also true if the priors' best
+  /// candidate won the finals, although the search ran out of time before trying it.
   bool still_improving = false;
   double fixed_s = 0;          ///< The time before the search's first result and after its last.
   bool already_tuned = false;  ///< Whether nothing ran, and this is the stored outcome.
