@@ -11,6 +11,8 @@
 #include "aligned.cuh"
 #elif VARIANT_skinny
 #include "skinny.cuh"
+#elif VARIANT_wide
+#include "wide.cuh"
 #elif VARIANT_bulk
 #include "bulk.cuh"
 #else

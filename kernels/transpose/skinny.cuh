@@ -8,13 +8,7 @@
 constexpr int kSector = 32 / ELEMENT_BYTES;
 
 using Elements = Vector<Element, kVec>;
-using Bank = Bits<kPerBank * ELEMENT_BYTES>;
 using Banks = Vector<Bank, kVec / kPerBank>;
-
-/// Divides by a number whose `inverse` is 2^31 over it, rounded up.
-__device__ __forceinline__ int quotient(unsigned number, unsigned inverse) {
-  return __umulhi(2 * number, inverse);
-}
 
 /// The records that a block holds in shared memory.
 struct Span {

@@ -25,6 +25,7 @@ std::vector<VariantCase> variant_cases() {
       {"transpose", "skinny", "33x1031,type=f64"},
       {"transpose", "skinny", "24x1031,type=u8"},
       {"transpose", "skinny", "1031x70,type=f16"},
+      {"transpose", "skinny", "1031x203,type=u8"},
       {"transpose", "aligned", "261x269,type=u8"},  // These three have other drifts than the sizes below.
       {"transpose", "aligned", "259x263,type=u8"},
       {"transpose", "aligned", "262x259,type=u8"},
@@ -49,6 +50,9 @@ std::vector<VariantCase> variant_cases() {
     cases.push_back({"transpose", "tiled", "144x272,type=" + type});
     cases.push_back({"transpose", "packed", "272x272,type=" + type});
     cases.push_back({"transpose", "aligned", "261x259,type=" + type});
+    cases.push_back({"transpose", "aligned", "1031x37,type=" + type});
+    for (const std::string sides : {"67x1031", "48x514"})
+      cases.push_back({"transpose", "wide", sides + ",type=" + type});
     cases.push_back({"transpose", "bulk", "272x272,type=" + type, 90});
   }
   for (const std::string mode : {"copy", "read", "write"}) {

@@ -59,6 +59,11 @@ TEST_F(KernelsOnGpu, AsynchronousCopiesAreCorrect) {
   expect_correct("record_load", "async", {"1x1", "2x16", "33x31", "1001x745"});
 }
 
+TEST_F(KernelsOnGpu, WideTransposesAreCorrect) {
+  expect_correct("transpose", "wide",
+                 {"4x5", "67x1031,type=f64", "48x514,type=f16", "67x1031,type=u8", "128x1026,type=u8"});
+}
+
 TEST_F(KernelsOnGpu, BulkCopiesAreCorrect) {
   if (arch() < 90) GTEST_SKIP() << "needs sm_90";
   expect_correct("transpose", "bulk",
@@ -77,6 +82,7 @@ TEST_F(KernelsOnGpu, MoreThanTwoBillionElements) {
   expect_correct("transpose", "packed", {"65552x65552,type=u8"});
   expect_correct("transpose", "aligned", {"65539x65541,type=u8"});
   expect_correct("transpose", "skinny", {"2200000000x2,type=u8", "2x2200000000,type=u8"});
+  expect_correct("transpose", "wide", {"67x66000001,type=u8"});
   if (arch() >= 90) expect_correct("transpose", "bulk", {"65552x65552,type=u8"});
   expect_correct("copy", "", {"46401x46401"});
   expect_correct("diffusion", "", {"46400x46400x1"});

@@ -60,6 +60,24 @@ TEST(BuiltinKernels, CanRunTheirDefaultAtExtremeSizes) {
   }
 }
 
+TEST(BuiltinKernels, KeepShortPackedTilesFromLargeOutputsWithUnalignedRows) {
+  const Spec spec = load_spec("transpose");
+  Config config = default_config(spec);
+  config.set("VARIANT", std::string("packed"));
+  config.set("VEC", std::int64_t{8});
+  config.set("TILE_COLS", std::int64_t{128});
+  config.set("TILE_ROWS", std::int64_t{128});
+  const auto obstacle_at = [&](const std::string& sides) {
+    return obstacle(spec, parse_problem(sides + ",type=u8", spec), config);
+  };
+  EXPECT_EQ(obstacle_at("25376x11096"), "");
+  EXPECT_EQ(obstacle_at("1040x1096"), "");
+  EXPECT_NE(obstacle_at("25360x11096").find("splits_sectors"), std::string::npos);
+  config.set("TILE_ROWS", std::int64_t{256});
+  config.set("ORDER", std::string("columns"));
+  EXPECT_EQ(obstacle_at("25360x11096"), "");
+}
+
 TEST(BuiltinKernels, ExcludeARecordThatCannotFitInSharedMemory) {
   const Spec spec = load_spec("record_load");
   EXPECT_EQ(obstacle(spec, parse_problem("5x16000", spec), default_config(spec)), "");
