@@ -57,6 +57,20 @@ TEST_F(ManySizes, ARangeGetsARuleThatLookupFollows) {
                       {"within a distance of 1.5"}));
 }
 
+TEST_F(ManySizes, ARangeStartsFromTheWinnersOfSizesThatWereTunedAlone) {
+  // No search is likely to find RARE=77 in three tries.
+  Json patch;
+  for (int value = 0; value < 100; ++value) patch["parameters"]["RARE"]["values"].push_back(value);
+  patch["parameters"]["RARE"]["macro"] = false;
+  const std::string file = kernel(patch, "400 if RARE == 77 and BLOCK == 32 else 800");
+  json_of({"tune", file, "--strategy", "exhaustive", "--size", "100"});
+  const Json results =
+      json_of({"tune", file, "--strategy", "random", "--max-evals", "3", "--size", "n=1..4096"})["results"];
+  const Json& rule = results.back()["portfolio"]["rule"];
+  ASSERT_EQ(rule.size(), 1) << rule;
+  EXPECT_EQ(rule[0]["config"]["RARE"], 77);
+}
+
 TEST_F(ManySizes, ALongBudgetEndsWithASurveyOfTheLeadersAlone) {
   const Json results = tune_range({"--budget", "10m"});
   const auto is_surveyed = [](const Json& result) { return result["evaluated"] == 3; };

@@ -8,6 +8,7 @@
 
 #include "db/spec/legality.hpp"
 #include "tuner/backend/candidate_source.hpp"
+#include "tuner/history/priors.hpp"
 #include "tuner/process/clock.hpp"
 #include "tuner/tuning/compile_ahead.hpp"
 #include "tuner/tuning/range_sizes.hpp"
@@ -53,7 +54,10 @@ class RangeTuner {
       return hooks_.on_note(
           fmt::format("{} {} is left out: {}", spec_.name, to_text(*planned_.range), *obstacle));
     const std::optional<Portfolio> earlier = earlier_portfolio();
-    if (!earlier) return store(fit(sizes_.first(), end_s));
+    if (!earlier) {
+      times_.add_leaders(winners_of_single_sizes());
+      return store(fit(sizes_.first(), end_s));
+    }
     check(*earlier, now_s() + check_share * budget_s);
     const Portfolio checked = verified_portfolio(&*earlier);
     const bool has_time = end_s - now_s() > min_sizes_to_improve * usual_size_s;
@@ -86,6 +90,24 @@ class RangeTuner {
     const auto is_offered = [&](const Config& config) { return has_listed_values(spec_, config); };
     return best && std::ranges::all_of(best->portfolio.value().configs(), is_offered) ? best->portfolio
                                                                                       : std::nullopt;
+  }
+
+  /// Returns the latest winners at sizes in the range that were tuned alone. They come from longer searches
+  /// than the range can afford.
+  std::vector<Config> winners_of_single_sizes() const {
+    constexpr std::size_t max_winners = 32;
+    if (!planned_.reuse.any) return {};
+    Run like = describe_run(planned_, backend_.info());
+    std::vector<Config> winners;
+    for (const auto& [run, finalists] : databases_.own.current_winners(spec_.name)) {
+      like.problem = run.problem;
+      if (run.sampled || !planned_.range->contains(run.problem) || !same_setting(run, like)) continue;
+      const Config& winner = finalists.front().config;
+      std::erase(winners, winner);
+      if (has_listed_values(spec_, winner)) winners.push_back(winner);
+      if (winners.size() > max_winners) winners.erase(winners.begin());
+    }
+    return winners;
   }
 
   /// Searches at one size for each member of an earlier portfolio, and then at random sizes.
