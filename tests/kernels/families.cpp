@@ -51,8 +51,8 @@ std::vector<VariantCase> variant_cases() {
     cases.push_back({"transpose", "packed", "272x272,type=" + type});
     cases.push_back({"transpose", "aligned", "261x259,type=" + type});
     cases.push_back({"transpose", "aligned", "1031x37,type=" + type});
-    for (const std::string sides : {"67x1031", "48x514"})
-      cases.push_back({"transpose", "wide", sides + ",type=" + type});
+    cases.push_back({"transpose", "wide", "67x1031,type=" + type});
+    cases.push_back({"transpose", "wide", "48x514,type=" + type});
     cases.push_back({"transpose", "bulk", "272x272,type=" + type, 90});
   }
   for (const std::string mode : {"copy", "read", "write"}) {
