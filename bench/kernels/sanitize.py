@@ -20,6 +20,8 @@ from typing import Any
 import cupy
 from tuned import DTYPES, Query, Warptune, as_pins
 
+# A `wide` transpose may be legal only between two neighbouring powers of two of rows.
+WIDE_SHAPES = [f"{2**power + 1}x4113" for power in range(2, 10)]
 # These sizes span a few tiles and end in partial ones. Each configuration runs at those where it is legal.
 SMALL_SIZES = {
     "copy": [f"131x129,mode={mode}" for mode in ("copy", "read", "write")],
@@ -27,10 +29,12 @@ SMALL_SIZES = {
     "transpose": [
         f"{shape},type={element_type}"
         for element_type in ("f32", "f64", "f16", "u8")
-        for shape in ("272x304", "261x259", "261x269", "4112x3", "3x4112")
+        for shape in ("272x304", "261x259", "261x269", "4112x3", "4113x131", "3x4112", *WIDE_SHAPES)
     ],
     "diffusion": [
-        f"{shape},type={t}" for t in ("f32", "f64") for shape in ("70x264x1", "70x264x19", "45x131x19")
+        f"{shape},type={t}"
+        for t in ("f32", "f64")
+        for shape in ("70x264x1", "70x264x2", "70x264x19", "45x131x19")
     ],
     "record_load": ["19x745", "19x3"],
 }
