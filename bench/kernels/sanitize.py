@@ -21,7 +21,7 @@ import cupy
 from tuned import DTYPES, Query, Warptune, as_pins
 
 # A `wide` transpose may be legal only between two neighbouring powers of two of rows.
-WIDE_SHAPES = [f"{2**power + 1}x4113" for power in range(2, 10)]
+WIDE_SHAPES = [f"{2**power + 1}x4113" for power in range(2, 9)]
 # These sizes span a few tiles and end in partial ones. Each configuration runs at those where it is legal.
 SMALL_SIZES = {
     "copy": [f"131x129,mode={mode}" for mode in ("copy", "read", "write")],

@@ -78,6 +78,32 @@ TEST(BuiltinKernels, KeepShortPackedTilesFromLargeOutputsWithUnalignedRows) {
   EXPECT_EQ(obstacle_at("25360x11096"), "");
 }
 
+TEST(BuiltinKernels, KeepSkinnyBlocksFromBytesWhosePlanesShareBanks) {
+  const Spec spec = load_spec("transpose");
+  Config config = default_config(spec);
+  config.set("VARIANT", std::string("skinny"));
+  config.set("THREADS", std::int64_t{512});
+  config.set("ITEMS", std::int64_t{4});
+  const auto obstacle_at = [&](const std::string& shape) {
+    return obstacle(spec, parse_problem(shape + ",type=u8", spec), config);
+  };
+  for (const char* shape : {"294837x192", "300032x192", "125958x160", "125958x64"})
+    EXPECT_EQ(obstacle_at(shape), "") << shape;
+  for (const char* shape : {"125958x192", "294837x128"})
+    EXPECT_NE(obstacle_at(shape).find("rows * cols % 128"), std::string::npos) << shape;
+}
+
+TEST(BuiltinKernels, KeepWideBlocksFromBytesWithManyRows) {
+  const Spec spec = load_spec("transpose");
+  Config config = default_config(spec);
+  config.set("VARIANT", std::string("wide"));
+  config.set("THREADS", std::int64_t{512});
+  config.set("BLOCK_ROWS", std::int64_t{16});
+  EXPECT_EQ(obstacle(spec, parse_problem("384x337013,type=u8", spec), config), "");
+  EXPECT_NE(obstacle(spec, parse_problem("385x337013,type=u8", spec), config).find("rows <= 384"),
+            std::string::npos);
+}
+
 TEST(BuiltinKernels, ExcludeARecordThatCannotFitInSharedMemory) {
   const Spec spec = load_spec("record_load");
   EXPECT_EQ(obstacle(spec, parse_problem("5x16000", spec), default_config(spec)), "");
