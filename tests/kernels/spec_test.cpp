@@ -60,48 +60,35 @@ TEST(BuiltinKernels, CanRunTheirDefaultAtExtremeSizes) {
   }
 }
 
-TEST(BuiltinKernels, KeepShortPackedTilesFromLargeOutputsWithUnalignedRows) {
+/// Returns what keeps a transpose with these parameter values from a matrix of bytes, or an empty text.
+std::string obstacle_for_bytes(const std::string& sides, const std::string& values) {
   const Spec spec = load_spec("transpose");
   Config config = default_config(spec);
-  config.set("VARIANT", std::string("packed"));
-  config.set("VEC", std::int64_t{8});
-  config.set("TILE_COLS", std::int64_t{128});
-  config.set("TILE_ROWS", std::int64_t{128});
-  const auto obstacle_at = [&](const std::string& sides) {
-    return obstacle(spec, parse_problem(sides + ",type=u8", spec), config);
-  };
-  EXPECT_EQ(obstacle_at("25376x11096"), "");
-  EXPECT_EQ(obstacle_at("1040x1096"), "");
-  EXPECT_NE(obstacle_at("25360x11096").find("splits_sectors"), std::string::npos);
-  config.set("TILE_ROWS", std::int64_t{256});
-  config.set("ORDER", std::string("columns"));
-  EXPECT_EQ(obstacle_at("25360x11096"), "");
+  for (const auto& [name, value] : parse_bindings(values)) config.set(name, value);
+  return obstacle(spec, parse_problem(sides + ",type=u8", spec), config);
+}
+
+TEST(BuiltinKernels, KeepShortPackedTilesFromLargeOutputsWithUnalignedRows) {
+  const std::string packed = "VARIANT=packed,VEC=8,TILE_COLS=128";
+  EXPECT_EQ(obstacle_for_bytes("25376x11096", packed + ",TILE_ROWS=128"), "");
+  EXPECT_EQ(obstacle_for_bytes("1040x1096", packed + ",TILE_ROWS=128"), "");
+  EXPECT_NE(obstacle_for_bytes("25360x11096", packed + ",TILE_ROWS=128").find("splits_sectors"),
+            std::string::npos);
+  EXPECT_EQ(obstacle_for_bytes("25360x11096", packed + ",TILE_ROWS=256,ORDER=columns"), "");
 }
 
 TEST(BuiltinKernels, KeepSkinnyBlocksFromBytesWhosePlanesShareBanks) {
-  const Spec spec = load_spec("transpose");
-  Config config = default_config(spec);
-  config.set("VARIANT", std::string("skinny"));
-  config.set("THREADS", std::int64_t{512});
-  config.set("ITEMS", std::int64_t{4});
-  const auto obstacle_at = [&](const std::string& shape) {
-    return obstacle(spec, parse_problem(shape + ",type=u8", spec), config);
-  };
-  for (const char* shape : {"294837x192", "300032x192", "125958x160", "125958x64"})
-    EXPECT_EQ(obstacle_at(shape), "") << shape;
-  for (const char* shape : {"125958x192", "294837x128"})
-    EXPECT_NE(obstacle_at(shape).find("rows * cols % 128"), std::string::npos) << shape;
+  const std::string skinny = "VARIANT=skinny,THREADS=512,ITEMS=4";
+  for (const char* sides : {"294837x192", "300032x192", "125958x160", "125958x64"})
+    EXPECT_EQ(obstacle_for_bytes(sides, skinny), "") << sides;
+  for (const char* sides : {"125958x192", "294837x128"})
+    EXPECT_NE(obstacle_for_bytes(sides, skinny).find("rows * cols % 128"), std::string::npos) << sides;
 }
 
 TEST(BuiltinKernels, KeepWideBlocksFromBytesWithManyRows) {
-  const Spec spec = load_spec("transpose");
-  Config config = default_config(spec);
-  config.set("VARIANT", std::string("wide"));
-  config.set("THREADS", std::int64_t{512});
-  config.set("BLOCK_ROWS", std::int64_t{16});
-  EXPECT_EQ(obstacle(spec, parse_problem("384x337013,type=u8", spec), config), "");
-  EXPECT_NE(obstacle(spec, parse_problem("385x337013,type=u8", spec), config).find("rows <= 384"),
-            std::string::npos);
+  const std::string wide = "VARIANT=wide,THREADS=512,BLOCK_ROWS=16";
+  EXPECT_EQ(obstacle_for_bytes("384x337013", wide), "");
+  EXPECT_NE(obstacle_for_bytes("385x337013", wide).find("rows <= 384"), std::string::npos);
 }
 
 TEST(BuiltinKernels, ExcludeARecordThatCannotFitInSharedMemory) {
