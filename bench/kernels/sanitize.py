@@ -20,7 +20,8 @@ from typing import Any
 import cupy
 from tuned import DTYPES, Query, Warptune, as_pins
 
-# A `wide` transpose may be legal only between two neighbouring powers of two of rows.
+# Some `wide` configurations take only a short span of row counts, such as 32 to 64. Each such span has one
+# of these counts in it.
 WIDE_SHAPES = [f"{2**power + 1}x4113" for power in range(2, 9)]
 # These sizes span a few tiles and end in partial ones. Each configuration runs at those where it is legal.
 SMALL_SIZES = {

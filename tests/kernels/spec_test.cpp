@@ -60,7 +60,7 @@ TEST(BuiltinKernels, CanRunTheirDefaultAtExtremeSizes) {
   }
 }
 
-/// Returns what keeps a transpose with these parameter values from a matrix of bytes, or an empty text.
+/// Returns why a matrix of bytes cannot be transposed with these parameter values, or "" if it can.
 std::string obstacle_for_bytes(const std::string& sides, const std::string& values) {
   const Spec spec = load_spec("transpose");
   Config config = default_config(spec);
